@@ -1,0 +1,1 @@
+"""What every kernel stands on: compilation, the vector type, functions and random streams."""

@@ -1,0 +1,108 @@
+"""Elementary functions on float32 lanes, accurate to a few units in the last place.
+
+They are polynomials of our own because libm's last bit differs between CPUs. The fitted
+coefficients interpolate the named function at Chebyshev nodes. NaN in gives NaN out.
+"""
+
+import math
+
+from gp_modulation.numerics.jit import inline
+from gp_modulation.numerics.simd import (
+    Vector,
+    exponent,
+    mantissa,
+    maximum,
+    minimum,
+    power_of_two,
+    where,
+)
+
+# Adding this rounds to an integer, and leaves that integer plus 127 in the lowest bits.
+_ROUNDER = 1.5 * 2**23 + 127
+_LN2_HIGH, _LN2_LOW = 0.693359375, -2.12194440e-4  # k times the first is exact
+_SMALLEST_EXPONENT = -87.0
+
+
+@inline
+def _reduce(x: Vector) -> tuple[Vector, Vector]:
+    """2^k and e^r - 1, where x = k ln 2 + r."""
+    shifted = x * 1.442695 + _ROUNDER
+    k = shifted - _ROUNDER
+    r = x - k * _LN2_HIGH - k * _LN2_LOW
+    rest = 0.49999917 + r * (0.16666715 + r * (0.041834082 + r * 0.008357259))  # (e^r-1-r)/r²
+    return power_of_two(shifted), r + r * r * rest
+
+
+@inline
+def exp(x: Vector) -> Vector:
+    """e^x, for |x| ≤ 87."""
+    scale, excess = _reduce(x)
+    return scale * (excess + 1)
+
+
+@inline
+def expm1(x: Vector) -> Vector:
+    """e^x - 1, for |x| ≤ 87."""
+    scale, excess = _reduce(x)
+    return scale * excess + (scale - 1)
+
+
+@inline
+def log(x: Vector) -> Vector:
+    """ln x, for x > 0."""
+    m = mantissa(x)
+    s = (m - 1) / (m + 1)
+    q = s * s
+    ln_m = s * (2 + q * (0.6666682 + q * (0.39974844 + q * 0.2992452)))  # 2 artanh s
+    return where(x < math.inf, ln_m + exponent(x) * 0.6931472, x)
+
+
+@inline
+def tanh(x: Vector) -> Vector:
+    grown = expm1(minimum(20, maximum(-20, x + x)))
+    return grown / (grown + 2)
+
+
+@inline
+def circle(turn: Vector) -> tuple[Vector, Vector]:
+    """The point of the unit circle at the angle 2π(turn - ½), for a turn in 0…1."""
+    x = (turn - 0.5) * math.pi
+    q = x * x
+    sin = x * (1 - q * (1 / 6 - q * (1 / 120 - q * (1 / 5040 - q * (1 / 362880 - q * 2.467e-8)))))
+    cos = 1 - q * (1 / 2 - q * (1 / 24 - q * (1 / 720 - q * (1 / 40320 - q * 2.705e-7))))
+    return (cos - sin) * (cos + sin), 2 * sin * cos
+
+
+@inline
+def half_turns(cos: Vector, sin: Vector) -> Vector:
+    """The angle with this cosine and this sine ≥ 0, over π. Small angles keep their digits."""
+    c = abs(cos)
+    tail = 0.1620371 + c * (-0.10311076 + c * (0.043274637 + c * -0.008478869))
+    ratio = 0.49999976 + c * (-0.31827918 + c * (0.24933146 + c * (-0.20646438 + c * tail)))
+    acute = sin * ratio  # the ratio is arccos(c)/(π√(1 - c²))
+    return where(cos < 0, 1 - acute, acute)
+
+
+@inline
+def _normal_tail(x: Vector) -> tuple[Vector, Vector]:
+    """φ(x), and Φ(-|x|)/φ(x)."""
+    t = 4 / (4 + abs(x))
+    tail = 0.17113753 + t * (-0.09963061 + t * (0.26018515 + t * (-0.21403906 + t * 0.052175187)))
+    tail = 0.23421814 + t * (0.20526686 + t * (0.14399642 + t * tail))
+    power = -0.5 * x * x
+    density = where(power < _SMALLEST_EXPONENT, 0, 0.3989423 * exp(power))
+    return density, t * (0.24999997 + t * (0.2500046 + t * tail))
+
+
+@inline
+def cdf(x: Vector) -> Vector:
+    """The normal distribution function Φ."""
+    density, ratio = _normal_tail(x)
+    return where(x < 0, density * ratio, 1 - density * ratio)
+
+
+@inline
+def mills(x: Vector) -> Vector:
+    """φ(x)/Φ(x)."""
+    density, ratio = _normal_tail(x)
+    return where(x < 0, 1, density) / where(x < 0, ratio, 1 - density * ratio)

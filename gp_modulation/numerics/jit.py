@@ -1,0 +1,128 @@
+"""Decorators that compile with numba, and a cache that many processes can share.
+
+numba's own cache has an index that two writers corrupt, misses edits to a callee in another
+file, and fails where nothing is writable. Here each kernel is one file, put in place by a
+rename and named by a hash of everything that its machine code depends on.
+"""
+
+import ast
+import hashlib
+import logging
+import os
+import pickle
+import sys
+import tempfile
+import uuid
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numba
+from numba.core.caching import NullCache
+from numba.core.compiler import CompileResult
+from numba.core.serialize import dumps
+
+_PACKAGE = Path(__file__).parent.parent
+_INNER = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+_DIGEST_BYTES = 32
+
+
+def kernel(function: Callable[..., Any]) -> Any:
+    """Compile a function that Python calls. It is cached, and releases the GIL."""
+    dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    dispatcher._cache = _KernelCache(function)
+    return dispatcher
+
+
+def routine(function: Callable[..., Any]) -> Any:
+    """Compile a function that only kernels call, and that may allocate or return arrays."""
+    return numba.njit(**_INNER, _nrt=True)(function)
+
+
+def loop(function: Callable[..., Any]) -> Any:
+    """Compile a hot function that only kernels call. It counts no references to its arrays."""
+    return numba.njit(**_INNER, _nrt=False)(function)
+
+
+def inline(function: Callable[..., Any]) -> Any:
+    """Like `loop`, but always merged into its caller, so that vectors stay in registers."""
+    return numba.njit(**_INNER, _nrt=False, forceinline=True)(function)
+
+
+@cache
+def cache_folder() -> Path | None:
+    """The first usable place for compiled kernels. It holds code, so it must be the user's own."""
+    home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111
+    for folder in (
+        Path(os.environ.get("GPMOD_CACHE") or Path(home, "gp-modulation")),
+        Path(tempfile.gettempdir(), f"gp-modulation-{os.getuid()}"),
+    ):
+        with suppress(OSError):
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            if folder.stat().st_uid == os.getuid() and os.access(folder, os.W_OK):
+                return folder
+    return None
+
+
+@cache
+def _imports(source: Path) -> frozenset[Path]:
+    """The package's modules that this one imports at its top level."""
+    names = [
+        name
+        for node in ast.parse(source.read_bytes()).body
+        if isinstance(node, ast.ImportFrom) and (node.module or "").startswith(_PACKAGE.name)
+        for name in (str(node.module), *(f"{node.module}.{alias.name}" for alias in node.names))
+    ]
+    paths = (_PACKAGE.parent / f"{name.replace('.', '/')}.py" for name in names)
+    return frozenset(path for path in paths if path.is_file())
+
+
+@cache
+def _source_digest(source: Path) -> str:
+    """A hash of a module and of all that it imports from the package."""
+    parts = [source.read_text("utf-8"), *map(_source_digest, sorted(_imports(source)))]
+    return hashlib.sha256("".join(parts).encode()).hexdigest()
+
+
+@cache
+def _announce() -> None:
+    logging.getLogger(__name__).info("Compiling kernels for this machine; this happens once.")
+
+
+class _KernelCache(NullCache):
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._name = function.__name__
+        self._source = Path(function.__code__.co_filename)
+        self._digest = _source_digest(self._source)
+
+    def _path(self, signature: Any, context: Any) -> Path | None:
+        target = context.codegen().magic_tuple()
+        key = repr((self._digest, str(signature), target, numba.__version__, sys.version))
+        folder = cache_folder()
+        return folder and folder / f"{self._name}-{hashlib.sha256(key.encode()).hexdigest()[:32]}"
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        context.refresh()
+        if path := self._path(signature, context):
+            with suppress(OSError):
+                content = path.read_bytes()
+                digest, payload = content[:_DIGEST_BYTES], content[_DIGEST_BYTES:]
+                if hashlib.sha256(payload).digest() == digest:
+                    return CompileResult._rebuild(context, *pickle.loads(payload))
+        _announce()
+        return None
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        path = self._path(signature, result.target_context)
+        if path is None or result.library.has_dynamic_globals:
+            return
+        payload = dumps(result._reduce())
+        draft = path.with_suffix(f".{uuid.uuid4().hex}")
+        with suppress(OSError):
+            try:
+                draft.write_bytes(hashlib.sha256(payload).digest() + payload)
+                draft.replace(path)
+            finally:
+                draft.unlink(missing_ok=True)

@@ -1,0 +1,311 @@
+"""The vector type under every CPU kernel. All of the project's LLVM is in this file.
+
+`Lanes(n)` is an LLVM `<n x float>` with Python's arithmetic and comparisons; a plain number
+beside one is spread over its lanes. Every operation is one IEEE operation, never fused or
+reordered, so results are the same bits whatever vector instructions the CPU has.
+"""
+
+import operator
+import platform
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.core.typing.templates import AbstractTemplate, infer_global
+from numba.extending import intrinsic, lower_builtin, models, register_model
+
+Vector = Any
+"""How annotations name a value of type `Lanes` or `Mask`, which exists in compiled code only."""
+
+_FLOAT, _INT = ir.FloatType(), ir.IntType(32)
+_X86 = platform.machine().lower() in ("x86_64", "amd64")
+_FLUSH_TO_ZERO = 0x8040  # the FTZ and DAZ bits of the MXCSR register
+_CACHE_LINE = 64
+
+
+class Lanes(types.Type):
+    """Several float32 values that are computed on together."""
+
+    element = _FLOAT
+
+    def __init__(self, width: int) -> None:
+        self.width = width
+        super().__init__(f"{type(self).__name__}{width}")
+
+
+class Mask(types.Type):
+    """The outcome of a comparison in each lane."""
+
+    element = ir.IntType(1)
+
+    def __init__(self, width: int) -> None:
+        self.width = width
+        super().__init__(f"{type(self).__name__}{width}")
+
+
+@register_model(Lanes)
+@register_model(Mask)
+class _Model(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: Lanes | Mask) -> None:
+        super().__init__(manager, kind, ir.VectorType(kind.element, kind.width))
+
+
+def aligned_zeros(size: int) -> np.ndarray:
+    """A float32 array that starts on a cache line, so that no vector straddles two."""
+    memory = np.zeros(size + _CACHE_LINE // 4, np.float32)
+    start = -memory.ctypes.data % _CACHE_LINE // 4
+    return memory[start : start + size]
+
+
+def _integers(values: list[int]) -> ir.Constant:
+    return ir.Constant(ir.VectorType(_INT, len(values)), values)
+
+
+def _spread(context: Any, builder: Any, value: Any, kind: Any, width: int) -> Any:
+    if isinstance(kind, Lanes):
+        return value
+    blank = ir.Constant(ir.VectorType(_FLOAT, width), ir.Undefined)
+    first = builder.insert_element(
+        blank, context.cast(builder, value, kind, types.float32), _INT(0)
+    )
+    return builder.shuffle_vector(first, blank, _integers([0] * width))
+
+
+def _operands(context: Any, builder: Any, signature: Any, values: Any) -> list[Any]:
+    width = signature.return_type.width
+    return [
+        value if isinstance(kind, Mask) else _spread(context, builder, value, kind, width)
+        for value, kind in zip(values, signature.args, strict=True)
+    ]
+
+
+def _call(builder: Any, name: str, *values: Any) -> Any:
+    kind = values[0].type
+    function = cgutils.get_or_insert_function(
+        builder.module, ir.FunctionType(kind, [kind] * len(values)), f"llvm.{name}.v{kind.count}f32"
+    )
+    return builder.call(function, values)
+
+
+def _define(symbol: Any, patterns: list[tuple], result: type, emit: Callable[..., Any]) -> None:
+    """Give a Python operator a meaning for each pattern of operand types."""
+
+    @infer_global(symbol)
+    class Template(AbstractTemplate):
+        def generic(self, args: Any, kwargs: Any) -> Any:
+            widths = {arg.width for arg in args if isinstance(arg, Lanes | Mask)}
+            fits = any(len(p) == len(args) and all(map(isinstance, args, p)) for p in patterns)
+            return result(*widths)(*args) if fits and len(widths) == 1 else None
+
+    for pattern in patterns:
+        lower_builtin(symbol, *pattern)(
+            lambda context, builder, signature, values: emit(
+                builder, *_operands(context, builder, signature, values)
+            )
+        )
+
+
+def _comparison(sign: str) -> Callable[..., Any]:
+    return lambda builder, a, b: builder.fcmp_ordered(sign, a, b)
+
+
+_PAIRS = [(Lanes, Lanes), (Lanes, types.Number), (types.Number, Lanes)]
+for _symbols, _emit in (
+    ((operator.add, operator.iadd), ir.IRBuilder.fadd),
+    ((operator.sub, operator.isub), ir.IRBuilder.fsub),
+    ((operator.mul, operator.imul), ir.IRBuilder.fmul),
+    ((operator.truediv, operator.itruediv), ir.IRBuilder.fdiv),
+):
+    for _symbol in _symbols:
+        _define(_symbol, _PAIRS, Lanes, _emit)
+for _symbol, _sign in (
+    (operator.lt, "<"),
+    (operator.le, "<="),
+    (operator.gt, ">"),
+    (operator.ge, ">="),
+):
+    _define(_symbol, _PAIRS, Mask, _comparison(_sign))
+_define(operator.and_, [(Mask, Mask)], Mask, ir.IRBuilder.and_)
+_define(operator.or_, [(Mask, Mask)], Mask, ir.IRBuilder.or_)
+_define(operator.neg, [(Lanes,)], Lanes, ir.IRBuilder.fneg)
+_define(abs, [(Lanes,)], Lanes, lambda builder, x: _call(builder, "fabs", x))
+
+
+def _lanewise(emit: Callable[..., Any], *kinds: Any) -> tuple[Any, Callable[..., Any]]:
+    """The signature and code of an intrinsic that returns lanes as wide as its operands."""
+    width = next(kind.width for kind in kinds if isinstance(kind, Lanes | Mask))
+    return Lanes(width)(*kinds), lambda context, builder, signature, values: emit(
+        builder, *_operands(context, builder, signature, values)
+    )
+
+
+@intrinsic
+def where(typing: Any, mask: Any, a: Any, b: Any) -> Any:
+    """a in the lanes where the mask holds, b in the others."""
+    return _lanewise(ir.IRBuilder.select, mask, a, b)
+
+
+@intrinsic
+def minimum(typing: Any, a: Any, b: Any) -> Any:
+    """The smaller value, or b if either is NaN."""
+    return _lanewise(lambda ll, x, y: ll.select(ll.fcmp_ordered("<", x, y), x, y), a, b)
+
+
+@intrinsic
+def maximum(typing: Any, a: Any, b: Any) -> Any:
+    """The larger value, or b if either is NaN."""
+    return _lanewise(lambda ll, x, y: ll.select(ll.fcmp_ordered(">", x, y), x, y), a, b)
+
+
+@intrinsic
+def sqrt(typing: Any, x: Any) -> Any:
+    return _lanewise(lambda builder, value: _call(builder, "sqrt", value), x)
+
+
+@intrinsic
+def fill(typing: Any, like: Any, number: Any) -> Any:
+    """The number in every lane of a vector as wide as `like`."""
+    return _lanewise(lambda builder, _, value: value, like, number)
+
+
+@intrinsic
+def power_of_two(typing: Any, x: Any) -> Any:
+    """2^(k - 127), for the integer k that the lowest bits of x hold."""
+
+    def emit(builder: Any, value: Any) -> Any:
+        shift = _integers([23] * x.width)
+        return builder.bitcast(builder.shl(builder.bitcast(value, shift.type), shift), value.type)
+
+    return _lanewise(emit, x)
+
+
+def _binade(builder: Any, value: Any) -> tuple[Any, Any, Any]:
+    width = value.type.count
+    shift, root_half = _integers([23] * width), _integers([0x3F3504F3] * width)
+    bits = builder.bitcast(value, shift.type)
+    return bits, builder.ashr(builder.sub(bits, root_half), shift), shift
+
+
+@intrinsic
+def exponent(typing: Any, x: Any) -> Any:
+    """The k of a positive x = m·2^k, with m between √½ and √2."""
+    return _lanewise(lambda ll, value: ll.sitofp(_binade(ll, value)[1], value.type), x)
+
+
+@intrinsic
+def mantissa(typing: Any, x: Any) -> Any:
+    """The m that goes with `exponent`."""
+
+    def emit(builder: Any, value: Any) -> Any:
+        bits, power, shift = _binade(builder, value)
+        return builder.bitcast(builder.sub(bits, builder.shl(power, shift)), value.type)
+
+    return _lanewise(emit, x)
+
+
+@intrinsic
+def total(typing: Any, x: Any) -> Any:
+    """The sum of the lanes, by halving. The width must be a power of two."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        (value,) = values
+        while half := value.type.count // 2:
+            low, high = (_integers(list(range(start, start + half))) for start in (0, half))
+            value = builder.fadd(
+                builder.shuffle_vector(value, value, low),
+                builder.shuffle_vector(value, value, high),
+            )
+        return builder.extract_element(value, _INT(0))
+
+    return types.float32(x), emit
+
+
+@intrinsic(prefer_literal=True)
+def splat(typing: Any, number: Any, width: Any) -> Any:
+    """The number in each of `width` lanes; the width is a compile-time constant."""
+    if not isinstance(width, types.IntegerLiteral):
+        return None
+    return Lanes(width.literal_value)(number, width), lambda context, builder, _, values: _spread(
+        context, builder, values[0], number, width.literal_value
+    )
+
+
+def _address(context: Any, builder: Any, signature: Any, values: Any, width: int) -> Any:
+    data = context.make_array(signature.args[0])(context, builder, values[0]).data
+    offset = context.cast(builder, values[1], signature.args[1], types.intp)
+    return builder.bitcast(builder.gep(data, [offset]), ir.VectorType(_FLOAT, width).as_pointer())
+
+
+def _holds_floats(array: Any) -> bool:
+    return array.dtype == types.float32 and array.layout == "C"
+
+
+@intrinsic(prefer_literal=True)
+def load(typing: Any, array: Any, offset: Any, width: Any) -> Any:
+    """`array.flat[offset : offset + width]`, unchecked; the width is a compile-time constant."""
+    if not (_holds_floats(array) and isinstance(width, types.IntegerLiteral)):
+        return None
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        address = _address(context, builder, signature, values, width.literal_value)
+        return builder.load(address, align=4)
+
+    return Lanes(width.literal_value)(array, offset, width), emit
+
+
+@intrinsic
+def store(typing: Any, array: Any, offset: Any, x: Any) -> Any:
+    """The reverse of `load`."""
+    if not _holds_floats(array):
+        return None
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        builder.store(values[2], _address(context, builder, signature, values, x.width), align=4)
+
+    return types.void(array, offset, x), emit
+
+
+@intrinsic
+def is_set(typing: Any, flag: Any) -> Any:
+    """Whether the first byte of an array that another thread writes is non-zero just now."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        data = context.make_array(flag)(context, builder, values[0]).data
+        return cgutils.is_not_null(builder, builder.load_atomic(data, "monotonic", 1))
+
+    return types.boolean(flag), emit
+
+
+def _swap_float_mode(builder: Any, change: Callable[[Any], Any]) -> Any:
+    if not _X86:
+        return _INT(0)
+    cell = cgutils.alloca_once(builder, _INT)
+    address = builder.bitcast(cell, cgutils.voidptr_t)
+    kind = ir.FunctionType(ir.VoidType(), [address.type])
+    read, write = (
+        cgutils.get_or_insert_function(builder.module, kind, f"llvm.x86.sse.{name}")
+        for name in ("stmxcsr", "ldmxcsr")
+    )
+    builder.call(read, [address])
+    before = builder.load(cell)
+    builder.store(change(before), cell)
+    builder.call(write, [address])
+    return before
+
+
+@intrinsic
+def flush_denormals(typing: Any) -> Any:
+    """Treat denormals, which x86 handles slowly, as zero. Returns the mode to restore."""
+    return types.int32(), lambda context, builder, signature, values: _swap_float_mode(
+        builder, lambda mode: builder.or_(mode, _INT(_FLUSH_TO_ZERO))
+    )
+
+
+@intrinsic
+def restore_denormals(typing: Any, mode: Any) -> Any:
+    return types.int32(mode), lambda context, builder, signature, values: _swap_float_mode(
+        builder, lambda _: values[0]
+    )

@@ -1,0 +1,34 @@
+"""The request to stop early. It imports little, so that its handlers are set at once."""
+
+import signal
+import threading
+from typing import Any
+
+STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGUSR1)
+
+
+class Halt:
+    """One byte that Python and running kernels both poll: 0, or why to stop."""
+
+    _TIME_LIMIT = 255
+
+    def __init__(self, flag: Any = None) -> None:
+        self.flag = bytearray(1) if flag is None else flag
+
+    @property
+    def reason(self) -> str | None:
+        if self.flag[0] == self._TIME_LIMIT:
+            return "the time limit"
+        return signal.Signals(self.flag[0]).name if self.flag[0] else None
+
+    def request(self, cause: int = signal.SIGTERM) -> None:
+        self.flag[0] = self.flag[0] or cause
+
+    def on_signals(self) -> None:
+        for number in STOP_SIGNALS:
+            signal.signal(number, lambda cause, _: self.request(cause))
+
+    def after(self, seconds: float) -> None:
+        timer = threading.Timer(seconds, self.request, [self._TIME_LIMIT])
+        timer.daemon = True
+        timer.start()

@@ -1,0 +1,101 @@
+"""The base of every experiment's settings, and their validation."""
+
+from collections.abc import Mapping
+from typing import Any, Literal, TypeVar, get_args, get_origin
+
+import psutil
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+
+from gp_modulation.errors import InputError, suggestion
+
+Model = TypeVar("Model", bound="Section")
+
+MAX_STEPS = 10**9
+
+
+def _conform(value: Any, annotation: Any) -> Any:
+    if get_origin(annotation) is Literal and isinstance(value, str):
+        return value.strip().lower()
+    if get_origin(annotation) is tuple:
+        items = [value] if isinstance(value, str) else value
+        if not isinstance(items, list | tuple):
+            raise ValueError("should be a list")
+        return [_conform(item, get_args(annotation)[0]) for item in items]
+    if annotation in (int, float) and isinstance(value, bool):
+        raise ValueError("should be a number")
+    return value
+
+
+class Section(BaseModel):
+    """One table of a configuration. Each field has a default, and a description for the docs."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _as_typed_by_hand(cls, value: Any, info: Any) -> Any:
+        return _conform(value, cls.model_fields[info.field_name].annotation)
+
+
+class Checkpoint(Section):
+    seconds: float = Field(30.0, ge=0, description="Time between checkpoints; 0 saves every step.")
+
+
+class RunSettings(Section):
+    """What the settings of all experiments have in common."""
+
+    experiment: str
+    seed: int = Field(1, ge=0, lt=2**63, description="All random numbers derive from it.")
+    checkpoint: Checkpoint = Checkpoint()
+
+
+def flatten(table: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    """Nested tables as one, with dotted keys."""
+    flat = {}
+    for key, value in table.items():
+        nested = isinstance(value, Mapping)
+        flat |= flatten(value, f"{prefix}{key}.") if nested else {prefix + key: value}
+    return flat
+
+
+def fields(model: type[Section], prefix: str = "") -> dict[str, Any]:
+    """Every setting of the model, by dotted key."""
+    found = {}
+    for name, field in model.model_fields.items():
+        nested = isinstance(field.default, Section)
+        found |= fields(type(field.default), f"{prefix}{name}.") if nested else {prefix + name: field}
+    return found
+
+
+def _explain(model: type[Section], problem: Any) -> str:
+    key = ".".join(part for part in problem["loc"] if isinstance(part, str))
+    if problem["type"] == "extra_forbidden":
+        known = list(fields(model))
+        misplaced = [name for name in known if name.split(".")[-1] == key.split(".")[-1]]
+        tables = {name.split(".")[0] for name in known}
+        hint = f"did you mean '{misplaced[0]}'?" if misplaced else ""
+        return f"unknown key '{key}': {hint or suggestion(key, [*known, *sorted(tables)])}"
+    if problem["type"] == "model_type":
+        return f"{key} should be a table of keys, as in [{key}]"
+    message = problem["msg"].removeprefix("Value error, ").removeprefix("Input ")
+    if isinstance(problem["input"], Mapping):
+        return f"{key}: {message}" if key else message
+    return f"{key} = {problem['input']!r:.80}: {message}"
+
+
+def validate(model: type[Model], table: Mapping[str, Any]) -> Model:
+    """The table as settings, or an error that names the keys at fault."""
+    try:
+        return model.model_validate(table)
+    except ValidationError as error:
+        raise InputError("\n".join(_explain(model, p) for p in error.errors()[:10])) from None
+
+
+def require_memory(size: float, cause: str) -> None:
+    """Refuse work that would need more bytes than this machine has."""
+    installed = psutil.virtual_memory().total
+    if size > installed:
+        raise InputError(
+            f"{cause} would need about {size / 2**30:,.0f} GB of memory, "
+            f"and this machine has {installed / 2**30:,.0f} GB"
+        )
