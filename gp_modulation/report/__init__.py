@@ -1,0 +1,1 @@
+"""Figures, tree drawings and the HTML page."""
