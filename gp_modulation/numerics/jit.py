@@ -38,17 +38,26 @@ def kernel(function: Callable[..., Any]) -> Any:
 
 def routine(function: Callable[..., Any]) -> Any:
     """Compile a function that only kernels call, and that may allocate or return arrays."""
-    return numba.njit(**_INNER, _nrt=True)(function)
+    return _for_any_constant(numba.njit(**_INNER, _nrt=True)(function))
 
 
 def loop(function: Callable[..., Any]) -> Any:
     """Compile a hot function that only kernels call. It counts no references to its arrays."""
-    return numba.njit(**_INNER, _nrt=False)(function)
+    return _for_any_constant(numba.njit(**_INNER, _nrt=False)(function))
 
 
 def inline(function: Callable[..., Any]) -> Any:
     """Like `loop`, but always merged into its caller, so that vectors stay in registers."""
     return numba.njit(**_INNER, _nrt=False, forceinline=True)(function)
+
+
+def _for_any_constant(dispatcher: Any) -> Any:
+    """Compile once for all constant arguments, where numba would once for each."""
+    template = dispatcher.get_call_template
+    dispatcher.get_call_template = lambda args, kws: template(
+        tuple(map(numba.types.unliteral, args)), kws
+    )
+    return dispatcher
 
 
 @cache

@@ -63,7 +63,9 @@ def fields(model: type[Section], prefix: str = "") -> dict[str, Any]:
     found = {}
     for name, field in model.model_fields.items():
         nested = isinstance(field.default, Section)
-        found |= fields(type(field.default), f"{prefix}{name}.") if nested else {prefix + name: field}
+        found |= (
+            fields(type(field.default), f"{prefix}{name}.") if nested else {prefix + name: field}
+        )
     return found
 
 

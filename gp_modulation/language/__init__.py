@@ -1,0 +1,1 @@
+"""The language of modulation functions: atoms, text in and out, DEAP trees, machine code."""

@@ -1,0 +1,1 @@
+"""Scores programs by simulating the students that learn with them."""

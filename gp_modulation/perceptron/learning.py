@@ -1,0 +1,46 @@
+"""One learning step of a student that is two numbers, R and T. It is exact at any N."""
+
+import math
+
+from gp_modulation.numerics.elementary import half_turns
+from gp_modulation.numerics.jit import inline
+from gp_modulation.numerics.simd import Vector, maximum, sqrt, where
+from gp_modulation.perceptron.task import LONGEST, SHORTEST
+
+
+@inline
+def update(
+    r: Vector, t: Vector, gain: Vector, b: Vector, z: Vector, chi2: Vector
+) -> tuple[Vector, Vector, Vector]:
+    """R, T and J·J after J ← J + gain·S. A dead student's R is NaN, and so stays NaN."""
+    r, along = r + gain * b, t + gain * z
+    rest = along * along + gain * gain * chi2
+    square = r * r + rest
+    alive = (square >= SHORTEST * SHORTEST) & (square <= LONGEST * LONGEST)
+    return where(alive, r, math.nan), sqrt(rest), square
+
+
+@inline
+def turn(r: Vector, t: Vector, cos: Vector, sin: Vector, tilt: Vector) -> tuple[Vector, Vector]:
+    """R and T after the teacher turns; `tilt` is the cosine between its push and J's rest."""
+    along = t * tilt
+    across = sin * r - cos * along
+    return cos * r + sin * along, sqrt(across * across + maximum(0, t * t - along * along))
+
+
+@inline
+def unit_error(r: Vector, t: Vector, inverse_length: Vector) -> Vector:
+    """NaN for a dead student."""
+    return half_turns(r * inverse_length, t * inverse_length)
+
+
+@inline
+def committee_error(first: Vector, second: Vector, third: Vector) -> Vector:
+    """½ − (c₁ + c₂ + c₃ + c₁c₂c₃)/8 with c = 1 − 2ε, multiplied out to keep small errors exact."""
+    pairs = first * second + first * third + second * third
+    return 0.5 * (first + second + third - pairs) + first * second * third
+
+
+@inline
+def or_guessing(error: Vector) -> Vector:
+    return where(error >= 0, error, 0.5)

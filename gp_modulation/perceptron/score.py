@@ -1,0 +1,35 @@
+"""What a simulation says of one program."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+
+def standard_error(count: int, total: Any, squares: Any) -> Any:
+    """Of a mean, from the sum and the sum of squares. One replica shows no spread, and gives 0."""
+    return np.sqrt(np.maximum(squares - total * total / count, 0) / (count * max(count - 1, 1)))
+
+
+@dataclass(frozen=True)
+class Score:
+    """A rule's mean over some replicas."""
+
+    fitness: float
+    """−Σ μ·e_g(μ)."""
+    standard_error: float
+    curve: np.ndarray
+    """e_g after μ = 1…P examples."""
+    replicas: int
+    gap: float | None = None
+    """Its cost over the bound's on the same replicas, less 1."""
+    gap_error: float | None = None
+
+    @property
+    def cost(self) -> float:
+        return -self.fitness
+
+    @classmethod
+    def from_sums(cls, count: int, total: float, squares: float, curve: np.ndarray) -> "Score":
+        error = standard_error(count, total, squares)
+        return cls(float(-total / count), float(error), curve / count, count)

@@ -1,0 +1,70 @@
+"""What the students face: the `[task]` table of a configuration."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from gp_modulation.errors import InputError
+from gp_modulation.language.atoms import COMMITTEE_FIELDS
+from gp_modulation.language.program import Program
+from gp_modulation.runs.settings import Section
+
+MAX_REPLICAS = 10**8
+SHORTEST, LONGEST = 1e-15, 1e15
+"""A student whose length leaves this range is dead: it guesses from then on."""
+
+
+class Task(Section):
+    dimension: int = Field(11, ge=3, le=10**5, description="N, the number of inputs.")
+    examples: int = Field(100, ge=1, le=10**6, description="P, the length of a life. †")
+    replicas: int = Field(
+        64, ge=1, le=MAX_REPLICAS, description="Lives that a score is averaged over. †"
+    )
+    inputs: Literal["sphere", "normal"] = Field(
+        "sphere", description="Uniform on the sphere of radius √N, or standard normal."
+    )
+    start_length: float = Field(0.01, ge=1e-12, le=1e12, description="The length of J at birth. †")
+    label_noise: float = Field(0.0, ge=0, lt=0.5, description="κ, the chance of a flipped label.")
+    field_correlation: float = Field(
+        1.0, gt=0, le=1, description="ω, between the teacher's field and the one that labels."
+    )
+    drift: float = Field(
+        0.0, ge=0, description="D: before each example B turns, by B·B′ = 1 − D/N."
+    )
+    switch_at: tuple[Annotated[int, Field(ge=1)], ...] = Field(
+        (), max_length=1000, description="Ages whose example comes from a new random teacher."
+    )
+    network: Literal["perceptron", "committee"] = Field(
+        "perceptron", description="One perceptron, or a tree committee of three."
+    )
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        if self.drift > self.dimension:
+            raise ValueError("drift must not exceed the dimension, which is a right angle a step")
+        if any(age > self.examples for age in self.switch_at):
+            raise ValueError(f"switch_at names an age past the life of {self.examples} examples")
+        if self.units > 1 and (self.dimension % 3 or self.dimension < 9):
+            raise ValueError("a committee's dimension must be a multiple of 3, and at least 9")
+        if self.units > 1 and (self.teacher_moves or self.field_correlation < 1):
+            raise ValueError("a committee takes label_noise, but no other noise, drift or switch")
+        return self
+
+    @property
+    def units(self) -> int:
+        return 3 if self.network == "committee" else 1
+
+    @property
+    def unit_dimension(self) -> int:
+        return self.dimension // self.units
+
+    @property
+    def teacher_moves(self) -> bool:
+        return bool(self.drift or self.switch_at)
+
+    def admit(self, program: Program) -> Program:
+        """The program, if it reads only what this task offers."""
+        for name in COMMITTEE_FIELDS if self.units == 1 else ():
+            if name in program:
+                raise InputError(f"'{name}' exists only where task.network is \"committee\"")
+        return program
