@@ -1,0 +1,123 @@
+"""Integrates the equations over a student's life, however abruptly the rule makes it change.
+
+Time is logarithmic, so that a power law is a straight line and costs few steps. Where the
+steps collapse, as when |J| explodes at a finite t, the clock restarts from zero. The equations
+do not contain t, and the new clock has its full precision just where it is needed.
+"""
+
+import math
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.integrate import LSODA
+from scipy.interpolate import PchipInterpolator
+
+from gp_modulation.errors import Stopped
+from gp_modulation.runs.halt import Halt
+from gp_modulation.theory.equations import Equations, unit_error
+
+LAST_TIME = 1e10
+MAX_EFFORT = 10**10
+_LOG_LONGEST = math.log(1e15)
+_TOLERANCE, _PRODUCT_RULE_TOLERANCE = 1e-6, 2e-5
+_RESTARTS, _LEAST_STEP, _MOST_STEPS = 16, 1e-7, 3000
+_SAMPLE_SPACING = 0.05
+
+
+@dataclass(frozen=True)
+class History:
+    """e_g at rising times, close enough to interpolate."""
+
+    t: np.ndarray
+    error: np.ndarray
+    ending: str = ""
+    """Why it ends early, if it does."""
+    died: bool = False
+
+    @property
+    def reach(self) -> float:
+        """The last time at which e_g is known. A dead student guesses for ever."""
+        return math.inf if self.died else float(self.t[-1])
+
+    def at(self, times: np.ndarray) -> np.ndarray:
+        log_t = np.log(np.clip(times, self.t[0], self.t[-1]))
+        alive = np.exp(PchipInterpolator(np.log(self.t), np.log(self.error))(log_t))
+        return np.where(self.died & (times > self.t[-1]), 0.5, alive)
+
+
+def follow(equations: Equations, halt: Halt | None = None) -> History:
+    """The life up to `LAST_TIME`, or as far as the equations can be followed."""
+    times, states = [np.array([1e-300, 1e-299])], [np.column_stack([equations.start] * 2)]
+    ending, died = "", False
+    for count, (t, state) in enumerate(_steps(equations)):
+        if halt and halt.reason:
+            raise Stopped(f"stopped by {halt.reason}")
+        if equations.trouble is not None:
+            break
+        alive = np.abs(state[1]) <= _LOG_LONGEST
+        times.append(t[alive])
+        states.append(state[:, alive])
+        if died := not alive.all():
+            change = "grows past 1e15" if state[1, -1] > 0 else "shrinks below 1e-15"
+            ending = (
+                f"diverges: |J| {change} at t = {t[~alive][0]:.3g}, and the student then guesses"
+            )
+        if died or equations.effort > MAX_EFFORT or count > _MOST_STEPS:
+            break
+    t, log_tangent = np.concatenate(times), np.concatenate(states, axis=1)[0]
+    if not died and t[-1] < LAST_TIME:
+        ending = _obstacle(equations, t[-1])
+    # Of samples at one time, to the precision of the first clock, the last stands.
+    distinct = np.append(np.diff(np.log(t)) > 1e-12, True)
+    error = equations.environment.error(unit_error(np.clip(log_tangent, -40, 40)))
+    return History(t[distinct], error[distinct], ending, died)
+
+
+def _obstacle(equations: Equations, t: float) -> str:
+    since = f"past t = {t:.3g}" if t > 1e-100 else "at all"
+    if equations.trouble is not None:
+        return (
+            f"has no large-N curve {since}: F has a pole, or is erratic, near "
+            f"σ_B·h = {round(equations.trouble, 3) + 0:g}, so the mean of F² diverges"
+        )
+    if equations.effort > MAX_EFFORT:
+        return f"is not followed {since}: its equations reach the limit on work"
+    return f"is not followed {since}: F changes too abruptly with |J|"
+
+
+def _steps(equations: Equations) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Times within each step of the solver, and the states then, with the shape (2, times)."""
+    origin, state = 0.0, equations.start
+    for _ in range(_RESTARTS):
+        solver = _solver(equations, state)
+        while solver.status == "running":
+            with warnings.catch_warnings(action="ignore"):  # a failure shows in the status
+                solver.step()
+            if solver.status == "failed" or not np.isfinite(solver.y).all():
+                break
+            samples = math.ceil(solver.step_size / _SAMPLE_SPACING) + 1
+            clock = np.linspace(solver.t_old, solver.t, samples + 1)[1:]
+            yield origin + np.exp(clock), solver.dense_output()(clock)
+            state, now = solver.y.copy(), origin + math.exp(solver.t)
+            if solver.step_size < _LEAST_STEP:
+                break
+        else:
+            return
+        origin = now if solver.t_old is not None else origin
+
+
+def _solver(equations: Equations, state: np.ndarray) -> LSODA:
+    def rates(clock: float, state: np.ndarray) -> np.ndarray:
+        return math.exp(clock) * equations(state)
+
+    def jacobian(clock: float, state: np.ndarray) -> np.ndarray:
+        # LSODA's own differences are so fine that they would measure the quadrature's error.
+        here = rates(clock, state)
+        return np.column_stack([(rates(clock, state + d) - here) / 1e-5 for d in 1e-5 * np.eye(2)])
+
+    tolerance = _PRODUCT_RULE_TOLERANCE if equations.reads_fields else _TOLERANCE
+    first = math.log(tolerance / (1 + np.abs(equations(state)).max()))
+    options = {"rtol": 1e-13, "atol": tolerance, "first_step": 0.1, "max_step": 1.0}
+    return LSODA(rates, first, state, math.log(1.001 * LAST_TIME), jac=jacobian, **options)
