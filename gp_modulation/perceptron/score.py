@@ -29,6 +29,11 @@ class Score:
     def cost(self) -> float:
         return -self.fitness
 
+    def agrees_with(self, other: "Score") -> bool:
+        """Whether two independent estimates lie within four combined standard errors."""
+        spread = np.hypot(self.standard_error, other.standard_error)
+        return bool(abs(self.fitness - other.fitness) <= 4 * spread)
+
     @classmethod
     def from_sums(cls, count: int, total: float, squares: float, curve: np.ndarray) -> "Score":
         error = standard_error(count, total, squares)

@@ -17,11 +17,11 @@ import numpy as np
 
 from gp_modulation.errors import Failure, InputError, Stopped
 from gp_modulation.runs.halt import Halt
+from gp_modulation.runs.launcher import MAX_THREADS
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
-MAX_THREADS = 4096
 POLL_SECONDS = 0.2
 
 

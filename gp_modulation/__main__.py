@@ -1,0 +1,4 @@
+from gp_modulation.cli.main import main
+
+if __name__ == "__main__":
+    raise SystemExit(main())

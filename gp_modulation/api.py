@@ -1,0 +1,107 @@
+"""The functions and classes that `gp_modulation` exports."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from deap import gp
+
+from gp_modulation import jobs
+from gp_modulation.experiments import load_settings
+from gp_modulation.language.primitives import from_tree, to_tree
+from gp_modulation.language.program import Program
+from gp_modulation.perceptron.score import Score
+from gp_modulation.runs.directory import RunDirectory
+from gp_modulation.runs.team import Team
+from gp_modulation.subjects import Subject, best_program, resolve
+
+Rule = str | Path | gp.PrimitiveTree
+
+
+class Run:
+    """A run directory, read afresh at each access. Get one from `evolve` or `open_run`."""
+
+    def __init__(self, path: str | Path) -> None:
+        self._directory = RunDirectory(path)
+
+    def __repr__(self) -> str:
+        return f"open_run({str(self.path)!r})"
+
+    @property
+    def path(self) -> Path:
+        return self._directory.path
+
+    @property
+    def config(self) -> dict[str, Any]:
+        return self._directory.table()
+
+    @property
+    def history(self) -> list[dict[str, Any]]:
+        return self._directory.history()
+
+    @property
+    def result(self) -> dict[str, Any] | None:
+        """None until the run has finished."""
+        return self._directory.result()
+
+    def best(self, generation: int | None = None) -> gp.PrimitiveTree:
+        """The run's best program, or that of one generation."""
+        return to_tree(best_program(self._directory, generation))
+
+
+def open_run(path: str | Path) -> Run:
+    """The run in a directory, finished or not."""
+    return Run(path)
+
+
+def evolve(
+    config: str | Path = "paper",
+    out: str | Path | None = None,
+    *,
+    settings: Mapping[str, Any] | None = None,
+    seed: int | None = None,
+    resume: bool = False,
+    threads: int | None = None,
+    device: str = "cpu",
+) -> Run:
+    """Do what `gpmod run` does. `settings` is like `--set`: `{"task.dimension": 21}`."""
+    chosen = load_settings(config, _with_seed(settings, seed))
+    team = Team(threads, device=device)
+    return Run(jobs.conduct_run(chosen, None if out is None else Path(out), team, resume)[0])
+
+
+def parse(rule: str) -> gp.PrimitiveTree:
+    """The DEAP tree of a named rule, of LISP or infix, or of a run directory's best program."""
+    return to_tree(resolve(rule).program)
+
+
+def evaluate(
+    rules: Rule | Iterable[Rule],
+    *,
+    settings: Mapping[str, Any] | None = None,
+    seed: int | None = None,
+    threads: int | None = None,
+    device: str = "cpu",
+) -> Any:
+    """The `Score` of a rule, or a list of scores for several; one call for many is the fast way.
+
+    A rule is a DEAP tree or anything that `parse` takes. `settings` is like `--set`.
+    """
+    if isinstance(rules, str | Path | gp.PrimitiveTree):
+        return evaluate([rules], settings=settings, seed=seed, threads=threads, device=device)[0]
+    subjects, team = [_subject(rule) for rule in rules], Team(threads, device=device)
+    scores: dict[int, Score] = {}
+    for task, chosen_seed, places in jobs.group_by_task(subjects, None, _with_seed(settings, seed)):
+        programs: list[Program] = [subjects[place].program for place in places]
+        scores |= zip(places, jobs.assess(programs, task, chosen_seed, team), strict=True)
+    return [scores[place] for place in range(len(subjects))]
+
+
+def _subject(rule: Rule) -> Subject:
+    return (
+        Subject("", from_tree(rule)) if isinstance(rule, gp.PrimitiveTree) else resolve(str(rule))
+    )
+
+
+def _with_seed(settings: Mapping[str, Any] | None, seed: int | None) -> dict[str, Any]:
+    return {**(settings or {}), **({} if seed is None else {"seed": seed})}

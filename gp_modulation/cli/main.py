@@ -1,0 +1,72 @@
+"""The entry point: signals first, then MPI, then the command, and one message if it fails."""
+
+import logging
+import os
+import sys
+import time
+from collections.abc import Sequence
+from contextlib import ExitStack, redirect_stdout
+from importlib import import_module
+from pathlib import Path
+
+from gp_modulation.cli.arguments import EVOLVING, parse_arguments
+from gp_modulation.errors import Failure, InputError, Stopped
+from gp_modulation.runs.halt import Halt
+from gp_modulation.runs.launcher import connect, launcher
+
+_GRACE_SECONDS = 3
+
+
+class _Notices(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        prefix = "warning: " if record.levelno >= logging.WARNING else ""
+        print(prefix + record.getMessage(), file=sys.stderr)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words, halt = list(sys.argv[1:] if argv is None else argv), Halt()
+    if words and words[0] in EVOLVING:
+        halt.on_signals()
+    # Our threads are the parallelism; a BLAS pool in each rank would only crowd the node.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    launched = launcher()
+    speaks = not launched or launched[2] == 0
+    log = logging.getLogger("gp_modulation")
+    log.handlers, log.propagate = [_Notices() if speaks else logging.NullHandler()], False
+    log.setLevel(logging.INFO)
+    try:
+        with ExitStack() as stack:
+            if not speaks:
+                stack.enter_context(
+                    redirect_stdout(stack.enter_context(Path(os.devnull).open("w")))
+                )
+            _dispatch(words, halt, speaks)
+            sys.stdout.flush()
+        return 0
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except (Failure, OSError, MemoryError, KeyboardInterrupt) as error:
+        if speaks:
+            label = "" if isinstance(error, Stopped | KeyboardInterrupt) else "error: "
+            print(
+                f"gpmod: {label}{str(error) or type(error).__name__}", file=sys.stderr, flush=True
+            )
+        return getattr(error, "status", 1)
+
+
+def _dispatch(words: list[str], halt: Halt, speaks: bool) -> None:
+    try:
+        arguments, communicator = parse_arguments(words), connect()
+    except InputError:
+        if not speaks:
+            time.sleep(_GRACE_SECONDS)  # or the launcher ends task 0 before it has said why
+        raise
+    if arguments.time_limit:
+        halt.after(arguments.time_limit)
+    from gp_modulation.runs.team import Team
+
+    team = Team(arguments.threads, communicator, halt, arguments.device)
+    with team.together():
+        module = import_module(f"gp_modulation.cli.{arguments.command}")
+        module.command(arguments, team)

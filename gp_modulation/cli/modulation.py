@@ -1,0 +1,18 @@
+"""How the result of the first experiment is printed."""
+
+from gp_modulation import jobs
+from gp_modulation.cli.common import describe_task, fitness_cells, print_table
+from gp_modulation.evolution.settings import ModulationSettings
+from gp_modulation.runs.experiment import Record
+
+
+def print_result(settings: ModulationSettings, result: Record) -> None:
+    print(f"Best rule, of {result['size']} nodes:\n\nF = {result['infix']}\n")
+    print_scores(settings, result)
+
+
+def print_scores(settings: ModulationSettings, result: Record) -> None:
+    jobs.warn_of_long_life(settings.task)
+    print(f"{describe_task(settings.task)}, {result['replicas']:,} held-out replicas")
+    rows = {"best": result, "hebb": result["hebb"], result["bound"]["name"]: result["bound"]}
+    print_table(["rule", "fitness", "gap"], ([n, *fitness_cells(row)] for n, row in rows.items()))

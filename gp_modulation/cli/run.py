@@ -1,0 +1,33 @@
+"""`gpmod run`."""
+
+from argparse import Namespace
+from importlib import import_module
+from pathlib import Path
+
+from gp_modulation import jobs
+from gp_modulation.cli.common import changes, progress
+from gp_modulation.experiments import experiment_class, load_settings
+from gp_modulation.runs.experiment import Record
+from gp_modulation.runs.loop import step_name
+from gp_modulation.runs.settings import RunSettings
+from gp_modulation.runs.team import Team
+
+
+def command(arguments: Namespace, team: Team) -> None:
+    settings = team.lead(lambda: load_settings(arguments.config, changes(arguments)))
+    conduct(settings, arguments.out, team, arguments.resume)
+
+
+def conduct(settings: RunSettings, out: Path | None, team: Team, resume: bool) -> None:
+    kind, note = experiment_class(settings.experiment), ""
+    with progress(step_name(kind), team) as show:
+
+        def watch(done: int, total: int, record: Record | None) -> None:
+            nonlocal note
+            note = kind.describe(record) if record else note
+            show(done, total, note)
+
+        path, result = jobs.conduct_run(settings, out, team, resume, watch)
+    if team.rank == 0:
+        import_module(f"gp_modulation.cli.{settings.experiment}").print_result(settings, result)
+        print(f"\nSaved in {path}")

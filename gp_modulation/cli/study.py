@@ -1,0 +1,59 @@
+"""`gpmod study`."""
+
+from argparse import Namespace
+from typing import Any
+
+from gp_modulation import jobs
+from gp_modulation.cli.common import changes, print_table, progress
+from gp_modulation.errors import Failure, InputError, Stopped
+from gp_modulation.runs.configuration import split_assignment, split_values
+from gp_modulation.runs.experiment import Record
+from gp_modulation.runs.study import LABELS, Study
+from gp_modulation.runs.team import Team
+
+
+def command(arguments: Namespace, team: Team) -> None:
+    varied: dict[str, list[str]] = {}
+    for key, values in map(split_assignment, arguments.vary):
+        varied[key] = list(dict.fromkeys(varied.get(key, []) + split_values(values)))
+        if key in ("seed", "experiment") or not varied[key]:
+            raise InputError(f"cannot vary '{key}' over '{values}'")
+    plan = arguments.config, changes(arguments), varied, arguments.seeds, arguments.out
+    conduct(team.lead(lambda: jobs.plan_study(*plan)), team, arguments.resume)
+
+
+def conduct(study: Study, team: Team, resume: bool) -> None:
+    with progress("runs", team, every=True) as show:
+        summary = study.conduct(
+            team,
+            resume,
+            lambda done, total, row: show(done, total, f"{row['path']} {row['state']}"),
+        )
+    print_summary(summary)
+    runs = summary["runs"]
+    failures = [f"{row['path']}: {row['error']}" for row in runs if row["state"] == "failed"]
+    if team.halt.reason and any(row["state"] in ("stopped", "waiting") for row in runs):
+        raise Stopped(f"stopped by {team.halt.reason}; continue with: gpmod resume {study.path}")
+    if failures:
+        raise Failure("\n".join([f"{len(failures)} of {len(runs)} runs failed", *failures]))
+
+
+def _cell(key: str, value: Any) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, float):
+        return f"{value:+.2%}" if key == "gap" else f"{value:.4g}"
+    return "-" if value is None else str(value)
+
+
+def print_summary(summary: Record) -> None:
+    runs = summary["runs"]
+    keys = list(dict.fromkeys(key for row in runs for key in row if key not in LABELS))
+    rows = ([row["path"], row["state"], *(_cell(k, row.get(k)) for k in keys)] for row in runs)
+    print_table(["run", "state", *keys], rows)
+    print()
+    for condition in summary["conditions"]:
+        parts = [f"{condition['finished']} of {len(summary['seeds'])} finished"]
+        parts += [f"{count} {key}" for key, count in condition["counts"].items()]
+        parts += [f"median {key} {_cell(key, v)}" for key, v in condition["medians"].items()]
+        print(f"{condition['name'] or 'all runs'}: {', '.join(parts)}")

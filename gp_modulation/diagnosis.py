@@ -1,0 +1,85 @@
+"""What `gpmod doctor` looks at, and what it concludes."""
+
+import os
+import shutil
+import subprocess
+import sys
+from collections import Counter
+
+from gp_modulation.language.rules import read_rule
+from gp_modulation.numerics.jit import cache_folder
+from gp_modulation.numerics.streams import derive_key
+from gp_modulation.perceptron.evaluator import Evaluator
+from gp_modulation.perceptron.reference import reference_score
+from gp_modulation.perceptron.task import Task
+from gp_modulation.runs.experiment import Record
+from gp_modulation.runs.provenance import describe_start
+from gp_modulation.runs.team import Team, available_cores
+
+_REPLICAS = 4096
+_PROBE = "import mpi4py; mpi4py.rc.initialize = False; from mpi4py import MPI; print(MPI.get_vendor()[0])"
+
+
+def examine(team: Team) -> Record:
+    """What this rank sees, and whether its fast evaluator agrees with the reference."""
+    rule, task = read_rule("variational"), Task()
+    alone = Evaluator(task, Team(team.threads, device=team.device))
+    (fast,) = alone.scores([rule], derive_key(1, "doctor"), _REPLICAS)
+    return describe_start(team) | {
+        "cores": available_cores(),
+        "host_cores": os.cpu_count() or 1,
+        "cache": str(cache_folder() or ""),
+        "fitness": fast.fitness,
+        "self_test": "passed"
+        if fast.agrees_with(reference_score(rule, task, _REPLICAS, 1))
+        else "FAILED",
+    }
+
+
+def faults(reports: list[Record]) -> list[str]:
+    """What would make results wrong."""
+    found = [
+        f"rank {rank} fails its self-test: delete {report['cache']} and reinstall"
+        for rank, report in enumerate(reports)
+        if report["self_test"] != "passed"
+    ]
+    if any(report["versions"] != reports[0]["versions"] for report in reports):
+        found.append("the ranks see different package versions: give all one environment")
+    if any(report["fitness"] != reports[0]["fitness"] for report in reports):
+        found.append("the ranks compute different bits: keep a job to one kind of processor")
+    return found
+
+
+def hints(reports: list[Record]) -> list[str]:
+    """What would make a job slow, or keep it from starting."""
+    found, ranks_on = [], Counter(report["host"] for report in reports)
+    for r in reports:
+        if not r["cache"]:
+            found.append("No folder is writable, so every start compiles: set GPMOD_CACHE.")
+        if r["threads"] > r["cores"] or r["threads"] * ranks_on[r["host"]] > r["host_cores"]:
+            found.append(
+                f"{r['host']} has more threads than cores for them: use fewer ranks or --threads, "
+                "or loosen the launcher's binding."
+            )
+    if reports[0]["mpi"] is None:
+        found += _mpi_hints()
+    return list(dict.fromkeys(found))
+
+
+def _output(*command: str) -> str:
+    return subprocess.run(command, capture_output=True, text=True, timeout=60).stdout.strip()
+
+
+def _mpi_hints() -> list[str]:
+    """Asks other processes, so that this one never loads MPI without a launcher."""
+    library, mpiexec = _output(sys.executable, "-c", _PROBE), shutil.which("mpiexec")
+    if not (library and mpiexec):
+        missing = "No mpiexec is on the PATH" if library else "No MPI library loads"
+        return [f"{missing}. One machine needs none; for more, load an MPI or add the mpich extra."]
+    version = _output(mpiexec, "--version")
+    if (library == "Open MPI") != ("Open MPI" in version or "OpenRTE" in version):
+        return [
+            f"mpi4py loads {library}, but {mpiexec} belongs to another MPI: use the matching "
+            "mpiexec, or set MPI4PY_LIBMPI to that one's library."
+        ]
+    return [f"{library} is ready. To check every rank, run: mpiexec -n 2 gpmod doctor"]

@@ -1,0 +1,1 @@
+"""The first experiment: genetic programming of the modulation function."""

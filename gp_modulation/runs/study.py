@@ -1,0 +1,150 @@
+"""A study: a run for each seed under each condition, and their summary."""
+
+import re
+import statistics
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from gp_modulation.errors import InputError, Stopped
+from gp_modulation.runs.directory import RunDirectory, holds_run, read_json
+from gp_modulation.runs.experiment import Experiment, Record
+from gp_modulation.runs.folder import Folder, to_json
+from gp_modulation.runs.lease import Lease
+from gp_modulation.runs.loop import drive
+from gp_modulation.runs.settings import RunSettings
+from gp_modulation.runs.team import Team
+from gp_modulation.runs.workers import hand_out
+from gp_modulation.runs.writer import check_same_run
+
+SUMMARY = "summary.json"
+MAX_RUNS = 100_000
+
+
+def holds_study(path: str | Path) -> bool:
+    return Path(path, SUMMARY).is_file()
+
+
+def read_summary(path: Path) -> Record:
+    summary = read_json(path / SUMMARY)
+    if not (isinstance(summary, dict) and {"seeds", "conditions", "runs"} <= summary.keys()):
+        raise InputError(f"{path / SUMMARY} is not the summary of a study")
+    return summary
+
+
+def condition_name(changes: Mapping[str, str]) -> str:
+    """A safe folder name for some settings as the user typed them; empty for none."""
+    values = {
+        key: re.sub(r"[^\w.]*[^\w.-][^\w.]*", "+", v).strip("+") for key, v in changes.items()
+    }
+    name = ",".join(f"{key}={value or 'none'}" for key, value in values.items())
+    return re.sub(r"[^\w.=,+-]", "_", name)[:120]
+
+
+def _run(kind: Any, settings: RunSettings, path: Path, team: Team) -> None:
+    with suppress(Stopped):
+        drive(kind(settings, team), settings, path, team, resume=True)
+
+
+@dataclass(frozen=True)
+class Study:
+    kind: type[Experiment]
+    conditions: dict[str, RunSettings]
+    """By folder name, which is empty where nothing is varied."""
+    seeds: list[int]
+    path: Path
+
+    def members(self) -> list[tuple[str, int, Path]]:
+        """Each run's condition, seed and directory. A seed of all conditions comes first."""
+        return [
+            (name, seed, self.path / name / f"seed-{seed}")
+            for seed in self.seeds
+            for name in self.conditions
+        ]
+
+    def _settings(self, name: str, seed: int) -> RunSettings:
+        return self.conditions[name].model_copy(update={"seed": seed})
+
+    def conduct(
+        self, team: Team, resume: bool, watch: Callable[[int, int, Record], None]
+    ) -> Record:
+        """Do all runs that are not finished, and return the summary."""
+        members, errors = self.members(), {}
+        with ExitStack() as cleanup:
+            folder = None if team.rank else self._open(team, resume, cleanup)
+            jobs = [partial(_run, self.kind, self._settings(n, s), p) for n, s, p in members]
+            for done, (index, error) in enumerate(hand_out(jobs, team), 1):
+                if error:
+                    errors[members[index][2]] = error
+                if folder:
+                    watch(done, len(members), self._row(*members[index], errors))
+            summary = team.lead(lambda: self.summary(errors))
+            if folder:
+                folder.write(SUMMARY, to_json(summary))
+        return summary
+
+    def _open(self, team: Team, resume: bool, cleanup: ExitStack) -> Folder:
+        if holds_run(self.path):
+            raise InputError(f"{self.path} holds a single run, so it cannot hold a study")
+        folder = Folder(self.path)
+        cleanup.callback(folder.close)
+        cleanup.callback(Lease(folder, team.halt).release)
+        begun = [member for member in self.members() if holds_run(member[2])]
+        if (begun or holds_study(self.path)) and not resume:
+            raise InputError(f"{self.path} already holds a study; continue it with --resume")
+        for name, seed, path in begun:
+            try:
+                table = RunDirectory(path).table()
+            except InputError:
+                continue  # this run will fail alone, and say why
+            check_same_run(self.kind, self._settings(name, seed), table, path)
+        folder.write(SUMMARY, to_json(self.summary({})))
+        return folder
+
+    def _row(self, name: str, seed: int, path: Path, errors: Mapping[Path, str]) -> Record:
+        row = {"condition": name, "seed": seed, "path": path.relative_to(self.path).as_posix()}
+        if path in errors:
+            return row | {"state": "failed", "error": errors[path]}
+        if not holds_run(path):
+            return row | {"state": "waiting"}
+        run = RunDirectory(path)
+        try:
+            result = run.result()
+        except InputError as error:
+            return row | {"state": "failed", "error": str(error)}
+        return row | {"state": run.state()} | (self.kind.measures(result) if result else {})
+
+    def summary(self, errors: Mapping[Path, str]) -> Record:
+        """The plan, and the runs as they stand on disk."""
+        rows = [self._row(*member, errors) for member in self.members()]
+        grouped = {name: [r for r in rows if r["condition"] == name] for name in self.conditions}
+        conditions = [
+            {
+                "name": name,
+                **_aggregate(grouped[name]),
+                "settings": settings.model_dump(mode="json"),
+            }
+            for name, settings in self.conditions.items()
+        ]
+        runs = [row for group in grouped.values() for row in group]
+        return {"seeds": self.seeds, "conditions": conditions, "runs": runs}
+
+
+LABELS = ("condition", "seed", "path", "state", "error")
+"""The keys of a run's row that are not measures."""
+
+
+def _aggregate(rows: list[Record]) -> Record:
+    """Over the finished runs: how often each verdict holds, and each number's median."""
+    finished = [row for row in rows if row["state"] == "finished"]
+    counts, medians = {}, {}
+    for key in dict.fromkeys(key for row in finished for key in row if key not in LABELS):
+        values = [row[key] for row in finished if isinstance(row.get(key), int | float)]
+        if values and isinstance(values[0], bool):
+            counts[key] = sum(values)
+        elif len(values) == len(finished):
+            medians[key] = statistics.median(values)
+    return {"finished": len(finished), "counts": counts, "medians": medians}

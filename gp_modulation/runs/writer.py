@@ -1,0 +1,160 @@
+"""The one writer of a run directory. Its order of writes makes a kill safe at any moment."""
+
+import json
+import logging
+import os
+import time
+import zlib
+from contextlib import ExitStack
+from pathlib import Path
+
+import tomli_w
+
+from gp_modulation.errors import Failure, InputError
+from gp_modulation.runs import directory as layout
+from gp_modulation.runs.arrays import encode
+from gp_modulation.runs.checkpoint import FORMAT, Checkpoint
+from gp_modulation.runs.directory import RunDirectory, holds_run, step_file
+from gp_modulation.runs.experiment import Arrays, Experiment, Record, Step
+from gp_modulation.runs.folder import Folder, to_json
+from gp_modulation.runs.lease import Lease
+from gp_modulation.runs.provenance import describe_start
+from gp_modulation.runs.settings import RunSettings, flatten, validate
+from gp_modulation.runs.team import Team
+
+_RECENT_CHECKPOINTS = 2  # the first is kept as well: from there, anything can be made again
+
+log = logging.getLogger(__name__)
+
+
+def planned_steps(kind: type[Experiment], settings: RunSettings) -> int:
+    return flatten(settings.model_dump())[kind.length_key]
+
+
+def check_same_run(
+    kind: type[Experiment], settings: RunSettings, table: Record, path: Path
+) -> None:
+    """Refuse settings that would give other results than those in the table gave."""
+    new = flatten(settings.model_dump(mode="json"))
+    old = {**new, "experiment": table.get("experiment", settings.experiment)}
+    if old == new:
+        old = flatten(validate(type(settings), table).model_dump(mode="json"))
+    free = ("checkpoint.seconds", kind.length_key, *kind.free_keys)
+    changes = [
+        f"  {key} was {json.dumps(old.get(key)):.80}, and is now {json.dumps(new.get(key)):.80}"
+        for key in old | new
+        if key not in free and old.get(key) != new.get(key)
+    ]
+    if changes:
+        heading = f"cannot resume {path} with settings that would change its results:"
+        raise InputError("\n".join([heading, *changes]))
+
+
+class RunWriter:
+    """Opens the directory, or creates it, and takes it back to its newest usable checkpoint."""
+
+    def __init__(
+        self,
+        path: Path,
+        experiment: Experiment,
+        settings: RunSettings,
+        team: Team,
+        resume: bool,
+        cleanup: ExitStack,
+    ) -> None:
+        self._engine, self._table = experiment.engine, settings.model_dump(mode="json")
+        self._folder = Folder(path)
+        cleanup.callback(self._folder.close)
+        self._lease = Lease(self._folder, team.halt)
+        cleanup.callback(self._lease.release)
+
+        self.origin = self._find_origin(type(experiment), settings, resume)
+        self.steps = self.origin.steps if self.origin else 0
+        self.result = None
+        if self.steps == planned_steps(type(experiment), settings):
+            self.result = RunDirectory(path).result()
+        if self.result is None:
+            self._rewind(experiment)
+            self._starts = [*RunDirectory(path).provenance(), describe_start(team)]
+            self._starts[-1] |= {"format": FORMAT, "engine": self._engine, "from_step": self.steps}
+            self._began = time.monotonic()
+            self._note_time("running")
+
+    def _find_origin(
+        self, kind: type[Experiment], settings: RunSettings, resume: bool
+    ) -> Checkpoint | None:
+        path = self._folder.path
+        if not any(map(self._folder.holds, (layout.CONFIG, layout.HISTORY, layout.CHECKPOINTS))):
+            return None
+        if not resume and holds_run(path):
+            raise InputError(f"{path} already holds a run; continue it with --resume")
+        run = RunDirectory(path)
+        origin = run.checkpoint()
+        check_same_run(kind, settings, origin.configuration if origin else run.table(), path)
+        if origin and origin.steps > planned_steps(kind, settings):
+            raise InputError(f"{kind.length_key} cannot be under the {origin.steps} already done")
+        if origin and origin.engine != kind.engine:
+            log.warning(
+                f"{path} was started with engine {origin.engine}, and this is {kind.engine}: "
+                "it will continue, but differ from an unbroken run"
+            )
+        return origin
+
+    def _rewind(self, experiment: Experiment) -> None:
+        folder, origin = self._folder, self.origin
+        folder.remove(layout.RESULT)
+        for name, content in experiment.files.items():
+            folder.write(name, content)
+        if not holds_run(folder.path) or RunDirectory(folder.path).table() != self._table:
+            folder.write(layout.CONFIG, tomli_w.dumps(self._table).encode())
+        run = RunDirectory(folder.path)
+        self._saved = [step for step in run.steps_in(layout.CHECKPOINTS) if step <= self.steps]
+        for name, first in ((layout.CHECKPOINTS, self.steps + 1), (layout.POPULATIONS, self.steps)):
+            for step in run.steps_in(name):
+                if step >= first:
+                    folder.remove(step_file(name, step))
+        self._length, self._crc = (origin.history_length, origin.history_crc) if origin else (0, 0)
+        with folder.writing(layout.HISTORY), folder.open(layout.HISTORY, "ab") as history:
+            if history.tell() and not folder.read(layout.HISTORY).endswith(b"\n"):
+                log.warning(f"{layout.HISTORY} ends in a torn line; falling back to before it")
+            history.truncate(self._length)
+
+    def record(self, step: Step) -> None:
+        if step.population is not None:
+            self._lease.confirm()
+            name = step_file(layout.POPULATIONS, self.steps)
+            self._folder.write(name, encode(step.population), durable=False)
+        if step.record is not None:
+            self._lease.confirm()
+            line = json.dumps(step.record, allow_nan=False).encode() + b"\n"
+            with self._folder.writing(layout.HISTORY), self._folder.open(layout.HISTORY, "ab") as f:
+                f.write(line)
+            self._length, self._crc = self._length + len(line), zlib.crc32(line, self._crc)
+        self.steps += 1
+
+    def save(self, arrays: Arrays, outcome: str = "running") -> None:
+        """Write a checkpoint, and drop old ones only after reading it back."""
+        self._lease.confirm()
+        folder, name = self._folder, step_file(layout.CHECKPOINTS, self.steps)
+        saved = Checkpoint(self.steps, self._engine, self._table, self._length, self._crc, arrays)
+        content = saved.encode()
+        with folder.writing(layout.HISTORY), folder.open(layout.HISTORY, "ab") as history:
+            os.fsync(history.fileno())
+        folder.write(name, content)
+        if folder.read(name) != content:
+            folder.remove(name)
+            raise Failure(f"{folder.path / name} did not read back as it was written")
+        self._saved = sorted({*self._saved, self.steps})
+        while len(self._saved) > 1 + _RECENT_CHECKPOINTS:
+            folder.remove(step_file(layout.CHECKPOINTS, self._saved.pop(1)))
+        self._note_time(outcome)
+
+    def finish(self, result: Record) -> None:
+        self._lease.confirm()
+        self._note_time("finished")
+        self._folder.write(layout.RESULT, to_json(result))
+
+    def _note_time(self, outcome: str) -> None:
+        seconds = round(time.monotonic() - self._began, 3)
+        self._starts[-1] |= {"to_step": self.steps, "seconds": seconds, "outcome": outcome}
+        self._folder.write(layout.PROVENANCE, to_json(self._starts))
