@@ -17,7 +17,12 @@ from gp_modulation.runs.provenance import describe_start
 from gp_modulation.runs.team import Team, available_cores
 
 _REPLICAS = 4096
-_PROBE = "import mpi4py; mpi4py.rc.initialize = False; from mpi4py import MPI; print(MPI.get_vendor()[0])"
+_PROBE = """
+import mpi4py
+mpi4py.rc.initialize = False
+from mpi4py import MPI
+print(MPI.get_vendor()[0])
+"""
 
 
 def examine(team: Team) -> Record:

@@ -27,5 +27,6 @@ def command(arguments: Namespace, team: Team) -> None:
     for start in status["starts"]:
         print(
             f"started {start['started']} on {start['host']}, {start['ranks']} × {start['threads']} "
-            f"ranks × threads: {start['from_step']} to {start['to_step']} in {start['seconds']:.1f} s"
+            f"ranks × threads: {start['from_step']} to {start['to_step']} "
+            f"in {start['seconds']:.1f} s"
         )

@@ -2,6 +2,7 @@
 
 They are polynomials of our own because libm's last bit differs between CPUs. The fitted
 coefficients interpolate the named function at Chebyshev nodes. NaN in gives NaN out.
+Terms are paired up (Estrin's scheme), since long chains of dependent steps leave a CPU idle.
 """
 
 import math
@@ -29,8 +30,9 @@ def _reduce(x: Vector) -> tuple[Vector, Vector]:
     shifted = x * 1.442695 + _ROUNDER
     k = shifted - _ROUNDER
     r = x - k * _LN2_HIGH - k * _LN2_LOW
-    rest = 0.49999917 + r * (0.16666715 + r * (0.041834082 + r * 0.008357259))  # (e^r-1-r)/r²
-    return power_of_two(shifted), r + r * r * rest
+    q = r * r
+    rest = (0.49999917 + 0.16666715 * r) + q * (0.041834082 + 0.008357259 * r)  # (e^r-1-r)/r²
+    return power_of_two(shifted), r + q * rest
 
 
 @inline
@@ -53,7 +55,7 @@ def log(x: Vector) -> Vector:
     m = mantissa(x)
     s = (m - 1) / (m + 1)
     q = s * s
-    ln_m = s * (2 + q * (0.6666682 + q * (0.39974844 + q * 0.2992452)))  # 2 artanh s
+    ln_m = s * ((2 + 0.6666682 * q) + q * q * (0.39974844 + 0.2992452 * q))  # 2 artanh s
     return where(x < math.inf, ln_m + exponent(x) * 0.6931472, x)
 
 
@@ -76,10 +78,10 @@ def circle(turn: Vector) -> tuple[Vector, Vector]:
 @inline
 def half_turns(cos: Vector, sin: Vector) -> Vector:
     """The angle with this cosine and this sine ≥ 0, over π. Small angles keep their digits."""
-    c = abs(cos)
-    tail = 0.1620371 + c * (-0.10311076 + c * (0.043274637 + c * -0.008478869))
-    ratio = 0.49999976 + c * (-0.31827918 + c * (0.24933146 + c * (-0.20646438 + c * tail)))
-    acute = sin * ratio  # the ratio is arccos(c)/(π√(1 - c²))
+    c, q = abs(cos), cos * cos
+    low = (0.49999976 - 0.31827918 * c) + q * (0.24933146 - 0.20646438 * c)
+    high = (0.1620371 - 0.10311076 * c) + q * (0.043274637 - 0.008478869 * c)
+    acute = sin * (low + q * q * high)  # arccos(c)/(π√(1 - c²))
     return where(cos < 0, 1 - acute, acute)
 
 
@@ -87,11 +89,12 @@ def half_turns(cos: Vector, sin: Vector) -> Vector:
 def _normal_tail(x: Vector) -> tuple[Vector, Vector]:
     """φ(x), and Φ(-|x|)/φ(x)."""
     t = 4 / (4 + abs(x))
-    tail = 0.17113753 + t * (-0.09963061 + t * (0.26018515 + t * (-0.21403906 + t * 0.052175187)))
-    tail = 0.23421814 + t * (0.20526686 + t * (0.14399642 + t * tail))
+    q = t * t
+    low = (0.24999997 + 0.2500046 * t) + q * (0.23421814 + 0.20526686 * t)
+    high = (0.26018515 * t - 0.09963061) + q * (0.052175187 * t - 0.21403906)
     power = -0.5 * x * x
     density = where(power < _SMALLEST_EXPONENT, 0, 0.3989423 * exp(power))
-    return density, t * (0.24999997 + t * (0.2500046 + t * tail))
+    return density, t * (low + q * q * (0.14399642 + 0.17113753 * t + q * high))
 
 
 @inline

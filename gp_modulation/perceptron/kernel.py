@@ -7,12 +7,13 @@ import numpy as np
 from gp_modulation.language import operations as op
 from gp_modulation.numerics import simd
 from gp_modulation.numerics.jit import inline, kernel, loop
-from gp_modulation.numerics.simd import Vector, aligned_zeros, load, splat, sqrt, store, total
+from gp_modulation.numerics.simd import Vector, aligned_zeros, load, splat, store, total
 from gp_modulation.perceptron import learning
 from gp_modulation.perceptron.world import (
     BLOCK,
     CHI2,
     COS,
+    INVERSE_LENGTH,
     LABEL,
     SIN,
     SLICE,
@@ -151,7 +152,7 @@ def live(
             _sense(world, own, seen, registers)
             if world.units > 1:
                 _sense_committee(unit, registers, scratch)
-            store(scratch, _F, _execute(instructions, registers))
+            store(scratch, _F, _execute(instructions, registers, scratch))
             _learn(world, own, seen, registers, scratch, _ERROR + unit * BLOCK)
         error = load(scratch, _ERROR, BLOCK)
         if world.units > 1:
@@ -164,7 +165,7 @@ def live(
 
 
 @inline
-def _execute(instructions: np.ndarray, registers: np.ndarray) -> Vector:
+def _execute(instructions: np.ndarray, registers: np.ndarray, scratch: np.ndarray) -> Vector:
     accumulator = splat(0, BLOCK)
     for instruction in instructions:
         operation = instruction & (op.REGISTER_STRIDE - 1)
@@ -173,9 +174,35 @@ def _execute(instructions: np.ndarray, registers: np.ndarray) -> Vector:
             accumulator = load(registers, row, BLOCK)
         elif operation == op.STORE:
             store(registers, row, accumulator)
+        elif operation == op.ADD:
+            accumulator += load(registers, row, BLOCK)
+        elif operation == op.MUL:
+            accumulator *= load(registers, row, BLOCK)
+        elif operation == op.SUB:
+            accumulator -= load(registers, row, BLOCK)
+        elif operation == op.RSUB:
+            accumulator = load(registers, row, BLOCK) - accumulator
+        elif operation == op.ABS:
+            accumulator = abs(accumulator)
+        elif operation == op.SQRT:
+            accumulator = op.operate(op.SQRT, accumulator, accumulator)
+        elif operation == op.DIV:
+            accumulator = op.divide(accumulator, load(registers, row, BLOCK))
+        elif operation == op.RDIV:
+            accumulator = op.divide(load(registers, row, BLOCK), accumulator)
         else:
-            accumulator = op.operate(operation, accumulator, load(registers, row, BLOCK))
+            store(scratch, _F, accumulator)
+            _operate_in_memory(operation, scratch, registers, row)
+            accumulator = load(scratch, _F, BLOCK)
     return accumulator
+
+
+@loop
+def _operate_in_memory(
+    operation: int, scratch: np.ndarray, registers: np.ndarray, row: int
+) -> None:
+    """The long operations, apart, or they would push the accumulator out of the CPU's registers."""
+    store(scratch, _F, op.operate(operation, load(scratch, _F, BLOCK), load(registers, row, BLOCK)))
 
 
 @inline
@@ -183,13 +210,13 @@ def _sense(world: World, student: np.ndarray, example: np.ndarray, registers: np
     for i in range(0, BLOCK, SLICE):
         r, t = load(student, R + i, SLICE), load(student, T + i, SLICE)
         b, z = load(example, B + i, SLICE), load(example, Z + i, SLICE)
-        square, product = r * r + t * t, r * b + t * z
-        inverse_length = 1 / sqrt(square)
-        store(registers, _JJ + i, square)
+        product, inverse_length = r * b + t * z, load(student, INVERSE_LENGTH + i, SLICE)
+        store(registers, _JJ + i, r * r + t * t)
         store(registers, _JS + i, product)
         store(registers, _H + i, product * inverse_length)
         store(registers, _SIGMA_J + i, sign(product))
-        store(registers, _RHO + i, r * inverse_length)
+        if world.moves:
+            store(registers, _RHO + i, r * inverse_length)
         if world.normal:
             store(registers, _SS + i, b * b + z * z + load(example, CHI2 + i, SLICE))
 
@@ -205,7 +232,7 @@ def _learn(
 ) -> None:
     for i in range(0, BLOCK, SLICE):
         gain = load(scratch, _F + i, SLICE) * load(registers, _SIGMA_B + i, SLICE)
-        r, t, square = learning.update(
+        r, t, inverse_length = learning.update(
             load(student, R + i, SLICE),
             load(student, T + i, SLICE),
             gain * (1 / world.dimension),
@@ -215,7 +242,12 @@ def _learn(
         )
         store(student, R + i, r)
         store(student, T + i, t)
-        store(scratch, error_row + i, learning.unit_error(r, t, 1 / sqrt(square)))
+        store(student, INVERSE_LENGTH + i, inverse_length)
+    # A pass of its own: one long chain of dependent steps would leave the CPU idle.
+    for i in range(0, BLOCK, SLICE):
+        r, t = load(student, R + i, SLICE), load(student, T + i, SLICE)
+        inverse_length = load(student, INVERSE_LENGTH + i, SLICE)
+        store(scratch, error_row + i, learning.unit_error(r, t, inverse_length))
 
 
 @loop
@@ -242,7 +274,11 @@ def _poll_committee(
             own, seen = unit * STUDENT_ROWS + i, unit * UNIT_ROWS + i
             r, t = load(student, own + R, SLICE), load(student, own + T, SLICE)
             product = r * load(example, seen + B, SLICE) + t * load(example, seen + Z, SLICE)
-            store(scratch, _FIELD + unit * BLOCK + i, product / sqrt(r * r + t * t))
+            store(
+                scratch,
+                _FIELD + unit * BLOCK + i,
+                product * load(student, own + INVERSE_LENGTH, SLICE),
+            )
 
 
 @loop

@@ -12,12 +12,12 @@ from gp_modulation.perceptron.task import LONGEST, SHORTEST
 def update(
     r: Vector, t: Vector, gain: Vector, b: Vector, z: Vector, chi2: Vector
 ) -> tuple[Vector, Vector, Vector]:
-    """R, T and J·J after J ← J + gain·S. A dead student's R is NaN, and so stays NaN."""
+    """R, T and 1/|J| after J ← J + gain·S. A dead student's R is NaN, and so stays NaN."""
     r, along = r + gain * b, t + gain * z
     rest = along * along + gain * gain * chi2
     square = r * r + rest
     alive = (square >= SHORTEST * SHORTEST) & (square <= LONGEST * LONGEST)
-    return where(alive, r, math.nan), sqrt(rest), square
+    return where(alive, r, math.nan), sqrt(rest), 1 / sqrt(square)
 
 
 @inline

@@ -12,7 +12,7 @@ import numpy as np
 
 from gp_modulation.numerics.elementary import circle, exp, expm1, log
 from gp_modulation.numerics.jit import inline, loop
-from gp_modulation.numerics.simd import Vector, load, maximum, sqrt, store, total, where
+from gp_modulation.numerics.simd import Vector, load, maximum, splat, sqrt, store, total, where
 from gp_modulation.numerics.streams import bits
 from gp_modulation.perceptron.task import Task
 
@@ -25,7 +25,7 @@ SLICE = 16
 B, Z, CHI2, LABEL, COS, SIN, TILT = (row * BLOCK for row in range(7))
 UNIT_ROWS = 4 * BLOCK
 # A unit's rows in a student.
-R, T, STUDENT_ROWS = 0, BLOCK, 2 * BLOCK
+R, T, INVERSE_LENGTH, STUDENT_ROWS = (row * BLOCK for row in range(4))
 
 _EXAMPLE, _TURN, _NOISE, _LENGTH = 0, 3, 4, 5  # purposes of random numbers; the units add to 0
 _PURPOSES = 8
@@ -201,8 +201,10 @@ def draw_student(
     """The newborn students of the replicas from `first` on."""
     for unit in range(world.units):
         _draw_directions(bits(key, _EXAMPLE + unit), first, world.dimension, scratch, 0)
-        for i in range(STUDENT_ROWS):
-            student[unit * STUDENT_ROWS + i] = scratch[i] * np.float32(world.start_length)
+        own = student[unit * STUDENT_ROWS :]
+        store(own, R, load(scratch, 0, BLOCK) * world.start_length)
+        store(own, T, load(scratch, BLOCK, BLOCK) * world.start_length)
+        store(own, INVERSE_LENGTH, splat(1 / world.start_length, BLOCK))
 
 
 @loop
