@@ -9,11 +9,12 @@ from gp_modulation.errors import InputError, suggestion
 from gp_modulation.language.printers import lisp
 from gp_modulation.runs.configuration import locate, override, read_table
 from gp_modulation.runs.directory import RunDirectory, holds_run
-from gp_modulation.runs.settings import validate
+from gp_modulation.runs.settings import flatten, validate
 from gp_modulation.subjects import best_program
 
 EXPERIMENTS = {
     "modulation": ("gp_modulation.evolution.experiment", "Modulation"),
+    "backprop": ("gp_modulation.backprop.experiment", "Backprop"),
 }
 """The module and the class of each, so that a command imports only the one that it needs."""
 
@@ -34,7 +35,13 @@ def settings_from(table: Mapping[str, Any], changes: Mapping[str, Any] | None = 
 
 def load_settings(config: str | Path, changes: Mapping[str, Any] | None = None) -> Any:
     """The settings in a file or a built-in configuration."""
-    return settings_from(read_table(locate(config)), changes)
+    path = locate(config)
+    return settings_in(path.parent, read_table(path), changes)
+
+
+def settings_in(folder: Path, table: Mapping[str, Any], changes: Mapping[str, Any] | None) -> Any:
+    """The settings of a table that is stored in the folder, with the data files that they name."""
+    return settings_from(table, changes).with_files(folder, flatten(override({}, changes or {})))
 
 
 def _spell_out_runs(evolution: Any) -> None:

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from gp_modulation.errors import InputError
-from gp_modulation.experiments import experiment_class, load_settings, settings_from
+from gp_modulation.experiments import experiment_class, load_settings, settings_from, settings_in
 from gp_modulation.language.program import Program
 from gp_modulation.numerics.streams import derive_key
 from gp_modulation.perceptron.evaluator import Evaluator
@@ -90,7 +90,9 @@ def plan_study(
 
 def reopen_study(path: Path, changes: Mapping[str, Any]) -> Study:
     summary = read_summary(path)
-    conditions = {c["name"]: settings_from(c["settings"], changes) for c in summary["conditions"]}
+    conditions = {
+        c["name"]: settings_in(path, c["settings"], changes) for c in summary["conditions"]
+    }
     kind = experiment_class(next(iter(conditions.values())).experiment)
     return Study(kind, conditions, summary["seeds"], path)
 

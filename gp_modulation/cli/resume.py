@@ -5,7 +5,7 @@ from argparse import Namespace
 from gp_modulation import jobs
 from gp_modulation.cli import run, study
 from gp_modulation.cli.common import changes
-from gp_modulation.experiments import settings_from
+from gp_modulation.experiments import settings_in
 from gp_modulation.runs.directory import RunDirectory
 from gp_modulation.runs.study import holds_study
 from gp_modulation.runs.team import Team
@@ -16,5 +16,5 @@ def command(arguments: Namespace, team: Team) -> None:
     if team.lead(lambda: holds_study(path)):
         study.conduct(team.lead(lambda: jobs.reopen_study(path, asked)), team, resume=True)
     else:
-        settings = team.lead(lambda: settings_from(RunDirectory(path).table(), asked))
+        settings = team.lead(lambda: settings_in(path, RunDirectory(path).table(), asked))
         run.conduct(settings, path, team, resume=True)

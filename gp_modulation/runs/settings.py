@@ -1,10 +1,11 @@
 """The base of every experiment's settings, and their validation."""
 
-from collections.abc import Mapping
-from typing import Any, Literal, TypeVar, get_args, get_origin
+from collections.abc import Collection, Mapping
+from pathlib import Path
+from typing import Any, Literal, Self, TypeVar, get_args, get_origin
 
 import psutil
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, ValidationError, field_validator
 
 from gp_modulation.errors import InputError, suggestion
 
@@ -47,6 +48,19 @@ class RunSettings(Section):
     experiment: str
     seed: int = Field(1, ge=0, lt=2**63, description="All random numbers derive from it.")
     checkpoint: Checkpoint = Checkpoint()
+
+    _files: dict[str, bytes] = PrivateAttr({})
+
+    def with_files(self, folder: Path, changed: Collection[str] = ()) -> Self:
+        """With the data files that they name read in. Paths start from the configuration's
+        folder, or from the working directory if their key is among those changed.
+        """
+        return self
+
+    @property
+    def files(self) -> Mapping[str, bytes]:
+        """The data that `with_files` read, by the name that a copy is to have."""
+        return self._files
 
 
 def flatten(table: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:

@@ -101,6 +101,9 @@ class Study:
             except InputError:
                 continue  # this run will fail alone, and say why
             check_same_run(self.kind, self._settings(name, seed), table, path)
+        for settings in self.conditions.values():
+            for name, content in settings.files.items():
+                folder.write(name, content)
         folder.write(SUMMARY, to_json(self.summary({})))
         return folder
 

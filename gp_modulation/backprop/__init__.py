@@ -1,0 +1,1 @@
+"""Bullinaria's experiment: evolve the parameters of backpropagation on a binary mapping."""

@@ -1,0 +1,128 @@
+"""The settings of a backprop run."""
+
+import hashlib
+import os
+import re
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from pydantic import Field, PrivateAttr, field_validator, model_validator
+
+from gp_modulation.backprop.genes import GENES, NAMES, OFFSETS
+from gp_modulation.backprop.mappings import Mapping, quasireg, what
+from gp_modulation.backprop.table import parse_mapping
+from gp_modulation.errors import InputError, suggestion
+from gp_modulation.runs.settings import MAX_STEPS, RunSettings, Section
+from gp_modulation.text import read_text
+
+BUILT_IN_MAPPINGS = ("what", "quasireg")
+
+
+class Task(Section):
+    mapping: str = Field("what", min_length=1, description="`what`, `quasireg`, or a CSV file.")
+    outputs: int | tuple[str, ...] = Field(
+        9, description="For a file: how many last columns are targets, or their names."
+    )
+    data_seed: int = Field(0, ge=0, lt=2**63, description="The draw of QuasiReg's patterns.")
+
+    @field_validator("mapping")
+    @classmethod
+    def _built_in_in_any_case(cls, mapping: str) -> str:
+        name = mapping.strip().lower()
+        return name if name in BUILT_IN_MAPPINGS else mapping
+
+    @field_validator("outputs", mode="before")
+    @classmethod
+    def _count_or_names(cls, outputs: Any) -> Any:
+        if isinstance(outputs, str):
+            outputs = int(outputs) if outputs.strip().isdecimal() else [outputs]
+        is_count = type(outputs) in (int, float) and outputs >= 1 and outputs % 1 == 0
+        is_list = isinstance(outputs, list | tuple) and len(outputs) > 0
+        if not (is_count or (is_list and all(isinstance(name, str) for name in outputs))):
+            raise ValueError("should be a count of at least 1, or a list of column names")
+        return outputs
+
+
+class Learning(Section):
+    cost: Literal["sse", "ce"] = Field("sse", description="Sum of squared errors or cross-entropy.")
+    offsets: tuple[Literal["spo1", "spo2", "toff"], ...] = Field(
+        (), description="The offsets that evolve; the others are 0. `ce` has no `spo2`."
+    )
+    fixed: dict[str, float] = Field({}, description="Genes held at a value, as `{ toff = 0.1 }`.")
+    hidden: int = Field(36, ge=1, le=10_000, description="Hidden units.")
+    update: Literal["pattern", "epoch"] = Field(
+        "pattern", description="Whether weights change after each pattern or each epoch."
+    )
+    epochs: int = Field(2, ge=1, le=1000, description="Passes through the patterns in a year.")
+
+    @field_validator("fixed", mode="before")
+    @classmethod
+    def _genes_within_their_limits(cls, fixed: Any) -> Any:
+        if not isinstance(fixed, dict):
+            raise ValueError("should be a table, such as { toff = 0.1 }")
+        for name, value in fixed.items():
+            if name not in NAMES:
+                raise ValueError(f"there is no gene '{name}': {suggestion(name, NAMES)}")
+            ceiling = GENES[NAMES.index(name)].ceiling
+            if type(value) not in (int, float) or not 0 <= value <= ceiling:
+                raise ValueError(f"{name} should be a number from 0 to {ceiling:g}")
+        return fixed
+
+    @model_validator(mode="after")
+    def _cross_entropy_has_no_slope(self) -> "Learning":
+        if self.cost == "ce" and self.fixed.get("spo2"):
+            raise ValueError('spo2 cannot be fixed with cost = "ce", which has no slope to offset')
+        return self
+
+    @property
+    def held(self) -> dict[str, float]:
+        """The genes that do not evolve, and their values."""
+        barred = [name for name in OFFSETS if name not in self.offsets]
+        return dict.fromkeys(barred + ["spo2"] * (self.cost == "ce"), 0.0) | self.fixed
+
+
+class Evolution(Section):
+    years: int = Field(45_000, ge=1, le=MAX_STEPS, description="The length of the run.")
+    population: int = Field(100, ge=4, le=10**6, description="Networks alive at a time.")
+    mutation_size: float = Field(
+        0.2, ge=0, le=5, description="Standard deviation of a mutation of a gene's logarithm."
+    )
+    mutation_bias: float = Field(
+        0.0, ge=-5, le=5, description="Mean of a mutation of a gene's logarithm."
+    )
+
+
+class BackpropSettings(RunSettings):
+    experiment: Literal["backprop"] = "backprop"
+    task: Task = Task()
+    learning: Learning = Learning()
+    evolution: Evolution = Evolution()
+
+    _patterns: Mapping | None = PrivateAttr(None)
+
+    def with_files(self, folder: Path, changed: Collection[str] = ()) -> Self:
+        """With the CSV file read, and named after its content, so that other data cannot resume."""
+        name = self.task.mapping
+        if name in BUILT_IN_MAPPINGS:
+            return self
+        path = (Path() if "task.mapping" in changed else folder) / os.path.expanduser(name)  # noqa: PTH111
+        if not os.path.exists(path):  # noqa: PTH110 (pathlib raises on a name that is too long)
+            hint = "" if path.suffix else f": {suggestion(name, BUILT_IN_MAPPINGS)}"
+            raise InputError(f"task.mapping: there is no file {path}{hint}")
+        text = read_text(path)
+        stem = re.sub(r"-[0-9a-f]{12}$|[^A-Za-z0-9_-]", "", path.stem)[:40].strip("-") or "mapping"
+        copy = f"{stem}-{hashlib.sha256(text.encode()).hexdigest()[:12]}.csv"
+        settings = self.model_copy(update={"task": self.task.model_copy(update={"mapping": copy})})
+        settings._patterns = parse_mapping(text, self.task.outputs, str(path))
+        settings._files = {copy: text.encode()}
+        return settings
+
+    @property
+    def patterns(self) -> Mapping:
+        """The mapping. For a file, `with_files` must have read it."""
+        if self._patterns is not None:
+            return self._patterns
+        return {"what": what, "quasireg": lambda: quasireg(self.task.data_seed)}[
+            self.task.mapping
+        ]()
