@@ -1,0 +1,37 @@
+import json
+from typing import NamedTuple
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from gp_modulation.cli.main import main
+from gp_modulation.runs.halt import Halt
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=HealthCheck
+)
+settings.load_profile("seeded")
+
+
+class Outcome(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        assert self.status == 0, self.err
+        return json.loads(self.out)
+
+
+@pytest.fixture
+def gpmod(capsys, monkeypatch, tmp_path):
+    """The command line, inside this process, in an empty working directory."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(Halt, "on_signals", lambda halt: None)
+
+    def call(*words):
+        status = main([str(word) for word in words])
+        return Outcome(status, *capsys.readouterr())
+
+    return call
