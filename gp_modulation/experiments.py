@@ -44,6 +44,10 @@ def settings_in(folder: Path, table: Mapping[str, Any], changes: Mapping[str, An
     return settings_from(table, changes).with_files(folder, flatten(override({}, changes or {})))
 
 
+def is_backprop_run(path: str) -> bool:
+    return holds_run(path) and RunDirectory(path).table().get("experiment") == "backprop"
+
+
 def _spell_out_runs(evolution: Any) -> None:
     """Put a run's best program in place of its path, so that the new run stands alone."""
     rules = evolution.get("start_from") if isinstance(evolution, dict) else None

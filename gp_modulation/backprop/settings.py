@@ -16,7 +16,7 @@ from gp_modulation.errors import InputError, suggestion
 from gp_modulation.runs.settings import MAX_STEPS, RunSettings, Section
 from gp_modulation.text import read_text
 
-BUILT_IN_MAPPINGS = ("what", "quasireg")
+BUILT_IN_MAPPINGS = {"what": "What", "quasireg": "QuasiReg"}
 
 
 class Task(Section):
@@ -42,6 +42,10 @@ class Task(Section):
         if not (is_count or (is_list and all(isinstance(name, str) for name in outputs))):
             raise ValueError("should be a count of at least 1, or a list of column names")
         return outputs
+
+    @property
+    def title(self) -> str:
+        return BUILT_IN_MAPPINGS.get(self.mapping, self.mapping)
 
 
 class Learning(Section):
@@ -117,6 +121,16 @@ class BackpropSettings(RunSettings):
         settings._patterns = parse_mapping(text, self.task.outputs, str(path))
         settings._files = {copy: text.encode()}
         return settings
+
+    @property
+    def condition(self) -> str:
+        """The condition in words, such as "SSE with spo2, toff = 0.1 on What"."""
+        learning, bias = self.learning, self.evolution.mutation_bias
+        parts = [name for name in OFFSETS if name not in learning.held]
+        parts += [f"{name} = {value:g}" for name, value in learning.fixed.items()]
+        parts += [f"bias {bias:g}"] if bias else []
+        details = f" with {', '.join(parts)}" if parts else ""
+        return f"{learning.cost.upper()}{details} on {self.task.title}"
 
     @property
     def patterns(self) -> Mapping:

@@ -1,10 +1,15 @@
 """`gpmod evaluate`."""
 
 from argparse import Namespace
+from collections.abc import Sequence
 from dataclasses import asdict
+from pathlib import Path
 
-from gp_modulation import jobs
+from gp_modulation import comparisons, jobs
 from gp_modulation.cli import common
+from gp_modulation.experiments import is_backprop_run
+from gp_modulation.language.program import Program
+from gp_modulation.perceptron.reference import reference_score
 from gp_modulation.perceptron.score import Score
 from gp_modulation.perceptron.task import Task
 from gp_modulation.perceptron.yardstick import yardstick_name
@@ -13,12 +18,20 @@ from gp_modulation.subjects import Subject
 
 
 def command(arguments: Namespace, team: Team) -> None:
-    subjects = common.subjects(arguments)
+    if any(map(is_backprop_run, arguments.rules)):
+        from gp_modulation.cli import backprop
+
+        backprop.evaluate(arguments, team)
+        return
+    subjects = common.subjects(arguments, comparisons.simulated)
+    common.check_plot(arguments, len(subjects), team)
     groups = jobs.group_by_task(subjects, arguments.config, common.changes(arguments))
     scores: dict[int, Score] = {}
     for task, seed, places in groups:
         found = _score([subjects[place] for place in places], task, seed, team, arguments.reference)
         scores |= zip(places, found, strict=True)
+    if arguments.plot:
+        team.lead(lambda: _plot(arguments.plot, subjects, groups, scores))
     if arguments.json:
         common.print_json(
             [
@@ -35,15 +48,29 @@ def command(arguments: Namespace, team: Team) -> None:
 def _score(
     subjects: list[Subject], task: Task, seed: int, team: Team, reference: bool
 ) -> list[Score]:
-    programs = [subject.program for subject in subjects]
-    if reference:
-        from gp_modulation.perceptron.reference import reference_score
+    if not reference:
+        jobs.warn_of_long_life(task)
+    return comparisons.scores(subjects, task, seed, team, _slowly if reference else jobs.assess)
 
-        return team.map(
-            lambda p: reference_score(p, task, task.replicas, seed, team.halt), programs
-        )
-    jobs.warn_of_long_life(task)
-    return jobs.assess(programs, task, seed, team)
+
+def _slowly(programs: Sequence[Program], task: Task, seed: int, team: Team) -> list[Score]:
+    return team.map(lambda p: reference_score(p, task, task.replicas, seed, team.halt), programs)
+
+
+def _plot(
+    path: Path,
+    subjects: list[Subject],
+    groups: list[tuple[Task, int, list[int]]],
+    scores: dict[int, Score],
+) -> None:
+    from gp_modulation.report.curves import Curve, save_plot
+
+    curves = (
+        Curve.simulated(subjects[place].label, scores[place], task.dimension)
+        for task, _, places in groups
+        for place in places
+    )
+    save_plot(path, curves, common.describe_task(groups[0][0]) if len(groups) == 1 else "")
 
 
 def _print_group(task: Task, scores: list[tuple[str, Score]]) -> None:
