@@ -22,11 +22,13 @@ from gp_modulation.runs.team import Team
 
 LEARNERS = ("bayes-scalar", "bayes-full")
 MAX_FULL_DIMENSION = 2000
+MAX_WORK = 10**11
+"""Numbers in the posterior, times examples, times replicas."""
 _NUMBERS_AT_ONCE = 2**16
 _BATCHES_PER_WORKER = 8
 
 
-def check_task(name: str, task: Task) -> None:
+def check_task(name: str, task: Task, replicas: int) -> None:
     """Refuse a task that the learner is not defined for, or has no room for."""
     if task.label_noise or task.field_correlation < 1 or task.teacher_moves or task.units > 1:
         raise InputError(
@@ -37,6 +39,13 @@ def check_task(name: str, task: Task) -> None:
             f"'{name}' keeps an N × N matrix, and takes a dimension of at most "
             f"{MAX_FULL_DIMENSION:,}; bayes-scalar has no such limit"
         )
+    work = task.dimension ** (1 + (name == "bayes-full")) * task.examples
+    if work * replicas > MAX_WORK:
+        advice = f"set task.replicas to at most {MAX_WORK // work}" if work <= MAX_WORK else ""
+        raise InputError(
+            f"'{name}' would pass its limit of {MAX_WORK:.0e} updates of a number: "
+            f"{advice or 'lower task.examples or task.dimension'}"
+        )
 
 
 def bayes_score(name: str, task: Task, replicas: int, seed: int, team: Team) -> Score:
@@ -44,7 +53,7 @@ def bayes_score(name: str, task: Task, replicas: int, seed: int, team: Team) -> 
 
     Its replicas are explicit vectors, which the fast evaluator's bound cannot share.
     """
-    check_task(name, task)
+    check_task(name, task, replicas)
     full = name == "bayes-full"
     numbers = task.dimension ** (1 + full)
     batch = max(1, _NUMBERS_AT_ONCE // numbers)

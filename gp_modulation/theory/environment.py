@@ -5,6 +5,10 @@ from typing import Any
 
 from gp_modulation.errors import InputError
 
+OFFLINE = ("bayes", "gibbs")
+CURVES = ("optimal", *OFFLINE)
+"""The theory's own curves, which are not programs."""
+
 
 @dataclass(frozen=True)
 class Environment:
@@ -27,10 +31,11 @@ class Environment:
             )
         return cls(**{field.name: getattr(task, field.name) for field in fields(cls)})
 
-    @property
-    def is_plain(self) -> bool:
-        """Whether this is the paper's: one perceptron, and a fixed teacher without noise."""
-        return (self.label_noise, self.field_correlation, self.drift, self.units) == (0, 1, 0, 1)
+    def admit(self, rule: object) -> None:
+        """Refuse a curve that is not known here."""
+        plain = (self.label_noise, self.field_correlation, self.drift, self.units) == (0, 1, 0, 1)
+        if rule in OFFLINE and not plain:
+            raise InputError(f"'{rule}' is solved only for one perceptron, without noise or drift")
 
     def error(self, unit_error: Any) -> Any:
         """The network's e_g, given that of each of its units."""

@@ -145,6 +145,12 @@ class Equations:
             rates = velocity(self.environment, student, self._averages(student))
         return rates * (1, isinstance(self._rule, Formula))
 
+    def is_singular(self, state: np.ndarray) -> bool:
+        """Whether F has a pole in u at this state, which makes the mean of F² diverge."""
+        self.trouble = None
+        self(state)
+        return self.trouble is not None
+
     def _averages(self, student: Student) -> np.ndarray:
         width = float(_spread(self.environment, student))
         if self.reads_fields:

@@ -21,9 +21,11 @@ from gp_modulation.theory.equations import Equations, unit_error
 LAST_TIME = 1e10
 MAX_EFFORT = 10**10
 _LOG_LONGEST = math.log(1e15)
-_TOLERANCE, _PRODUCT_RULE_TOLERANCE = 1e-6, 2e-5
+_TOLERANCE = 1e-5
 _RESTARTS, _LEAST_STEP, _MOST_STEPS = 16, 1e-7, 3000
 _SAMPLE_SPACING = 0.05
+_LEAPS = np.geomspace(1e-3, 8, 24)
+"""The rises in ln J that are tried, to get past a pole."""
 
 
 @dataclass(frozen=True)
@@ -47,15 +49,13 @@ class History:
         return np.where(self.died & (times > self.t[-1]), 0.5, alive)
 
 
-def follow(equations: Equations, halt: Halt | None = None) -> History:
-    """The life up to `LAST_TIME`, or as far as the equations can be followed."""
+def follow(equations: Equations, halt: Halt | None = None, until: float = LAST_TIME) -> History:
+    """The life up to a time, or as far as the equations can be followed."""
     times, states = [np.array([1e-300, 1e-299])], [np.column_stack([equations.start] * 2)]
     ending, died = "", False
     for count, (t, state) in enumerate(_steps(equations)):
         if halt and halt.reason:
             raise Stopped(f"stopped by {halt.reason}")
-        if equations.trouble is not None:
-            break
         alive = np.abs(state[1]) <= _LOG_LONGEST
         times.append(t[alive])
         states.append(state[:, alive])
@@ -64,10 +64,10 @@ def follow(equations: Equations, halt: Halt | None = None) -> History:
             ending = (
                 f"diverges: |J| {change} at t = {t[~alive][0]:.3g}, and the student then guesses"
             )
-        if died or equations.effort > MAX_EFFORT or count > _MOST_STEPS:
+        if died or t[-1] >= until or equations.effort > MAX_EFFORT or count > _MOST_STEPS:
             break
     t, log_tangent = np.concatenate(times), np.concatenate(states, axis=1)[0]
-    if not died and t[-1] < LAST_TIME:
+    if not died and t[-1] < until:
         ending = _obstacle(equations, t[-1])
     # Of samples at one time, to the precision of the first clock, the last stands.
     distinct = np.append(np.diff(np.log(t)) > 1e-12, True)
@@ -91,7 +91,9 @@ def _steps(equations: Equations) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Times within each step of the solver, and the states then, with the shape (2, times)."""
     origin, state = 0.0, equations.start
     for _ in range(_RESTARTS):
-        solver = _solver(equations, state)
+        if (clear := _past_pole(equations, state)) is None:
+            return
+        solver, state = _solver(equations, clear), clear
         while solver.status == "running":
             with warnings.catch_warnings(action="ignore"):  # a failure shows in the status
                 solver.step()
@@ -101,11 +103,28 @@ def _steps(equations: Equations) -> Iterator[tuple[np.ndarray, np.ndarray]]:
             clock = np.linspace(solver.t_old, solver.t, samples + 1)[1:]
             yield origin + np.exp(clock), solver.dense_output()(clock)
             state, now = solver.y.copy(), origin + math.exp(solver.t)
-            if solver.step_size < _LEAST_STEP:
+            at_pole = equations.trouble is not None and equations.is_singular(state)
+            if at_pole or solver.step_size < _LEAST_STEP:
                 break
         else:
             return
         origin = now if solver.t_old is not None else origin
+
+
+def _past_pole(equations: Equations, state: np.ndarray) -> np.ndarray | None:
+    """The state, or where a pole throws it; None if F has poles at all greater lengths too.
+
+    An infinite mean of F² lengthens J in no time, at a fixed B·J, until the pole is gone.
+    """
+    if not equations.is_singular(state):
+        return state
+    place = equations.trouble
+    for leap in _LEAPS:
+        thrown = np.array([np.arctanh(np.tanh(state[0]) * np.exp(-leap)), state[1] + leap])
+        if not equations.is_singular(thrown):
+            return thrown
+    equations.trouble = place
+    return None
 
 
 def _solver(equations: Equations, state: np.ndarray) -> LSODA:
@@ -115,9 +134,8 @@ def _solver(equations: Equations, state: np.ndarray) -> LSODA:
     def jacobian(clock: float, state: np.ndarray) -> np.ndarray:
         # LSODA's own differences are so fine that they would measure the quadrature's error.
         here = rates(clock, state)
-        return np.column_stack([(rates(clock, state + d) - here) / 1e-5 for d in 1e-5 * np.eye(2)])
+        return np.column_stack([(rates(clock, state + d) - here) / 1e-3 for d in 1e-3 * np.eye(2)])
 
-    tolerance = _PRODUCT_RULE_TOLERANCE if equations.reads_fields else _TOLERANCE
-    first = math.log(tolerance / (1 + np.abs(equations(state)).max()))
-    options = {"rtol": 1e-13, "atol": tolerance, "first_step": 0.1, "max_step": 1.0}
+    first = math.log(_TOLERANCE / (1 + np.abs(equations(state)).max()))
+    options = {"rtol": 1e-13, "atol": _TOLERANCE, "first_step": 0.1, "max_step": 1.0}
     return LSODA(rates, first, state, math.log(1.001 * LAST_TIME), jac=jacobian, **options)

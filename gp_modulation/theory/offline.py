@@ -8,8 +8,6 @@ from gp_modulation.language.atoms import mills
 from gp_modulation.theory.equations import normal
 from gp_modulation.theory.history import History
 
-OFFLINE = ("bayes", "gibbs")
-
 
 def offline_history(name: str) -> History:
     """q/√(1−q) = t·√(2/π)·⟨M(√q x)⟩ gives t from q, the overlap of two consistent students."""

@@ -1,11 +1,11 @@
 """What the theory says of one rule: its curve, its cost, and where it is heading."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.integrate import simpson
 
 from gp_modulation.errors import InputError
@@ -14,10 +14,8 @@ from gp_modulation.runs.halt import Halt
 from gp_modulation.theory.environment import Environment
 from gp_modulation.theory.equations import Equations, Gain, optimal
 from gp_modulation.theory.history import History, follow
-from gp_modulation.theory.offline import OFFLINE, offline_history
+from gp_modulation.theory.offline import offline_history
 
-NAMES = ("optimal", *OFFLINE)
-"""The curves that are not programs."""
 TIMES = (1.0, 2.0, 5.0, 10.0, 20.0, 100.0)
 MAX_TIME, MAX_TIMES = 1e9, 100_000
 _SETTLED = 2e-3
@@ -32,17 +30,19 @@ class Prediction:
     """Examples per input. Times past the end of a curve are left out."""
     error: np.ndarray
     """e_g at those times."""
+    horizon: float
+    """The latest time asked for."""
     cost: float | None
-    """∫ t·e_g dt up to the last time asked for, if the curve gets there."""
+    """∫ t·e_g dt up to the horizon, if the curve gets there."""
     exponent: float | None
     coefficient: float | None
     """e_g → coefficient / t^exponent, if it settles on such a law. A plateau has exponent 0."""
     statement: str
     """The rule's fate in words."""
-    history: History
+    history: History = field(repr=False)
 
 
-def checked_times(times: Sequence[float]) -> np.ndarray:
+def checked_times(times: ArrayLike) -> np.ndarray:
     try:
         t = np.array(times, float, ndmin=1)
     except (TypeError, ValueError):
@@ -57,24 +57,24 @@ def checked_times(times: Sequence[float]) -> np.ndarray:
 def predict(
     rule: Program | Gain | str,
     environment: Environment,
-    times: Sequence[float] = TIMES,
+    times: ArrayLike = TIMES,
     halt: Halt | None = None,
 ) -> Prediction:
-    """The curve of a program, of a gain, or of one of `NAMES`."""
+    """The curve of a program, of a gain, or of one of `CURVES`."""
     t = checked_times(times)
+    environment.admit(rule)
+    horizon = float(t.max())
     if not isinstance(rule, str):
         history = follow(Equations(rule, environment), halt)
     elif rule == "optimal":
         history = follow(Equations(optimal, environment), halt)
-    elif environment.is_plain:
-        history = offline_history(rule)
     else:
-        raise InputError(f"'{rule}' is solved only for one perceptron, without noise or drift")
-    cost = _cost(history, t.max()) if t.max() <= history.reach else None
+        history = offline_history(rule)
+    cost = _cost(history, horizon) if horizon <= history.reach else None
     exponent, coefficient = _power_law(history)
     statement = _statement(history, exponent, coefficient)
     t = t[t <= history.reach]
-    return Prediction(t, history.at(t), cost, exponent, coefficient, statement, history)
+    return Prediction(t, history.at(t), horizon, cost, exponent, coefficient, statement, history)
 
 
 def _cost(history: History, horizon: float) -> float:

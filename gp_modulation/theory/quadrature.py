@@ -11,12 +11,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.polynomial import chebyshev, legendre
 
-TOLERANCE = 1e-7
+TOLERANCE = 3e-5
+"""On a panel's estimated error, which as a rule is many times the true one."""
 NEGLIGIBLE = 1e-15
-_TOLERABLE = 1e-3
+_TOLERABLE = 1e-2
 """What will do at a singularity, once the rounds of refinement are spent."""
-_ROUNDS, _MOST_SPLIT = 8, 48
-_CUTS = np.linspace(0, 1, 17)
+_ROUNDS, _MOST_SPLIT = 10, 100
+_CUTS = np.linspace(0, 1, 9)
 
 # Clenshaw and Curtis's rule has nodes at a panel's ends, so no jump can hide beyond the last
 # node. They are moved inside by a hair, as most programs jump at the edge u = 0.

@@ -38,6 +38,10 @@ class Sight:
     """The rule in infix, where it needs no ρ and so is a program."""
     prediction: Prediction
 
+    @property
+    def name(self) -> str:
+        return f"{self.sees} {'with' if self.sees_field else 'without'} |h|"
+
 
 def _performance(student: Student, _: Examples) -> float:
     return math.sqrt(2 / math.pi) * student.sine**2 / student.overlap
@@ -130,10 +134,10 @@ def restricted_optima(halt: Halt | None = None) -> list[Sight]:
 
 
 def ranking(sights: list[Sight]) -> str:
-    """The sights by rising fitness, in the form of eq. 9. Costs within 0.1% tie."""
-    costs = {sight.sees: float(sight.prediction.cost or 0) for sight in sights}
-    order = sorted(costs, key=lambda sees: -float(f"{costs[sees]:.4g}"))
-    signs = ("=" if costs[a] < 1.001 * costs[b] else "<" for a, b in pairwise(order))
+    """The sights by rising fitness, in the form of eq. 9. Costs tie if four digits do."""
+    cost = {sight.sees: f"{sight.prediction.cost:.4g}" for sight in sights}
+    order = sorted(cost, key=lambda sees: -float(cost[sees]))
+    signs = ("=" if cost[a] == cost[b] else "<" for a, b in pairwise(order))
     return order[0] + "".join(
         f" {sign} {sees}" for sign, sees in zip(signs, order[1:], strict=True)
     )
