@@ -34,7 +34,7 @@ def _define(op: Callable[[Any, Any], Any]) -> None:
     def with_number(x: Any, y: Any) -> Block:
         return Block(op(x.a, y), op(x.b, y), op(x.c, y), op(x.d, y), op(x.e, y))
 
-    @overload(op, jit_options={"forceinline": True, "no_cfunc_wrapper": True})
+    @overload(op, jit_options={"forceinline": True})
     def choose(x: Any, y: Any) -> Any:
         left, right = (getattr(kind, "instance_class", None) is Block for kind in (x, y))
         return (with_block if right else with_number) if left else None

@@ -180,6 +180,8 @@ def live(
                 for at in range(layout.size):
                     after[network, at] = before[network, at]
         for _ in range(layout.epochs):
+            if is_set(halt):
+                break
             for member in range(end - first):
                 shuffle(orders[member], streams[member])
                 _begin_epoch(layout, group, member, orders[member], next_on)
@@ -188,5 +190,7 @@ def live(
                 for network in range(first, end):
                     _apply_epoch(layout, after[network], genes[network, ALPHA])
         _test(layout, group, counts[first:end], halt)
+        if is_set(halt):
+            break
     restore_denormals(mode)
     return counts

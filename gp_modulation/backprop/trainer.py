@@ -3,6 +3,9 @@
 Each rank keeps the weights of its own range of slots, and only error counts travel.
 """
 
+import time
+from collections import deque
+from collections.abc import Callable
 from itertools import pairwise
 
 import numpy as np
@@ -14,11 +17,30 @@ from gp_modulation.runs.team import Team
 # Work is counted in updates of a line of weights, of which a core does about 10⁸ a second.
 WORTH_A_THREAD = 60_000
 TOO_BRIEF_TO_INTERRUPT = 5_000_000
+RETRY_EVERY = 32
+
+Job = Callable[[range], np.ndarray]
 
 
 def _split(slots: range, parts: int) -> list[range]:
     edges = (slots.start + len(slots) * part // parts for part in range(parts + 1))
     return [range(*ends) for ends in pairwise(edges)]
+
+
+class Race:
+    """Says which of some ways has lately been the fastest, and now and then retries another."""
+
+    def __init__(self, ways: int) -> None:
+        self._laps: list[deque[float]] = [deque(maxlen=8) for _ in range(ways)]
+        self._turn = 0
+
+    def choose(self) -> int:
+        self._turn += 1
+        pick, totals = min if self._turn % RETRY_EVERY else max, list(map(sum, self._laps))
+        return totals.index(pick(totals))
+
+    def note(self, way: int, seconds: float) -> None:
+        self._laps[way].append(seconds)
 
 
 class Trainer:
@@ -30,7 +52,14 @@ class Trainer:
         by_rank = _split(range(population), team.ranks)
         self._own = by_rank[team.rank]
         self._parts = [_split(slots, threads) for slots in by_rank]
-        self._in_this_thread = threads == 1 and work < TOO_BRIEF_TO_INTERRUPT
+        # A brief year gains from threads only while the cores are free, so both ways are timed.
+        # Ranks must all go the same way.
+        self._ways = [self._in_pool]
+        if work < TOO_BRIEF_TO_INTERRUPT and threads == 1:
+            self._ways = [self._in_this_thread]
+        elif work < TOO_BRIEF_TO_INTERRUPT and team.ranks == 1:
+            self._ways.append(self._in_this_thread)
+        self._race = Race(len(self._ways))
 
     def blank(self) -> np.ndarray:
         """Room for this rank's weights."""
@@ -48,19 +77,25 @@ class Trainer:
         self, genes: np.ndarray, ages: np.ndarray, weights: np.ndarray, key: np.uint64
     ) -> tuple[np.ndarray, np.ndarray]:
         """This rank's new weights, and every network's counts of wrong and stuck outputs."""
-        team, trained = self._team, self.blank()
+        trained = self.blank()
 
         def train(slots: range) -> np.ndarray:
             part = slice(slots.start, slots.stop)
             rows = slice(slots.start - self._own.start, slots.stop - self._own.start)
             networks = genes[part], ages[part], weights[rows], trained[rows]
-            return live(self._layout, *networks, key, slots.start, team.halt_flag)
+            return live(self._layout, *networks, key, slots.start, self._team.halt_flag)
 
-        if self._in_this_thread:
-            counts = team.share(train(self._own))
-            team.agree(True)  # a halt cuts the kernel short
-        else:
-            dealt = [slots for turn in zip(*self._parts, strict=True) for slots in turn]
-            outcomes = team.map(train, dealt)
-            counts = [part for rank in range(team.ranks) for part in outcomes[rank :: team.ranks]]
+        way, start = self._race.choose(), time.perf_counter()
+        counts = self._ways[way](train)
+        self._race.note(way, time.perf_counter() - start)
         return trained, np.concatenate(counts)
+
+    def _in_this_thread(self, train: Job) -> list[np.ndarray]:
+        counts = train(self._own)
+        self._team.agree(True)  # a halt cuts the kernel short
+        return self._team.share(counts)
+
+    def _in_pool(self, train: Job) -> list[np.ndarray]:
+        dealt = [slots for turn in zip(*self._parts, strict=True) for slots in turn]
+        outcomes, ranks = self._team.map(train, dealt), self._team.ranks
+        return [counts for rank in range(ranks) for counts in outcomes[rank::ranks]]

@@ -40,6 +40,12 @@ def test_show_prints_the_genes_as_settings(gpmod, run):
     assert shown("--generation", 10)["spo2"] == first["genes"]["spo2"]
 
 
+def test_show_as_python_prints_a_module_alone(gpmod, run):
+    module = {}
+    exec(gpmod("show", "run", "--format", "python").out, module)
+    assert module["SETTINGS"]["momentum"] == run["genes"]["alpha"]
+
+
 def test_evaluate_repeats_the_result_unless_it_is_given_other_settings(gpmod, run):
     def evaluated(*words):
         return gpmod("evaluate", "run", "--json", *words).json[0]

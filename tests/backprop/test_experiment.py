@@ -1,3 +1,4 @@
+import hashlib
 import os
 import subprocess
 import sys
@@ -36,6 +37,14 @@ def expected(tmp_path_factory):
     return short_run(tmp_path_factory.mktemp("plain"))
 
 
+def test_results_change_only_with_the_engine_version(expected):
+    """If this fails, raise `Backprop.engine`, and repeat the validation behind docs/results.md."""
+    assert (Backprop.engine, hashlib.sha256(expected[0]).hexdigest()[:16]) == (
+        1,
+        "8959f02aff5ea2de",
+    )
+
+
 def test_another_seed_gives_another_history(expected, tmp_path):
     assert short_run(tmp_path, seed=2)[0] != expected[0]
 
@@ -43,6 +52,7 @@ def test_another_seed_gives_another_history(expected, tmp_path):
 @pytest.mark.parametrize("threads", [2, 5, 30])
 def test_threads_do_not_change_a_run(expected, tmp_path, monkeypatch, threads):
     monkeypatch.setattr(trainer, "WORTH_A_THREAD", 1)
+    monkeypatch.setattr(trainer, "RETRY_EVERY", 2)
     assert short_run(tmp_path, threads=threads) == expected
 
 

@@ -1,9 +1,11 @@
+from pathlib import Path
+
 import pytest
 
 from gp_modulation.backprop.settings import BackpropSettings
 from gp_modulation.errors import InputError
 from gp_modulation.runs.configuration import built_in_names, locate, override, read_table
-from gp_modulation.runs.settings import validate
+from gp_modulation.runs.settings import RunSettings, fields, validate
 
 
 def built_in(name):
@@ -25,6 +27,13 @@ def test_each_of_the_papers_conditions_is_built_in_for_both_mappings():
 def test_backprop_is_the_papers_main_result():
     learning = {"offsets": ["spo1", "spo2", "toff"]}
     assert built_in("backprop") == BackpropSettings(learning=learning)
+
+
+def test_the_manual_lists_every_setting_and_built_in_condition():
+    manual = (Path(__file__).parents[2] / "docs/backprop.md").read_text("utf-8")
+    names = [name for name in built_in_names() if name.startswith("backprop")]
+    keys = fields(BackpropSettings).keys() - fields(RunSettings).keys()
+    assert [name for name in (*names, *keys) if f"`{name}`" not in manual] == []
 
 
 def test_values_are_read_as_typed_by_hand():
