@@ -11,14 +11,13 @@ from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
 from gp_modulation.errors import InputError
 from gp_modulation.perceptron.score import Score
-from gp_modulation.report.plates import COLOURS, Plate, new_figure, plain
+from gp_modulation.report.plates import COLOURS, DASHES, Plate, new_figure, plain
 
 if TYPE_CHECKING:
     from gp_modulation.theory.prediction import Prediction
 
 FORMATS = (".svg", ".png", ".pdf")
-_DASHES = ("solid", "dashed", "dashdot", "dotted")
-MAX_CURVES = len(COLOURS) * len(_DASHES)
+MAX_CURVES = len(COLOURS) * len(DASHES)
 _POINTS, _LABEL_WIDTH = 300, 40
 
 
@@ -49,7 +48,7 @@ def curves_plate(curves: Sequence[Curve], title: str = "Learning curves") -> Pla
     # Curves often coincide, and dashes let the one beneath show through.
     lines = [
         axes.plot(curve.t, curve.error, linestyle=dashes, marker="o" * (len(curve.t) == 1))[0]
-        for curve, dashes in zip(curves, cycle(_DASHES))
+        for curve, dashes in zip(curves, cycle(DASHES))
     ]
     if not any(curve.error.any() for curve in curves):
         axes.set(xlim=(0.1, 100), ylim=(0.01, 1))
@@ -92,9 +91,14 @@ def check_plot(path: Path, count: int) -> None:
 
 
 def save_plot(path: Path, curves: Iterable[Curve], title: str) -> None:
-    drawn, picture = list(curves), io.BytesIO()
+    drawn = list(curves)
     check_plot(path, len(drawn))
-    curves_plate(drawn, title).figure.savefig(picture, format=path.suffix[1:].lower(), dpi=150)
+    save_picture(path, curves_plate(drawn, title))
+
+
+def save_picture(path: Path, plate: Plate) -> None:
+    picture = io.BytesIO()
+    plate.figure.savefig(picture, format=path.suffix[1:].lower(), dpi=150)
     try:
         path.write_bytes(picture.getvalue())
     except OSError as error:
