@@ -4,6 +4,7 @@ import logging
 
 import numpy as np
 
+from gp_modulation.evolution.archive import front
 from gp_modulation.evolution.settings import ModulationSettings
 from gp_modulation.language.forest import Forest
 from gp_modulation.language.printers import infix, lisp
@@ -16,6 +17,7 @@ from gp_modulation.perceptron.yardstick import yardstick, yardstick_name
 from gp_modulation.runs.experiment import Record
 
 GOOD_GAP = 0.04
+_NEAR = 0.01  # of the best cost, for the recommended rule
 _REFERENCE_NUMBERS = 10**8  # the check takes fewer replicas where N·P makes it slow
 _FEWEST_CHECKED = 32
 _MOST_CHECKS = 50
@@ -57,10 +59,10 @@ class Jury:
         logging.getLogger(__name__).warning("the float64 reference confirms none of the finalists")
         return ranked[0], False
 
-    def verdict(self, finalists: list[Program]) -> Record:
+    def verdict(self, finalists: list[Program], with_front: bool) -> Record:
         finalists = list(dict.fromkeys(finalists))
-        ranked = [finalists[place] for place in np.argsort(self.costs(finalists), kind="stable")]
-        best, confirmed = self.first_confirmed(ranked)
+        costs = dict(zip(finalists, self.costs(finalists).tolist(), strict=True))
+        best, confirmed = self.first_confirmed(sorted(costs, key=costs.__getitem__))
         task = self._settings.task
         score, hebb, bound = self.held_out([best, read_rule("hebb"), yardstick(task)])
         return {
@@ -68,14 +70,25 @@ class Jury:
             "infix": infix(best),
             "size": len(best),
             "depth": depth(best),
-            **figures(score),
+            **score.figures(),
             "good": score.cost <= (1 + GOOD_GAP) * bound.cost,
             "confirmed": confirmed,
             "replicas": score.replicas,
-            "hebb": figures(hebb),
-            "bound": {"name": yardstick_name(task), **figures(bound)},
+            "hebb": hebb.figures(),
+            "bound": {"name": yardstick_name(task), **bound.figures()},
+            **(self._front(costs, best) if with_front else {}),
         }
 
-
-def figures(score: Score) -> Record:
-    return {key: getattr(score, key) for key in ("fitness", "standard_error", "gap", "gap_error")}
+    def _front(self, costs: dict[Program, float], best: Program) -> Record:
+        """Chosen on one set of replicas, and reported on another."""
+        programs = [program for program, cost in costs.items() if cost >= costs[best]]
+        programs = [
+            programs[i] for i in front(map(len, programs), map(costs.__getitem__, programs))
+        ]
+        near = [program for program in programs if costs[program] <= (1 + _NEAR) * costs[best]]
+        short = next(program for program in near if program == near[-1] or self.confirms(program))
+        rows = [
+            {"size": len(p), **score.figures(), "program": lisp(p), "infix": infix(p)}
+            for p, score in zip(programs, self.held_out(programs), strict=True)
+        ]
+        return {"front": rows, "recommended": rows[programs.index(short)]}

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
+from gp_modulation.evolution.archive import ArchiveScheme
 from gp_modulation.evolution.champion import Jury
 from gp_modulation.evolution.paper import PaperScheme
 from gp_modulation.evolution.settings import ModulationSettings
@@ -12,7 +13,7 @@ from gp_modulation.runs.experiment import Arrays, Record, Step
 from gp_modulation.runs.settings import require_memory
 from gp_modulation.runs.team import Team
 
-_SCHEMES: dict[str, Any] = {"paper": PaperScheme}
+_SCHEMES: dict[str, Any] = {"paper": PaperScheme, "archive": ArchiveScheme}
 
 
 class Modulation:
@@ -45,10 +46,11 @@ class Modulation:
             return Step(state)
         every = self._settings.store.populations_every
         stored = state.population.pack() if every and index % every == 0 else None
-        return Step(state, state.population.record(index), stored)
+        return Step(state, state.record(index), stored)
 
     def finish(self, state: Any) -> Record:
-        return Jury(self._settings, self._evaluator).verdict(self._scheme.finalists(state))
+        jury, finalists = Jury(self._settings, self._evaluator), self._scheme.finalists(state)
+        return jury.verdict(finalists, with_front=self._settings.evolution.scheme == "archive")
 
     def pack(self, state: Any) -> Arrays:
         return state.pack() if state else {}
@@ -62,4 +64,5 @@ class Modulation:
 
     @staticmethod
     def measures(result: Record) -> Record:
-        return {key: result[key] for key in ("fitness", "gap", "size", "good")}
+        short = {"recommended_size": result["recommended"]["size"]} if "front" in result else {}
+        return {key: result[key] for key in ("fitness", "gap", "size", "good")} | short

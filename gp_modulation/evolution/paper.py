@@ -19,7 +19,7 @@ from gp_modulation.language.program import Program
 from gp_modulation.numerics.jit import kernel, loop
 from gp_modulation.numerics.streams import below, bits, derive_key, open_stream, uniform
 from gp_modulation.perceptron.evaluator import Evaluator
-from gp_modulation.runs.experiment import Arrays
+from gp_modulation.runs.experiment import Arrays, Record
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,9 @@ class Generation:
     population: Population
     curves: np.ndarray
     """e_g by program and age, which the tournaments compare."""
+
+    def record(self, generation: int) -> Record:
+        return self.population.record(generation)
 
     def pack(self) -> Arrays:
         return self.population.pack() | {"curves": self.curves}

@@ -93,6 +93,16 @@ class Evolution(Section):
         return [read_rule(rule) for rule in self.start_from]
 
 
+class ArchiveOptions(Section):
+    max_nodes: int = Field(
+        64, ge=3, le=MAX_NODES, description="The largest size kept, unless start_from has larger."
+    )
+    fits: int = Field(1, ge=0, le=100, description="Rules given a Newton step in a generation.")
+    patience: int = Field(
+        20, ge=0, description="Generations without a 0.2% gain before a new start; 0 for never."
+    )
+
+
 class Final(Section):
     choose_replicas: int = Field(
         8192, ge=1, le=MAX_REPLICAS, description="New replicas on which the best is chosen. †"
@@ -116,6 +126,7 @@ class ModulationSettings(RunSettings):
     task: Task = Task()
     language: Language = Language()
     evolution: Evolution = Evolution()
+    archive: ArchiveOptions = ArchiveOptions()
     final: Final = Final()
     store: Store = Store()
 

@@ -23,7 +23,7 @@ def _atoms_where(flags: list[bool] | np.ndarray) -> int:
 
 LEAVES = _atoms_where(ARITY == 0)
 RETURNING = np.array([_atoms_where(IS_VECTOR == 0), _atoms_where(IS_VECTOR == 1)])
-_ALIKE = np.array([_atoms_where([s == other for other in _SIGNATURES]) for s in _SIGNATURES])
+ALIKE = np.array([_atoms_where([s == other for other in _SIGNATURES]) for s in _SIGNATURES])
 TAKES_VECTOR = np.array([[int(s[i : i + 1] == (Vector,)) for i in (1, 2)] for s in _SIGNATURES])
 
 
@@ -143,7 +143,7 @@ def random_point(stream: np.ndarray, tree: np.ndarray, atoms: int) -> int:
 
 @inline
 def _others(grammar: Grammar, atom: int) -> int:
-    return grammar.atoms & _ALIKE[atom] & ~((atom != NUMBER) << atom)
+    return grammar.atoms & ALIKE[atom] & ~((atom != NUMBER) << atom)
 
 
 @loop

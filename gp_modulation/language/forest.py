@@ -59,6 +59,10 @@ class Forest:
     def __len__(self) -> int:
         return len(self.starts) - 1
 
+    def __add__(self, other: "Forest") -> "Forest":
+        starts = np.concatenate((self.starts, other.starts[1:] + self.starts[-1]))
+        return Forest(np.concatenate((self.nodes, other.nodes)), starts)
+
     def __getitem__(self, index: int) -> Program:
         nodes = self.nodes[self.starts[index] : self.starts[index + 1]]
         pairs = zip(nodes.tolist(), nodes.view(np.float64).tolist(), strict=True)

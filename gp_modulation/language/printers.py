@@ -17,13 +17,16 @@ def lisp(program: Program) -> str:
     )
 
 
-def infix(program: Program) -> str:
+def infix(program: Program, as_python: bool = False) -> str:
+    """As Python, numbers are floats, and division is a call so that it can be protected."""
+
     def visit(node: Node, *parts: tuple[str, int]) -> tuple[str, int]:
         if not parts:
-            return spell(node), _ATOMIC
-        symbol = ATOMS[str(node)].symbol
-        if not symbol:
-            return f"{node}({', '.join(text for text, _ in parts)})", _ATOMIC
+            return str(node) if as_python else spell(node), _ATOMIC
+        atom = ATOMS[str(node)]
+        symbol = atom.symbol
+        if not symbol or (as_python and symbol == "/"):
+            return f"{atom.identifier or node}({', '.join(text for text, _ in parts)})", _ATOMIC
         level = PRECEDENCE[symbol]
         (left, left_level), (right, right_level) = parts
         left = left if left_level >= level else f"({left})"

@@ -47,6 +47,31 @@ def branch_end(program: Program, start: int) -> int:
     return end
 
 
+def arguments(program: Program) -> list[Program]:
+    """The branches just below the root."""
+    branches, start = [], 1
+    while start < len(program):
+        branches.append(program[start : branch_end(program, start)])
+        start += len(branches[-1])
+    return branches
+
+
+def parents(program: Program) -> list[int]:
+    """The position of each node's parent; -1 for the root."""
+    found, vacancies = [], [-1]
+    for position, node in enumerate(program):
+        found.append(vacancies.pop())
+        vacancies += [position] * arity(node)
+    return found
+
+
+def rounded(program: Program, digits: int) -> Program:
+    """The program with its numbers cut to so many significant digits."""
+    return tuple(
+        n if isinstance(n, str) or abs(n) > 1e300 else float(f"{n:.{digits}g}") for n in program
+    )
+
+
 def substitute(program: Program, replacements: Mapping[str, Program]) -> Program:
     """The program with some terminals replaced by branches."""
     return tuple(
@@ -56,17 +81,18 @@ def substitute(program: Program, replacements: Mapping[str, Program]) -> Program
     )
 
 
+def value_of(node: Node, values: tuple[Any, ...], terminals: Mapping[str, Any]) -> Any:
+    """One node's float64 value, given those of its arguments."""
+    if not isinstance(node, str):
+        return node
+    function = ATOMS[node].function
+    return function(*values) if function else terminals[node]
+
+
 def compute(program: Program, terminals: Mapping[str, Any]) -> Any:
     """The program's float64 value, given arrays for its terminals."""
-
-    def visit(node: Node, *arguments: Any) -> Any:
-        if not isinstance(node, str):
-            return node
-        function = ATOMS[node].function
-        return function(*arguments) if function else terminals[node]
-
     with np.errstate(all="ignore"):
-        return fold(program, visit)
+        return fold(program, lambda node, *values: value_of(node, values, terminals))
 
 
 def check_limits(nodes: int, levels: int) -> None:

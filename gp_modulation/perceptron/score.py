@@ -29,6 +29,12 @@ class Score:
     def cost(self) -> float:
         return -self.fitness
 
+    def figures(self) -> dict[str, float | None]:
+        """What results and tables hold of it."""
+        return {
+            key: getattr(self, key) for key in ("fitness", "standard_error", "gap", "gap_error")
+        }
+
     def agrees_with(self, other: "Score") -> bool:
         """Whether two independent estimates lie within four combined standard errors."""
         spread = np.hypot(self.standard_error, other.standard_error)

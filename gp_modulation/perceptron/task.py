@@ -62,6 +62,10 @@ class Task(Section):
     def teacher_moves(self) -> bool:
         return bool(self.drift or self.switch_at)
 
+    def affordable(self, replicas: int) -> int:
+        """For analysis: so many replicas, or fewer of long lives, whose costs also vary less."""
+        return min(replicas, max(64, replicas * 100 // self.examples))
+
     def admit(self, program: Program) -> Program:
         """The program, if it reads only what this task offers."""
         for name in COMMITTEE_FIELDS if self.units == 1 else ():

@@ -1,0 +1,159 @@
+"""Shrinks a rule by exact algebra, and then by the cuts and roundings that barely change its cost."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gp_modulation.analysis.algebra import tidy
+from gp_modulation.analysis.situations import met_in_life
+from gp_modulation.language.atoms import Scalar
+from gp_modulation.language.forest import Forest
+from gp_modulation.language.program import (
+    Node,
+    Program,
+    arguments,
+    branch_end,
+    fold,
+    kind,
+    rounded,
+    value_of,
+)
+from gp_modulation.numerics.streams import derive_key
+from gp_modulation.perceptron.evaluator import Evaluator
+from gp_modulation.perceptron.score import Score
+
+TOLERANCE = 0.002
+
+_SCREEN, _TRY, _CONFIRM = 256, 4096, 32_768  # replicas
+_SPENT = 0.85  # of the tolerance; the rest is for the held-out replicas to disagree
+_SCREEN_SLACK = 0.004
+_SCREENED_NODES = 300_000
+_TRIED = 10
+_PATIENCE = 3
+
+
+class _Cut(NamedTuple):
+    start: int
+    end: int
+    branch: Program
+
+    @property
+    def saving(self) -> int:
+        return self.end - self.start - len(self.branch)
+
+
+@dataclass(frozen=True)
+class Simplified:
+    program: Program
+    before: Score
+    after: Score
+    """On the same held-out replicas; its gap is the change in cost."""
+
+
+def _apply(program: Program, cuts: list[_Cut]) -> Program:
+    for cut in sorted(cuts, key=lambda cut: -cut.start):
+        program = program[: cut.start] + cut.branch + program[cut.end :]
+    return program
+
+
+class _Pruner:
+    def __init__(self, program: Program, evaluator: Evaluator, tolerance: float, seed: int) -> None:
+        self.trail = [tidy(program)]
+        self._evaluator, self._allowed = evaluator, _SPENT * tolerance
+        self._key = derive_key(seed, "simplify")
+        (self._cost,) = self._costs([program], _TRY)
+        met = met_in_life(program, evaluator.task)
+        self._met = {name: values[:: 1 + len(values) // 100] for name, values in met.items()}
+
+    def _costs(self, programs: list[Program], replicas: int) -> np.ndarray:
+        replicas = self._evaluator.task.affordable(replicas)
+        return self._evaluator.costs(Forest.of(programs), self._key, replicas)
+
+    def _accept(self, forms: list[Program]) -> bool:
+        """Move to the first of the forms whose cost is close enough to the original's."""
+        close = np.flatnonzero(abs(self._costs(forms, _TRY) / self._cost - 1) <= self._allowed)
+        self.trail += [tidy(forms[place]) for place in close[:1]]
+        return len(close) > 0
+
+    def _typical_values(self, program: Program) -> list[float]:
+        """The median of each node's branch over what the students meet."""
+        medians = []
+
+        def visit(node: Node, *values: Any) -> Any:
+            value = value_of(node, values, self._met)
+            finite = np.ravel(value)[np.isfinite(np.ravel(value))]
+            medians.append(float(np.median(finite)) if len(finite) else 0.0)
+            return value
+
+        with np.errstate(all="ignore"):
+            fold(program, visit)
+        return medians[::-1]
+
+    def _cuts(self, program: Program) -> Iterator[_Cut]:
+        for start, typical in enumerate(self._typical_values(program)):
+            end = branch_end(program, start)
+            near = arguments(program[start:end])
+            near += [below for branch in near for below in arguments(branch)]
+            near += [(typical,), (1.0,), (0.0,)] if kind(program[start]) is Scalar else []
+            for branch in dict.fromkeys(near):
+                if kind(branch[0]) is kind(program[start]) and len(branch) < end - start:
+                    yield _Cut(start, end, branch)
+
+    def _promising(self, program: Program) -> list[_Cut]:
+        """The cuts that few replicas do not rule out, by change in cost per node saved."""
+        cuts = sorted(self._cuts(program), key=lambda cut: -cut.saving)
+        cuts = cuts[:: 1 + len(cuts) * len(program) // _SCREENED_NODES]
+        costs = self._costs([program, *(_apply(program, [cut]) for cut in cuts)], _SCREEN)
+        changes = abs(costs[1:] / costs[0] - 1)
+        order = np.argsort((changes + 1e-5) / [cut.saving for cut in cuts], kind="stable")
+        return [cuts[place] for place in order if changes[place] <= self._allowed + _SCREEN_SLACK]
+
+    def prune(self) -> bool:
+        """Make some cuts, as many at once as will pass. False once none does."""
+        program = self.trail[-1]
+        cuts, apart = self._promising(program), list[_Cut]()
+        for cut in cuts:
+            if all(cut.end <= other.start or other.end <= cut.start for other in apart):
+                apart.append(cut)
+        counts = [count for count in (256, 64, 32, 16, 8, 5, 3, 2) if count <= len(apart)]
+        if counts and self._accept([_apply(program, apart[:count]) for count in counts]):
+            return True
+        singles = [_apply(program, [cut]) for cut in cuts[: _PATIENCE * _TRIED]]
+        return any(self._accept(singles[i : i + _TRIED]) for i in range(0, len(singles), _TRIED))
+
+    def round_numbers(self) -> None:
+        self._accept([rounded(self.trail[-1], digits) for digits in (1, 2, 3, 4, 6)])
+        numbers = [node for node in self.trail[-1] if not isinstance(node, str)]
+        for number in list(dict.fromkeys(numbers))[: _PATIENCE * _TRIED]:
+            shorter = [rounded((number,), digits)[0] for digits in (1, 2, 3)]
+            forms = [
+                tuple(s if n == number else n for n in self.trail[-1])
+                for s in shorter
+                if s != number
+            ]
+            if forms:
+                self._accept(forms)
+
+
+def simplify(
+    program: Program, evaluator: Evaluator, tolerance: float = TOLERANCE, seed: int = 1
+) -> Simplified:
+    """The smallest form found whose held-out cost is within the tolerance, up or down."""
+    trail = [tidy(program)]
+    if tolerance:
+        pruner = _Pruner(program, evaluator, tolerance, seed)
+        while pruner.prune():
+            pass
+        pruner.round_numbers()
+        trail = pruner.trail
+    held_out = derive_key(seed, "confirm"), evaluator.task.affordable(_CONFIRM)
+    for form in reversed(trail):
+        # Arithmetic on short numbers leaves tails such as 0.30000000000000004.
+        form = rounded(form, 12) if tolerance else form
+        before, after = evaluator.scores([program, form], *held_out, baseline=program)
+        if abs(after.cost / before.cost - 1) <= (tolerance or TOLERANCE):
+            return Simplified(form, before, after)
+    # Even exact algebra changes a rule that lives on rounding.
+    return Simplified(program, before, before)

@@ -1,0 +1,195 @@
+"""How the archive scheme makes a child: one small edit of one parent.
+
+Most edits replace a branch by a template, written in prefix order, with these holes:
+
+    X  the branch itself               T  a small branch, new or reused from the archive
+    Y  a branch of X                   D  any branch of the mate
+    k  a number near 1                 c  a number near 0           r  a random number
+    U  an operator on one scalar       B  an operator on two
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gp_modulation.evolution.population import nursery
+from gp_modulation.evolution.variation import (
+    ALIKE,
+    RETURNING,
+    Grammar,
+    append,
+    change_atom,
+    fits,
+    number_node,
+    random_node,
+    random_point,
+    random_tree,
+    splice,
+)
+from gp_modulation.language.forest import NUMBER, PLACE, Forest, atom_of, branch_end
+from gp_modulation.numerics.jit import kernel, loop
+from gp_modulation.numerics.streams import below, open_stream, uniform
+
+EDITS = {
+    "retune": 14,
+    "atom": 8,
+    "D": 10,
+    "T": 7,
+    "Y": 10,
+    "r": 4,
+    "U X": 4,
+    "B X T": 4,
+    "B T X": 3,
+    "* X k": 5,
+    "+ X c": 5,
+    "* X exp * c T": 10,
+    "+ X * c T": 8,
+    "/ X + k T": 4,
+    "/ X + k * c T": 4,
+}
+"""The edits and their weights. `retune` scales some numbers, and `atom` changes one atom."""
+
+_HOLES = "X Y T D k c r U B retune atom".split()
+_X, _Y, _T, _D, _K, _C, _R, _U, _B, _RETUNE, _ATOM, _END = range(len(_HOLES) + 1)
+_UNARY, _BINARY = ALIKE[PLACE["abs"]], ALIKE[PLACE["+"]]
+_SMALL = 7  # nodes
+_ATTEMPTS = 8
+
+
+class Editor(NamedTuple):
+    grammar: Grammar
+    templates: np.ndarray
+    """A row for each unit of weight, of atoms as nodes and of holes."""
+    branch: np.ndarray
+    """Room for a filled template."""
+
+    @classmethod
+    def of(cls, grammar: Grammar) -> "Editor":
+        rows = []
+        for template, weight in EDITS.items():
+            words = template.split()
+            needs = [1 << PLACE[word] for word in words if word in PLACE]
+            needs += [atoms for hole, atoms in (("U", _UNARY), ("B", _BINARY)) if hole in words]
+            if all(grammar.atoms & atoms for atoms in needs):
+                row = [~PLACE[word] if word in PLACE else _HOLES.index(word) for word in words]
+                rows += [row + [_END] * (8 - len(row))] * weight
+        return cls(grammar, np.array(rows), np.zeros(2 * grammar.max_nodes + 16, np.int64))
+
+    def breed(
+        self, key: np.uint64, pool: Forest, costs: np.ndarray, count: int
+    ) -> tuple[Forest, np.ndarray]:
+        """Children and their parents, each the better of two draws from the pool."""
+        nodes, starts, parents = nursery(count, self.grammar)
+        _breed(key, self, pool.nodes, pool.starts, costs, nodes, starts, parents)
+        return Forest(nodes[: starts[-1]], starts), parents
+
+
+@loop
+def _small_number(stream: np.ndarray) -> float:
+    """Of either sign, and of any order of size from 1/50 to 2."""
+    return (1 + uniform(stream)) / (1 << below(stream, 6)) * (1 - 2 * below(stream, 2))
+
+
+@loop
+def _factor(stream: np.ndarray) -> float:
+    change = _small_number(stream) / 2
+    return 1 + change if change > 0 else 1 / (1 - change)
+
+
+@loop
+def _retune(stream: np.ndarray, tree: np.ndarray, out: np.ndarray) -> int:
+    length = append(out, 0, tree)
+    for _ in range(1 + below(stream, 3)):
+        point = random_point(stream, tree, 1 << NUMBER)
+        if point < 0:
+            return 0
+        out[point] = number_node(np.int64(out[point]).view(np.float64) * _factor(stream))
+    return length
+
+
+@loop
+def _copy_branch(stream: np.ndarray, tree: np.ndarray, most: int, out: np.ndarray) -> int:
+    """A random scalar branch, or nothing if it has over `most` nodes."""
+    start = random_point(stream, tree, RETURNING[0])
+    end = branch_end(tree, start)
+    return append(out, 0, tree[start:end]) if end - start <= most else 0
+
+
+@loop
+def _small_branch(stream: np.ndarray, grammar: Grammar, mate: np.ndarray, out: np.ndarray) -> int:
+    length = _copy_branch(stream, mate, _SMALL, out) if below(stream, 2) else 0
+    if length and atom_of(out[0]) != NUMBER:
+        return length
+    return random_tree(stream, grammar, 0, 0, 1 + below(stream, 2), out)
+
+
+@loop
+def _edit(
+    stream: np.ndarray, editor: Editor, tree: np.ndarray, mate: np.ndarray, out: np.ndarray
+) -> int:
+    grammar, template = editor.grammar, editor.templates[below(stream, len(editor.templates))]
+    if template[0] == _RETUNE:
+        return _retune(stream, tree, out)
+    if template[0] == _ATOM:
+        return change_atom(stream, grammar, tree, out)
+    point, length = random_point(stream, tree, RETURNING[0]), 0
+    old = tree[point : branch_end(tree, point)]
+    for hole in template:
+        rest = editor.branch[length:]
+        if hole == _END:
+            break
+        if hole == _X:
+            length += append(rest, 0, old)
+        elif hole == _Y or hole == _D:
+            length += _copy_branch(stream, old if hole == _Y else mate, grammar.max_nodes, rest)
+        elif hole == _T:
+            length += _small_branch(stream, grammar, mate, rest)
+        else:
+            rest[0], length = _single_node(stream, grammar, hole), length + 1
+    return splice(tree, point, editor.branch, 0, out)
+
+
+@loop
+def _single_node(stream: np.ndarray, grammar: Grammar, hole: int) -> int:
+    if hole == _K or hole == _C:
+        return number_node(_factor(stream) if hole == _K else _small_number(stream))
+    if hole == _R:
+        return random_node(stream, grammar, 1 << NUMBER)
+    if hole == _U or hole == _B:
+        return random_node(stream, grammar, grammar.atoms & (_UNARY if hole == _U else _BINARY))
+    return hole
+
+
+@loop
+def _differs(first: np.ndarray, second: np.ndarray) -> bool:
+    for position in range(min(len(first), len(second))):
+        if first[position] != second[position]:
+            return True
+    return False
+
+
+@kernel
+def _breed(
+    key: np.uint64,
+    editor: Editor,
+    pool: np.ndarray,
+    pool_starts: np.ndarray,
+    costs: np.ndarray,
+    nodes: np.ndarray,
+    starts: np.ndarray,
+    parents: np.ndarray,
+) -> None:
+    for slot in range(len(parents)):
+        stream, out = open_stream(key, slot), nodes[starts[slot] :]
+        first, second = below(stream, len(costs)), below(stream, len(costs))
+        parent, mate = first if costs[first] <= costs[second] else second, below(stream, len(costs))
+        tree = pool[pool_starts[parent] : pool_starts[parent + 1]]
+        donor = pool[pool_starts[mate] : pool_starts[mate + 1]]
+        length = 0
+        for _ in range(_ATTEMPTS):
+            length = _edit(stream, editor, tree, donor, out)
+            if length and fits(editor.grammar, out[:length]) and _differs(tree, out[:length]):
+                break
+            length = 0
+        starts[slot + 1] = starts[slot] + (length or append(out, 0, tree))
+        parents[slot, 0], parents[slot, 1] = parent, mate
