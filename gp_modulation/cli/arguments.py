@@ -9,7 +9,7 @@ from gp_modulation.errors import InputError
 from gp_modulation.runs.launcher import MAX_THREADS
 
 EVOLVING = ("run", "resume", "study")
-FORMATS = ("lisp", "infix", "tree")
+FORMATS = ("lisp", "infix", "tree", "latex", "python", "dot", "svg")
 
 _RULE = "a run directory, a named rule (hebb, perceptron, adatron, variational), LISP or infix"
 _CONFIG = "a TOML file, or a built-in name such as paper, archive or backprop"
@@ -49,6 +49,21 @@ def seed_list(text: str) -> list[int]:
     return list(seeds)
 
 
+def time_list(text: str) -> list[float]:
+    try:
+        return [float(part) for part in text.replace(",", " ").split()]
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"'{text.strip()}' is not a list such as 1,2,5") from None
+
+
+def share(text: str) -> float:
+    """A fraction from 0.002 or 0.2%."""
+    value = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+    if not 0 <= value < 1:
+        raise argparse.ArgumentTypeError(f"must be from 0 to under 100%, not {text.strip()}")
+    return value
+
+
 def thread_count(text: str) -> int:
     if not (text.isdecimal() and 1 <= int(text) <= MAX_THREADS):
         raise argparse.ArgumentTypeError(f"must be between 1 and {MAX_THREADS}, not {text.strip()}")
@@ -65,6 +80,7 @@ _FLAGS: dict[str, dict[str, Any]] = {
     "--resume": {"action": "store_true", "help": "start, or continue what DIR holds"},
     "--json": {"action": "store_true", "help": "print JSON alone"},
     "--file": {"type": Path, "help": "a file with a rule on each line"},
+    "--plot": {"type": Path, "metavar": "FILE", "help": "draw the curves, as .svg, .png or .pdf"},
     "--config": {"help": f"take the task from {_CONFIG}"},
     "--threads": {
         "type": thread_count,
@@ -113,11 +129,30 @@ def build_parser() -> argparse.ArgumentParser:
     add("rule", metavar="DIR|RULE", help=_RULE)
     add("--generation", type=int, metavar="G", help="the best of generation G, counted from 0")
     add("--format", choices=FORMATS, type=str.lower, help="print this form alone")
+    add("--simplify", action="store_true", help="shrink the rule by algebra, pruning and rounding")
+    add("--tolerance", type=share, metavar="X", help="of cost, for --simplify; default: 0.2%%")
+    add("--recommended", action="store_true", help="an archive run's short rule, not its best")
+    add("--ancestry", action="store_true", help="list the rule's line of parents instead")
 
     flags = ("--file", "--config", "--set", "--seed", "--json", *_COMPUTE)
-    add = command("evaluate", "score rules by simulation", *flags)
-    add("rules", nargs="*", metavar="RULE", help=_RULE)
+    add = command("evaluate", "score rules by simulation", "--plot", *flags)
+    add("rules", nargs="*", metavar="RULE", help=f"{_RULE}; or bayes-scalar or bayes-full")
     add("--reference", action="store_true", help="use the slow float64 simulator")
+    add("--transfer", action="store_true", help="also at other dimensions, lives and noise")
+
+    flags = ("--file", "--config", "--set", "--seed", "--json", *_COMPUTE)
+    add = command("traits", "test by lesion whether rules use surprise and performance", *flags)
+    add("rules", nargs="*", metavar="RULE", help=_RULE)
+    add("--plot", type=Path, metavar="FILE", help="draw one rule's recovery from a new teacher")
+
+    flags = ("--file", "--config", "--set", "--json", "--plot", *_COMPUTE)
+    add = command("theory", "solve the large-N equations for rules", *flags)
+    add("rules", nargs="*", metavar="RULE", help=f"{_RULE}; or optimal, bayes or gibbs")
+    add("--t", type=time_list, metavar="T,T", help="examples per input; default: 1,2,5,10,20,100")
+    add("--sights", action="store_true", help="the paper's eq. 9: the best rule for each sight")
+
+    add = command("report", "write the HTML page and figures of a run or a study", *_COMPUTE)
+    add("directory", type=Path, metavar="DIR")
 
     command("doctor", "check the installation, on every rank", *_COMPUTE)
     return parser

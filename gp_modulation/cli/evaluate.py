@@ -4,6 +4,7 @@ from argparse import Namespace
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 from gp_modulation import comparisons, jobs
 from gp_modulation.cli import common
@@ -26,6 +27,9 @@ def command(arguments: Namespace, team: Team) -> None:
     subjects = common.subjects(arguments, comparisons.simulated)
     common.check_plot(arguments, len(subjects), team)
     groups = jobs.group_by_task(subjects, arguments.config, common.changes(arguments))
+    if arguments.transfer:
+        _transfer(arguments, subjects, groups, team)
+        return
     scores: dict[int, Score] = {}
     for task, seed, places in groups:
         found = _score([subjects[place] for place in places], task, seed, team, arguments.reference)
@@ -34,15 +38,51 @@ def command(arguments: Namespace, team: Team) -> None:
         team.lead(lambda: _plot(arguments.plot, subjects, groups, scores))
     if arguments.json:
         common.print_json(
-            [
-                {"rule": subject.label, **asdict(scores[place])}
-                | {"curve": scores[place].curve.tolist()}
-                for place, subject in enumerate(subjects)
-            ]
+            [_as_json(subject, scores[place]) for place, subject in enumerate(subjects)]
         )
         return
     for task, _, places in groups:
         _print_group(task, [(subjects[place].label, scores[place]) for place in places])
+
+
+def _as_json(subject: Subject, score: Score) -> dict[str, Any]:
+    return {"rule": subject.label, **asdict(score), "curve": score.curve.tolist()}
+
+
+def _transfer(
+    arguments: Namespace,
+    subjects: list[Subject],
+    groups: list[tuple[Task, int, list[int]]],
+    team: Team,
+) -> None:
+    from gp_modulation.analysis.transfer import neighbours
+
+    if arguments.plot or arguments.reference or not all(s.program for s in subjects):
+        raise InputError("--transfer takes programs only, and neither --plot nor --reference")
+    objects = {}
+    for own, seed, places in groups:
+        tasks, programs = list(neighbours(own)), [subjects[place].program for place in places]
+        jobs.warn_of_long_life(max(tasks, key=lambda task: task.examples / task.dimension))
+        table = [jobs.assess(programs, task, seed, team) for task in tasks]
+        for place, column in zip(places, zip(*table, strict=True), strict=True):
+            objects[place] = _as_json(subjects[place], column[0]) | {
+                "transfer": [
+                    task.model_dump(include={"dimension", "examples", "label_noise"})
+                    | score.figures()
+                    for task, score in zip(tasks, column, strict=True)
+                ]
+            }
+        if not arguments.json:
+            print(f"Each task's gap to {yardstick_name(own)}")
+            common.print_table(
+                ["task", *(common.short(subjects[place].label) for place in places)],
+                (
+                    [common.describe_task(task), *(common.fitness_cells(vars(s))[1] for s in row)]
+                    for task, row in zip(tasks, table, strict=True)
+                ),
+            )
+    if arguments.json:
+        common.print_json([objects[place] for place in range(len(subjects))])
 
 
 def _score(

@@ -5,13 +5,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from matplotlib.figure import Figure
 
 # Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 GREY = "#777777"
+DASHES = ("solid", "dashed", "dashdot", "dotted")
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,7 @@ class Plate:
     title: str
     caption: str
     figure: Figure
-    columns: Mapping[str, Sequence[Any]]
+    columns: Mapping[str, Any]
     """The data that the figure draws."""
 
     def save(self, folder: Path) -> None:
@@ -30,6 +31,24 @@ class Plate:
         with (folder / f"{self.name}.csv").open("w", newline="", encoding="utf-8") as file:
             rows = [list(self.columns), *zip_longest(*self.columns.values())]
             csv.writer(file).writerows([map(_cell, row) for row in rows])
+
+
+class Table(NamedTuple):
+    title: str
+    headings: Sequence[str]
+    rows: Sequence[Sequence[Any]]
+
+
+class Contents(NamedTuple):
+    """What an experiment puts on the page."""
+
+    tables: Sequence[Table] = ()
+    plates: Sequence[Plate] = ()
+    slider: dict[str, Any] | None = None
+
+
+def columns_of(headings: Sequence[str], rows: Sequence[Sequence[Any]]) -> dict[str, Any]:
+    return {heading: [row[place] for row in rows] for place, heading in enumerate(headings)}
 
 
 def _cell(value: Any) -> Any:

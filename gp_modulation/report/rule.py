@@ -1,0 +1,86 @@
+"""Figures of one rule: its modulation, its learning curve and its recovery."""
+
+from contextlib import suppress
+
+import numpy as np
+
+from gp_modulation.analysis.situations import profile, typical_lengths
+from gp_modulation.analysis.transfer import Recovery
+from gp_modulation.errors import InputError
+from gp_modulation.language.program import Program
+from gp_modulation.language.rules import read_rule
+from gp_modulation.perceptron.bayes import LEARNERS, bayes_score, check_task
+from gp_modulation.perceptron.evaluator import Evaluator
+from gp_modulation.perceptron.task import Task
+from gp_modulation.perceptron.yardstick import yardstick, yardstick_name
+from gp_modulation.report.curves import Curve, curves_plate
+from gp_modulation.report.plates import COLOURS, DASHES, GREY, Plate, columns_of, new_figure
+
+FIELDS = np.linspace(-3, 3, 120)
+"""The values of σ_B·h that F is drawn at. None is 0, where many rules jump."""
+_REPLICAS = 8192
+_BAYES_WORK = 2 * 10**8
+
+
+def shown_ages(task: Task) -> list[int]:
+    ages = (task.dimension // 4, task.dimension, 3 * task.dimension, task.examples)
+    return sorted({min(max(1, age), task.examples) for age in ages})
+
+
+def modulation_plate(program: Program, task: Task) -> Plate:
+    optimum = read_rule("variational") if task.teacher_moves else yardstick(task)
+    ages, rules = shown_ages(task), {"variational": optimum, "evolved": program}
+    figure, panels = new_figure(2)
+    rows = []
+    lengths = typical_lengths(list(rules.values()), task, ages)
+    for axes, (name, rule), row in zip(panels, rules.items(), lengths, strict=True):
+        curves = profile(rule, task, FIELDS, row)
+        for age, length, curve, dashes in zip(ages, row, curves, DASHES, strict=False):
+            axes.plot(FIELDS, curve, linestyle=dashes, label=f"μ = {age}, |J| = {length:.3g}")
+            rows += [(name, age, length, *point) for point in zip(FIELDS, curve, strict=True)]
+        axes.axvline(0, color=GREY, linewidth=0.5)
+        axes.set(title=name, xlabel="$σ_B h$ (wrong ← 0 → right)", ylabel="modulation, $F$")
+        axes.legend(frameon=False, fontsize="small")
+    caption = (
+        "The paper's Fig. 1. F at the median length of J at each age μ, averaged over the two "
+        "labels. A slope is surprise, and a change with age is performance. The scales need not "
+        "agree, since only the direction of J counts."
+    )
+    columns = columns_of(("rule", "age", "length", "sigma_B*h", "F"), rows)
+    return Plate("modulation", "What the rule does", caption, figure, columns)
+
+
+def learning_plate(program: Program, evaluator: Evaluator, key: np.uint64) -> Plate:
+    task = evaluator.task
+    rules = {"evolved": program, "hebb": read_rule("hebb"), yardstick_name(task): yardstick(task)}
+    found = evaluator.scores(list(rules.values()), key, task.affordable(_REPLICAS))
+    scores = dict(zip(rules, found, strict=True))
+    replicas = min(_REPLICAS, _BAYES_WORK // (task.examples * task.dimension**2))
+    for name in LEARNERS if replicas >= 16 else ():
+        with suppress(InputError):  # they are not defined in every environment
+            check_task(name, task, replicas)
+            scores[name] = bayes_score(name, task, replicas, int(key), evaluator.team)
+    return curves_plate([Curve.simulated(n, score, task.dimension) for n, score in scores.items()])
+
+
+def recovery_plate(recovery: Recovery) -> Plate:
+    figure, (axes,) = new_figure()
+    ages = np.unique(np.linspace(1, recovery.task.examples, 600).round().astype(int))
+    curves = {name: score.curve[ages - 1] for name, score in recovery.scores.items()}
+    for (name, curve), dashes, colour in zip(curves.items(), DASHES, COLOURS, strict=False):
+        axes.plot(ages, curve, linestyle=dashes, color=colour, label=name)
+    for age in recovery.task.switch_at:
+        axes.axvline(age, color=GREY, linewidth=0.5)
+    axes.set(xlabel="age, μ", ylabel="generalisation error, $e_g$", ylim=(0, 0.55))
+    figure.legend(loc="outside upper center", ncols=4, frameon=False, fontsize="small")
+    lesioned = (
+        f"is shown J at the fixed length {recovery.length:.3g}, the best for this task"
+        if recovery.length
+        else "is the same, as it never reads J"
+    )
+    caption = (
+        "A new teacher takes over at the vertical line, and a rule that recovers slowly "
+        f"perseveres. Without performance the rule {lesioned}. The informed rule is told its "
+        "true overlap."
+    )
+    return Plate("recovery", "Perseveration", caption, figure, {"age": ages, **curves})
