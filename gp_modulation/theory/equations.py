@@ -129,6 +129,7 @@ class Equations:
         """Operations on single numbers so far, roughly."""
         self.trouble: float | None = None
         """The u near which an average last failed to converge."""
+        self._hints = np.empty(0)
         self._rule = rule if callable(rule) else Formula(rule)
         if isinstance(self._rule, Formula):
             self.start = np.array([0, math.log(environment.start_length)])
@@ -156,7 +157,8 @@ class Equations:
         if self.reads_fields:
             u, weights = quadrature.graded(width, _ORDERS[0])
             return (self._integrand(student, u) @ weights).sum(axis=1)
-        integral = quadrature.adaptive(lambda u: self._integrand(student, u), width)
+        integral = quadrature.adaptive(lambda u: self._integrand(student, u), width, self._hints)
+        self._hints = integral.hints
         if integral.trouble is not None:
             self.trouble = integral.trouble
         return integral.values

@@ -9,6 +9,7 @@ import math
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from scipy.integrate import LSODA
@@ -128,8 +129,10 @@ def _past_pole(equations: Equations, state: np.ndarray) -> np.ndarray | None:
 
 
 def _solver(equations: Equations, state: np.ndarray) -> LSODA:
+    recalled = lru_cache(1)(lambda *state: equations(np.array(state)))
+
     def rates(clock: float, state: np.ndarray) -> np.ndarray:
-        return math.exp(clock) * equations(state)
+        return math.exp(clock) * recalled(*state)
 
     def jacobian(clock: float, state: np.ndarray) -> np.ndarray:
         # LSODA's own differences are so fine that they would measure the quadrature's error.

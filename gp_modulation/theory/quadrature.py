@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.polynomial import chebyshev, legendre
+from numpy.typing import ArrayLike
 
 TOLERANCE = 3e-5
 """On a panel's estimated error, which as a rule is many times the true one."""
@@ -17,6 +18,7 @@ NEGLIGIBLE = 1e-15
 _TOLERABLE = 1e-2
 """What will do at a singularity, once the rounds of refinement are spent."""
 _ROUNDS, _MOST_SPLIT = 10, 100
+_WORTH_KEEPING, _MOST_HINTS = TOLERANCE / 30, 80
 _CUTS = np.linspace(0, 1, 9)
 
 # Clenshaw and Curtis's rule has nodes at a panel's ends, so no jump can hide beyond the last
@@ -36,22 +38,27 @@ class Integral(NamedTuple):
     values: np.ndarray
     trouble: float | None
     """The u near which the integral did not converge, if any."""
+    hints: np.ndarray
+    """Edges that were worth having, for the next integral of a similar function."""
 
 
-def _panels(width: float) -> tuple[np.ndarray, np.ndarray]:
+def _panels(width: float, hints: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
     bridge = width * _EDGES[-1] * 4.0 ** np.arange(1, 24)
     inner = np.concatenate(([width / 16], width * _EDGES, bridge[bridge < _EDGES[0]]))
     edges = np.concatenate((inner, _EDGES[inner[-1] < _EDGES]))
-    edges = np.concatenate((-edges[::-1], [0], edges))
+    edges = np.union1d(np.concatenate((-edges, [0], edges)), hints)
     return edges[:-1], edges[1:]
 
 
-def adaptive(integrand: Callable[[np.ndarray], np.ndarray], width: float) -> Integral:
+def adaptive(
+    integrand: Callable[[np.ndarray], np.ndarray], width: float, hints: ArrayLike = ()
+) -> Integral:
     """Integrate a function from u, shape (n,), to the shape (integrals, parts, n).
 
     An integral's parts are summed, but its error is judged before they can cancel.
     """
-    low, high = _panels(width)
+    low, high = _panels(width, hints)
+    kept = []
     total = size = np.zeros(1)
     for rounds_left in reversed(range(_ROUNDS)):
         middle, half = (low + high) / 2, (high - low) / 2
@@ -63,13 +70,18 @@ def adaptive(integrand: Callable[[np.ndarray], np.ndarray], width: float) -> Int
         scale = size + sizes.sum(axis=1) + NEGLIGIBLE / TOLERANCE
         misfit = (errors / scale[:, None]).max(axis=0)
         rough = misfit > TOLERANCE
+        busy = misfit > _WORTH_KEEPING
+        kept += [low[busy], high[busy]]
         if not rounds_left or not 0 < rough.sum() <= _MOST_SPLIT:
             break
         total, size = total + areas @ ~rough, size + sizes @ ~rough
         cuts = low[rough, None] + 2 * half[rough, None] * _CUTS
         low, high = cuts[:, :-1].ravel(), cuts[:, 1:].ravel()
-    trouble = float(middle[misfit.argmax()]) if misfit.sum() > _TOLERABLE else None
-    return Integral(total + areas.sum(axis=1), trouble)
+    total = total + areas.sum(axis=1)
+    if misfit.sum() > _TOLERABLE:
+        # No hints, or the next calls would dig on down to the protection of the division.
+        return Integral(total, float(middle[misfit.argmax()]), np.empty(0))
+    return Integral(total, None, np.concatenate(kept)[-_MOST_HINTS:])
 
 
 def gauss(edges: np.ndarray, order: int) -> tuple[np.ndarray, np.ndarray]:

@@ -32,3 +32,16 @@ def test_a_logarithm_converges_and_a_pole_is_located():
     assert logarithm.trouble is None
     assert logarithm.values == pytest.approx(-(np.euler_gamma + np.log(2)) / 2, rel=1e-4)
     assert integrate(lambda u: normal(u) / (u - 0.7) ** 2).trouble == pytest.approx(0.7)
+
+
+def test_hints_spare_the_search_for_a_jump_and_do_no_harm_once_it_has_moved():
+    calls = []
+
+    def up_to(place):
+        return lambda u: calls.append(u) or (normal(u) * (u < place))[None, None]
+
+    hints = adaptive(up_to(0.3), 1).hints
+    cold = len(calls)
+    adaptive(up_to(0.3), 1, hints)
+    assert len(calls) - cold == 1 < cold
+    assert adaptive(up_to(-0.8), 1, hints).values == pytest.approx(ndtr(-0.8), rel=5e-5)
