@@ -7,6 +7,9 @@ from typing import Any
 _EXPORTS = {
     "evolve": "api",
     "evaluate": "api",
+    "predict": "api",
+    "plot_curves": "api",
+    "restricted_optima": "theory.sights",
     "parse": "api",
     "open_run": "api",
     "Run": "api",

@@ -1,15 +1,14 @@
 """The functions and classes that `gp_modulation` exports."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from deap import gp
 
-from gp_modulation import jobs
+from gp_modulation import comparisons, jobs
 from gp_modulation.experiments import load_settings
 from gp_modulation.language.primitives import from_tree, to_tree
-from gp_modulation.language.program import Program
 from gp_modulation.perceptron.score import Score
 from gp_modulation.runs.directory import RunDirectory
 from gp_modulation.runs.team import Team
@@ -85,22 +84,46 @@ def evaluate(
 ) -> Any:
     """The `Score` of a rule, or a list of scores for several; one call for many is the fast way.
 
-    A rule is a DEAP tree or anything that `parse` takes. `settings` is like `--set`.
+    A rule is a DEAP tree, anything that `parse` takes, "bayes-scalar" or "bayes-full".
+    `settings` is like `--set`.
     """
     if isinstance(rules, str | Path | gp.PrimitiveTree):
         return evaluate([rules], settings=settings, seed=seed, threads=threads, device=device)[0]
-    subjects, team = [_subject(rule) for rule in rules], Team(threads, device=device)
+    subjects = [_subject(rule, comparisons.simulated) for rule in rules]
+    team = Team(threads, device=device)
     scores: dict[int, Score] = {}
     for task, chosen_seed, places in jobs.group_by_task(subjects, None, _with_seed(settings, seed)):
-        programs: list[Program] = [subjects[place].program for place in places]
-        scores |= zip(places, jobs.assess(programs, task, chosen_seed, team), strict=True)
+        found = comparisons.scores([subjects[place] for place in places], task, chosen_seed, team)
+        scores |= zip(places, found, strict=True)
     return [scores[place] for place in range(len(subjects))]
 
 
-def _subject(rule: Rule) -> Subject:
-    return (
-        Subject("", from_tree(rule)) if isinstance(rule, gp.PrimitiveTree) else resolve(str(rule))
+def predict(
+    rule: Rule, t: Sequence[float] | None = None, *, settings: Mapping[str, Any] | None = None
+) -> Any:
+    """Do what `gpmod theory` does for a rule, or for "optimal", "bayes" or "gibbs".
+
+    The result has `t`, `error`, `cost`, `exponent`, `coefficient` and `statement`.
+    """
+    subjects = [_subject(rule, comparisons.theoretical)]
+    return comparisons.predictions(subjects, None, settings or {}, t, Team(1))[0]
+
+
+def plot_curves(results: Mapping[str, Any], path: str | Path, *, dimension: int = 11) -> None:
+    """Draw labelled results of `predict` and `evaluate`. `dimension` is the N of the latter."""
+    from gp_modulation.report.curves import Curve, save_plot
+
+    curves = (
+        Curve.simulated(label, result, dimension)
+        if isinstance(result, Score)
+        else Curve.predicted(label, result)
+        for label, result in results.items()
     )
+    save_plot(Path(path), curves, "")
+
+
+def _subject(rule: Rule, read: Callable[[str], Subject] = resolve) -> Subject:
+    return Subject("", from_tree(rule)) if isinstance(rule, gp.PrimitiveTree) else read(str(rule))
 
 
 def _with_seed(settings: Mapping[str, Any] | None, seed: int | None) -> dict[str, Any]:

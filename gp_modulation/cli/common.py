@@ -15,6 +15,7 @@ from rich.table import Table
 from gp_modulation.errors import InputError
 from gp_modulation.perceptron.task import Task
 from gp_modulation.runs.configuration import parse_value, split_assignment
+from gp_modulation.runs.launcher import launcher
 from gp_modulation.runs.team import Team
 from gp_modulation.subjects import Subject, read_subjects, resolve
 
@@ -38,6 +39,14 @@ def subjects(arguments: Namespace, read: Callable[[str], Subject] = resolve) -> 
     return found
 
 
+def check_plot(arguments: Namespace, curves: int, team: Team) -> None:
+    """Refuse a `--plot` that cannot be drawn, before the work."""
+    if arguments.plot:
+        from gp_modulation.report import curves as plots
+
+        team.lead(lambda: plots.check_plot(arguments.plot, curves))
+
+
 def print_json(value: Any) -> None:
     print(json.dumps(value, allow_nan=False))
 
@@ -49,8 +58,9 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
         table.add_column(heading, justify="right" if place else "left", overflow="fold")
     for row in rows:
         table.add_row(*map(str, row))
-    width = None if sys.stdout.isatty() else 10_000
-    Console(width=width, markup=False, emoji=False, highlight=False).print(table)
+    terminal = sys.stdout.isatty() and not launcher()  # Open MPI poses as one, even in a log
+    plain: dict[str, Any] = {} if terminal else {"width": 10_000, "color_system": None}
+    Console(markup=False, emoji=False, highlight=False, **plain).print(table)
 
 
 def short(label: str) -> str:
