@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 from collections import Counter
+from pathlib import Path
 
 from gp_modulation.language.rules import read_rule
 from gp_modulation.numerics.jit import cache_folder
@@ -72,19 +73,27 @@ def hints(reports: list[Record]) -> list[str]:
 
 
 def _output(*command: str) -> str:
-    return subprocess.run(command, capture_output=True, text=True, timeout=60).stdout.strip()
+    try:
+        return subprocess.run(command, capture_output=True, text=True, timeout=60).stdout.strip()
+    except (OSError, subprocess.TimeoutExpired):
+        return ""
 
 
 def _mpi_hints() -> list[str]:
     """Asks other processes, so that this one never loads MPI without a launcher."""
     library, mpiexec = _output(sys.executable, "-c", _PROBE), shutil.which("mpiexec")
+    beside = Path(sys.executable).with_name("mpiexec")
+    extra = library == "MPICH" and beside.exists() and mpiexec != str(beside)
+    advice = [f"The mpich extra's launcher is {beside}."] if extra else []
     if not (library and mpiexec):
         missing = "No mpiexec is on the PATH" if library else "No MPI library loads"
-        return [f"{missing}. One machine needs none; for more, load an MPI or add the mpich extra."]
+        remedy = "One machine needs none; for more, load an MPI or add the mpich extra."
+        return [f"{missing}. {remedy}", *advice]
     version = _output(mpiexec, "--version")
     if (library == "Open MPI") != ("Open MPI" in version or "OpenRTE" in version):
         return [
             f"mpi4py loads {library}, but {mpiexec} belongs to another MPI: use the matching "
-            "mpiexec, or set MPI4PY_LIBMPI to that one's library."
+            "mpiexec, or set MPI4PY_LIBMPI to that one's library.",
+            *advice,
         ]
     return [f"{library} is ready. To check every rank, run: mpiexec -n 2 gpmod doctor"]

@@ -1,6 +1,5 @@
 """The entry point: signals first, then MPI, then the command, and one message if it fails."""
 
-import logging
 import os
 import sys
 import time
@@ -12,15 +11,10 @@ from pathlib import Path
 from gp_modulation.cli.arguments import EVOLVING, parse_arguments
 from gp_modulation.errors import Failure, InputError, Stopped
 from gp_modulation.runs.halt import Halt
-from gp_modulation.runs.launcher import connect, launcher
+from gp_modulation.runs.launcher import NoLibrary, connect, launcher
+from gp_modulation.runs.notices import show_notices
 
 _GRACE_SECONDS = 3
-
-
-class _Notices(logging.Handler):
-    def emit(self, record: logging.LogRecord) -> None:
-        prefix = "warning: " if record.levelno >= logging.WARNING else ""
-        print(prefix + record.getMessage(), file=sys.stderr)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -30,10 +24,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     # Our threads are the parallelism; a BLAS pool in each rank would only crowd the node.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     launched = launcher()
-    speaks = not launched or launched[2] == 0
-    log = logging.getLogger("gp_modulation")
-    log.handlers, log.propagate = [_Notices() if speaks else logging.NullHandler()], False
-    log.setLevel(logging.INFO)
+    speaks = not launched or launched.rank == 0
+    show_notices(speaks)
     try:
         with ExitStack() as stack:
             if not speaks:
@@ -47,7 +39,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
     except (Failure, OSError, MemoryError, KeyboardInterrupt) as error:
-        if speaks:
+        if speaks or (isinstance(error, NoLibrary) and launched and not launched.rank_on_host):
             label = "" if isinstance(error, Stopped | KeyboardInterrupt) else "error: "
             print(
                 f"gpmod: {label}{str(error) or type(error).__name__}", file=sys.stderr, flush=True
@@ -57,11 +49,12 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _dispatch(words: list[str], halt: Halt, speaks: bool) -> None:
     try:
-        arguments, communicator = parse_arguments(words), connect()
+        communicator = connect()
     except InputError:
         if not speaks:
             time.sleep(_GRACE_SECONDS)  # or the launcher ends task 0 before it has said why
         raise
+    arguments = parse_arguments(words)
     if arguments.time_limit:
         halt.after(arguments.time_limit)
     from gp_modulation.runs.team import Team

@@ -6,8 +6,7 @@ from gp_modulation import jobs
 from gp_modulation.cli import run, study
 from gp_modulation.cli.common import changes
 from gp_modulation.experiments import settings_in
-from gp_modulation.runs.directory import RunDirectory
-from gp_modulation.runs.study import holds_study
+from gp_modulation.runs.directory import RunDirectory, holds_study
 from gp_modulation.runs.team import Team
 
 

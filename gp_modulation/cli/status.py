@@ -6,7 +6,7 @@ from pathlib import Path
 from gp_modulation import jobs
 from gp_modulation.cli.common import print_json
 from gp_modulation.cli.study import print_summary
-from gp_modulation.runs.study import holds_study
+from gp_modulation.runs.directory import holds_study
 from gp_modulation.runs.team import Team
 
 

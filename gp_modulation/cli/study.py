@@ -8,6 +8,7 @@ from gp_modulation.cli.common import changes, print_table, progress
 from gp_modulation.errors import Failure, InputError, Stopped
 from gp_modulation.runs.configuration import split_assignment, split_values
 from gp_modulation.runs.experiment import Record
+from gp_modulation.runs.loop import how_to_resume
 from gp_modulation.runs.study import LABELS, Study
 from gp_modulation.runs.team import Team
 
@@ -18,6 +19,8 @@ def command(arguments: Namespace, team: Team) -> None:
         varied[key] = list(dict.fromkeys(varied.get(key, []) + split_values(values)))
         if key in ("seed", "experiment") or not varied[key]:
             raise InputError(f"cannot vary '{key}' over '{values}'")
+    if "seed" in changes(arguments):
+        raise InputError("a study takes its seeds from --seeds, not from --set")
     plan = arguments.config, changes(arguments), varied, arguments.seeds, arguments.out
     conduct(team.lead(lambda: jobs.plan_study(*plan)), team, arguments.resume)
 
@@ -32,8 +35,8 @@ def conduct(study: Study, team: Team, resume: bool) -> None:
     print_summary(summary)
     runs = summary["runs"]
     failures = [f"{row['path']}: {row['error']}" for row in runs if row["state"] == "failed"]
-    if team.halt.reason and any(row["state"] in ("stopped", "waiting") for row in runs):
-        raise Stopped(f"stopped by {team.halt.reason}; continue with: gpmod resume {study.path}")
+    if any(row["state"] not in ("finished", "failed") for row in runs):
+        raise Stopped(f"stopped by {team.halt.reason or 'a signal'}; {how_to_resume(study.path)}")
     if failures:
         raise Failure("\n".join([f"{len(failures)} of {len(runs)} runs failed", *failures]))
 

@@ -19,6 +19,7 @@ RESULT = "result.json"
 PROVENANCE = "provenance.json"
 CHECKPOINTS = "checkpoints"
 POPULATIONS = "populations"
+SUMMARY = "summary.json"
 
 
 def step_file(folder: str, step: int) -> str:
@@ -35,11 +36,19 @@ def read_json(path: Path) -> Any:
         raise InputError(f"cannot read {path}: {error}") from None
 
 
-def holds_run(path: str | Path) -> bool:
+def _holds(path: str | Path, name: str) -> bool:
     try:
-        return Path(path, CONFIG).is_file()
+        return Path(path, name).is_file()
     except (OSError, ValueError):  # a long rule is not even a possible path
         return False
+
+
+def holds_run(path: str | Path) -> bool:
+    return _holds(path, CONFIG)
+
+
+def holds_study(path: str | Path) -> bool:
+    return _holds(path, SUMMARY)
 
 
 class RunDirectory:
@@ -103,14 +112,17 @@ class RunDirectory:
             except NewerFormat:
                 raise
             except (OSError, ValueError) as error:
+                if step not in self.steps_in(CHECKPOINTS):  # a writer has pruned it meanwhile
+                    return self.checkpoint()
                 faults.append(f"{path} is damaged: {error}")
                 continue
             if zlib.crc32(history[: checkpoint.history_length]) != checkpoint.history_crc:
-                faults.append(f"{HISTORY} is torn or damaged before {path}")
+                faults.append(f"{self.path / HISTORY} is torn or damaged before step {step}")
                 continue
             for fault in faults:
                 logging.getLogger(__name__).warning(f"{fault}; falling back to step {step}")
             return checkpoint
         if steps or history:
-            raise InputError("\n".join([f"{self.path} has no usable checkpoint", *faults]))
+            heading = f"{self.path} has no usable checkpoint; its {CONFIG} repeats the run anew"
+            raise InputError("\n".join([heading, *faults]))
         return None

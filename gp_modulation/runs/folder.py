@@ -1,5 +1,6 @@
 """Safe writes into a folder. It is held open, so it may be moved while it is written."""
 
+import errno
 import json
 import os
 from collections.abc import Iterator
@@ -54,7 +55,10 @@ class Folder:
             raise Failure(f"cannot write {self.path / name}: {error.strerror}") from None
 
     def write(self, name: str, content: bytes, durable: bool = True) -> None:
-        """Readers see the old file or the whole new one; if durable, even after a power cut."""
+        """Readers see the old file or the whole new one.
+
+        If durable, that holds after a power cut too, and the new one is first read back.
+        """
         parent = str(Path(name).parent)
         with self.writing(name):
             try:
@@ -63,11 +67,14 @@ class Folder:
                     draft.flush()
                     if durable:
                         os.fsync(draft.fileno())
+                if durable and self.read(_DRAFT) != content:
+                    raise OSError(errno.EIO, "it did not read back as it was written")
                 if not self.holds(parent):
                     os.mkdir(parent, dir_fd=self.descriptor)
                 os.replace(_DRAFT, name, src_dir_fd=self.descriptor, dst_dir_fd=self.descriptor)
             except OSError:
-                self.remove(_DRAFT)
+                with suppress(OSError):
+                    self.remove(_DRAFT)
                 raise
             if durable:
                 descriptor = os.open(parent, os.O_RDONLY, dir_fd=self.descriptor)

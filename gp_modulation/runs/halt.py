@@ -1,5 +1,6 @@
 """The request to stop early. It imports little, so that its handlers are set at once."""
 
+import atexit
 import signal
 import threading
 from typing import Any
@@ -27,6 +28,8 @@ class Halt:
     def on_signals(self) -> None:
         for number in STOP_SIGNALS:
             signal.signal(number, lambda cause, _: self.request(cause))
+            # Python drops its handlers before MPI shuts down, and a launcher may signal twice.
+            atexit.register(signal.signal, number, signal.SIG_IGN)
 
     def after(self, seconds: float) -> None:
         timer = threading.Timer(seconds, self.request, [self._TIME_LIMIT])

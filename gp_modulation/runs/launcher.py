@@ -1,18 +1,23 @@
 """Finds out whether an MPI launcher started this process, and only then loads MPI."""
 
 import os
-from typing import Any
+import socket
+from typing import Any, NamedTuple
 
 from gp_modulation.errors import InputError
 
 MAX_THREADS = 4096
 
-# The variables for the number of tasks and for this one's rank. The inner launcher comes first,
-# since mpiexec inside a Slurm job starts its own daemons as a step.
+# The variables for the fields of a `Launch`. The inner launcher comes first, since mpiexec inside
+# a Slurm job starts its own daemons as a step.
 _LAUNCHERS = {
-    "Open MPI's mpiexec": ("OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_RANK"),
-    "a PMI launcher such as MPICH's mpiexec": ("PMI_SIZE", "PMI_RANK"),
-    "Slurm's srun": ("SLURM_STEP_NUM_TASKS", "SLURM_PROCID"),
+    "Open MPI's mpiexec": (
+        "OMPI_COMM_WORLD_SIZE",
+        "OMPI_COMM_WORLD_RANK",
+        "OMPI_COMM_WORLD_LOCAL_RANK",
+    ),
+    "a PMI launcher such as MPICH's mpiexec": ("PMI_SIZE", "PMI_RANK", "MPI_LOCALRANKID"),
+    "Slurm's srun": ("SLURM_STEP_NUM_TASKS", "SLURM_PROCID", "SLURM_LOCALID"),
 }
 
 _REMEDY = (
@@ -22,30 +27,54 @@ _REMEDY = (
 )
 
 
-def launcher() -> tuple[str, int, int] | None:
-    """The launcher's name, how many tasks it started, and which of them this is."""
-    for name, (size, rank) in _LAUNCHERS.items():
-        tasks = int(os.environ.get(size) or 0)
-        if tasks > size.startswith("SLURM"):  # a step of one task is as often a plain shell
-            return name, tasks, int(os.environ.get(rank) or 0)
+class Launch(NamedTuple):
+    name: str
+    tasks: int
+    rank: int
+    rank_on_host: int
+
+
+class NoLibrary(InputError):
+    """MPI does not load, which may be so on some hosts only."""
+
+
+def launcher() -> Launch | None:
+    """How this process was started, or None if no launcher did it."""
+    for name, variables in _LAUNCHERS.items():
+        values = (os.environ.get(variable, "") for variable in variables)
+        launch = Launch(name, *(int(value) if value.isdecimal() else 0 for value in values))
+        if launch.tasks > name.startswith("Slurm"):  # a step of one task is as often a plain shell
+            return launch
     return None
+
+
+def _is_foreign(mpi: Any) -> bool:
+    """Whether the library is known to abort, with no remedy given, under this launcher."""
+    build = mpi.Get_library_version().lower()
+    only_pmix = "PMIX_RANK" in os.environ and "PMI_SIZE" not in os.environ
+    return only_pmix and "mpich configure" in build and "pmix" not in build
 
 
 def connect() -> Any:
     """The communicator of all launched tasks, or None without a launcher."""
     if not (found := launcher()):
         return None
-    name, tasks, _ = found
+    name, tasks = found.name, found.tasks
     try:
+        import mpi4py
+
+        mpi4py.rc(initialize=False, finalize=True)
         from mpi4py import MPI
     except (ImportError, RuntimeError, OSError) as error:
-        raise InputError(
-            f"{name} started this job, but no MPI library loads ({str(error).splitlines()[0]}). "
-            "Load your MPI module, set MPI4PY_LIBMPI, or install the mpich extra."
+        raise NoLibrary(
+            f"{name} started this job, but no MPI library loads on {socket.gethostname()}. "
+            f"Load your MPI module, set MPI4PY_LIBMPI, or install the mpich extra.\n{error}"
         ) from None
-    if MPI.COMM_WORLD.size != tasks:
+    if not (MPI.Is_initialized() or _is_foreign(MPI)):
+        MPI.Init_thread(MPI.THREAD_FUNNELED)
+    if not MPI.Is_initialized() or MPI.COMM_WORLD.size != tasks:
         raise InputError(
-            f"{name} started {tasks} tasks, but the loaded library, {MPI.get_vendor()[0]}, sees "
-            f"{MPI.COMM_WORLD.size}: every task would be rank 0 of a job of its own. {_REMEDY}"
+            f"{name} started this job, but the loaded library, {MPI.get_vendor()[0]}, does not "
+            f"belong to it: every task would be rank 0 of a job of its own. {_REMEDY}"
         )
     return MPI.COMM_WORLD

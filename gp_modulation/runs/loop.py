@@ -1,5 +1,6 @@
 """Drives an experiment from its start, or a checkpoint, to its result or a stop."""
 
+import shlex
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -33,10 +34,15 @@ def drive(
         done = origin.steps if origin else 0
         state = experiment.unpack(origin.arrays) if origin else experiment.start()
 
-        def save(outcome: str = "running") -> float:
-            arrays = experiment.pack(state)
-            if writer:
-                writer.save(arrays, outcome)
+        saved = done if origin else None
+
+        def save() -> float:
+            """Returns when the next checkpoint is due."""
+            nonlocal saved
+            if saved != done:
+                arrays, saved = experiment.pack(state), done
+                if writer:
+                    writer.save(arrays)
             return time.monotonic() + settings.checkpoint.seconds
 
         due = save()
@@ -53,14 +59,21 @@ def drive(
             save()
             result = experiment.finish(state)
         except Stopped as stop:
-            save("stopped")
+            save()
+            if writer:
+                writer.note("stopped")
             raise Stopped(
                 f"{stop} after {done} of {planned} {step_name(type(experiment))}; "
-                f"continue with: gpmod resume {path}"
+                f"{how_to_resume(path)}"
             ) from None
         if writer:
             writer.finish(result)
         return result
+
+
+def how_to_resume(path: Path) -> str:
+    text = f"./{path}" if str(path).startswith("-") else str(path)
+    return f"continue with: gpmod resume {shlex.quote(text)}"
 
 
 def step_name(kind: type[Experiment]) -> str:

@@ -9,30 +9,36 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from gp_modulation.errors import InputError, Stopped
-from gp_modulation.runs.directory import RunDirectory, holds_run, read_json
+from gp_modulation.errors import Failure, InputError, Stopped
+from gp_modulation.runs.directory import (
+    CHECKPOINTS,
+    SUMMARY,
+    RunDirectory,
+    holds_run,
+    holds_study,
+    read_json,
+)
 from gp_modulation.runs.experiment import Experiment, Record
 from gp_modulation.runs.folder import Folder, to_json
 from gp_modulation.runs.lease import Lease
 from gp_modulation.runs.loop import drive
-from gp_modulation.runs.settings import RunSettings
+from gp_modulation.runs.settings import RunSettings, flatten
 from gp_modulation.runs.team import Team
 from gp_modulation.runs.workers import hand_out
-from gp_modulation.runs.writer import check_same_run
+from gp_modulation.runs.writer import check_same_run, planned_steps
 
-SUMMARY = "summary.json"
 MAX_RUNS = 100_000
 
 
-def holds_study(path: str | Path) -> bool:
-    return Path(path, SUMMARY).is_file()
-
-
 def read_summary(path: Path) -> Record:
-    summary = read_json(path / SUMMARY)
-    if not (isinstance(summary, dict) and {"seeds", "conditions", "runs"} <= summary.keys()):
-        raise InputError(f"{path / SUMMARY} is not the summary of a study")
-    return summary
+    match summary := read_json(path / SUMMARY):
+        case {
+            "seeds": [int(), *_],
+            "conditions": [{"name": str(), "settings": dict()}, *_],
+            "runs": [{"path": str(), "state": str()}, *_],
+        }:
+            return summary
+    raise InputError(f"{path / SUMMARY} is not the summary of a study")
 
 
 def condition_name(changes: Mapping[str, str]) -> str:
@@ -44,7 +50,13 @@ def condition_name(changes: Mapping[str, str]) -> str:
     return re.sub(r"[^\w.=,+-]", "_", name)[:120]
 
 
-def _run(kind: Any, settings: RunSettings, path: Path, team: Team) -> None:
+def _check_in_place(study: Path) -> None:
+    if not holds_study(study):
+        raise Failure(f"the study is no longer in {study}; resume it where it is now")
+
+
+def _run(kind: Any, settings: RunSettings, study: Path, path: Path, team: Team) -> None:
+    _check_in_place(study)
     with suppress(Stopped):
         drive(kind(settings, team), settings, path, team, resume=True)
 
@@ -75,11 +87,13 @@ class Study:
         members, errors = self.members(), {}
         with ExitStack() as cleanup:
             folder = None if team.rank else self._open(team, resume, cleanup)
-            jobs = [partial(_run, self.kind, self._settings(n, s), p) for n, s, p in members]
+            run = partial(_run, self.kind)
+            jobs = [partial(run, self._settings(n, s), self.path, p) for n, s, p in members]
             for done, (index, error) in enumerate(hand_out(jobs, team), 1):
                 if error:
                     errors[members[index][2]] = error
                 if folder:
+                    _check_in_place(self.path)
                     watch(done, len(members), self._row(*members[index], errors))
             summary = team.lead(lambda: self.summary(errors))
             if folder:
@@ -89,6 +103,9 @@ class Study:
     def _open(self, team: Team, resume: bool, cleanup: ExitStack) -> Folder:
         if holds_run(self.path):
             raise InputError(f"{self.path} holds a single run, so it cannot hold a study")
+        kind: Any = self.kind
+        for settings in self.conditions.values():  # what no run could start with is bad input
+            kind(settings, Team(team.threads, device=team.device))
         folder = Folder(self.path)
         cleanup.callback(folder.close)
         cleanup.callback(Lease(folder, team.halt).release)
@@ -96,11 +113,13 @@ class Study:
         if (begun or holds_study(self.path)) and not resume:
             raise InputError(f"{self.path} already holds a study; continue it with --resume")
         for name, seed, path in begun:
+            run = RunDirectory(path)
             try:
-                table = RunDirectory(path).table()
+                table = run.table()
             except InputError:
                 continue  # this run will fail alone, and say why
-            check_same_run(self.kind, self._settings(name, seed), table, path)
+            done = max(run.steps_in(CHECKPOINTS), default=0)
+            check_same_run(self.kind, self._settings(name, seed), table, done, path)
         for settings in self.conditions.values():
             for name, content in settings.files.items():
                 folder.write(name, content)
@@ -115,9 +134,11 @@ class Study:
             return row | {"state": "waiting"}
         run = RunDirectory(path)
         try:
-            result = run.result()
+            result, length = run.result(), flatten(run.table()).get(self.kind.length_key, 0)
         except InputError as error:
             return row | {"state": "failed", "error": str(error)}
+        if result and length < planned_steps(self.kind, self.conditions[name]):
+            return row | {"state": "waiting"}  # to be extended
         return row | {"state": run.state()} | (self.kind.measures(result) if result else {})
 
     def summary(self, errors: Mapping[Path, str]) -> Record:

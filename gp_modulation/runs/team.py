@@ -6,11 +6,13 @@ next, and all of them end together.
 """
 
 import os
+import traceback
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
@@ -28,6 +30,15 @@ POLL_SECONDS = 0.2
 def available_cores() -> int:
     affinity = getattr(os, "sched_getaffinity", None)
     return len(affinity(0)) if affinity else os.cpu_count() or 1
+
+
+def describe(error: BaseException) -> str:
+    """An error in one message, for where a traceback cannot go."""
+    if isinstance(error, Failure):
+        return str(error)
+    frames = traceback.extract_tb(error.__traceback__)[-1:]
+    place = "".join(f" ({Path(frame.filename).name}, line {frame.lineno})" for frame in frames)
+    return f"{type(error).__name__}: {error}{place}"
 
 
 @dataclass(frozen=True)
@@ -101,10 +112,14 @@ class Team:
         """
         futures = [self._pool.submit(function, item) for item in items[self.rank :: self.ranks]]
         try:
-            while not self.agree(not wait(futures, POLL_SECONDS).not_done):
-                pass
+            finished = False
+            while not finished:
+                done, pending = wait(futures, POLL_SECONDS, FIRST_EXCEPTION)
+                finished = self.agree(not pending)
+                for future in done:
+                    future.result()  # a failure does not wait for the rest of the work
         except BaseException:
-            self.halt.request()
+            self.halt.request()  # or the kernels that are running would keep the process alive
             for future in futures:
                 future.cancel()
             raise
@@ -119,6 +134,6 @@ class Team:
             self.share(None)
         except Exception as error:
             if self.ranks > 1 and not self._alarmed:
-                described = Failure(f"rank {self.rank}: {type(error).__name__}: {error}")
+                described = Failure(f"rank {self.rank}: {describe(error)}")
                 self.share(_Alarm(error if isinstance(error, Failure) else described))
             raise

@@ -5,16 +5,16 @@ import logging
 import os
 import time
 import zlib
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import tomli_w
 
-from gp_modulation.errors import Failure, InputError
+from gp_modulation.errors import InputError
 from gp_modulation.runs import directory as layout
 from gp_modulation.runs.arrays import encode
 from gp_modulation.runs.checkpoint import FORMAT, Checkpoint
-from gp_modulation.runs.directory import RunDirectory, holds_run, step_file
+from gp_modulation.runs.directory import RunDirectory, holds_run, holds_study, step_file
 from gp_modulation.runs.experiment import Arrays, Experiment, Record, Step
 from gp_modulation.runs.folder import Folder, to_json
 from gp_modulation.runs.lease import Lease
@@ -23,6 +23,7 @@ from gp_modulation.runs.settings import RunSettings, flatten, validate
 from gp_modulation.runs.team import Team
 
 _RECENT_CHECKPOINTS = 2  # the first is kept as well: from there, anything can be made again
+_OWN_FILES = (layout.CONFIG, layout.HISTORY, layout.RESULT, layout.CHECKPOINTS, layout.POPULATIONS)
 
 log = logging.getLogger(__name__)
 
@@ -32,9 +33,9 @@ def planned_steps(kind: type[Experiment], settings: RunSettings) -> int:
 
 
 def check_same_run(
-    kind: type[Experiment], settings: RunSettings, table: Record, path: Path
+    kind: type[Experiment], settings: RunSettings, table: Record, done: int, path: Path
 ) -> None:
-    """Refuse settings that would give other results than those in the table gave."""
+    """Refuse settings that would not give the steps that the table's settings have given."""
     new = flatten(settings.model_dump(mode="json"))
     old = {**new, "experiment": table.get("experiment", settings.experiment)}
     if old == new:
@@ -48,6 +49,8 @@ def check_same_run(
     if changes:
         heading = f"cannot resume {path} with settings that would change its results:"
         raise InputError("\n".join([heading, *changes]))
+    if done > planned_steps(kind, settings):
+        raise InputError(f"{kind.length_key} cannot be under the {done} that {path} has done")
 
 
 class RunWriter:
@@ -70,29 +73,31 @@ class RunWriter:
 
         self.origin = self._find_origin(type(experiment), settings, resume)
         self.steps = self.origin.steps if self.origin else 0
-        self.result = None
-        if self.steps == planned_steps(type(experiment), settings):
-            self.result = RunDirectory(path).result()
+        complete = self.steps == planned_steps(type(experiment), settings)
+        self.result = self._stored_result() if complete else None
         if self.result is None:
             self._rewind(experiment)
-            self._starts = [*RunDirectory(path).provenance(), describe_start(team)]
+            self._starts = [*self._earlier_starts(), describe_start(team)]
             self._starts[-1] |= {"format": FORMAT, "engine": self._engine, "from_step": self.steps}
-            self._began = time.monotonic()
-            self._note_time("running")
+            self._began, self._saving = time.monotonic(), 0.0
+            self.note("running")
 
     def _find_origin(
         self, kind: type[Experiment], settings: RunSettings, resume: bool
     ) -> Checkpoint | None:
         path = self._folder.path
-        if not any(map(self._folder.holds, (layout.CONFIG, layout.HISTORY, layout.CHECKPOINTS))):
+        if holds_study(path):
+            raise InputError(f"{path} holds a study, so it cannot hold a single run")
+        if not (found := list(filter(self._folder.holds, _OWN_FILES))):
             return None
-        if not resume and holds_run(path):
+        if not holds_run(path):
+            raise InputError(f"{path} holds {found[0]} but no {layout.CONFIG}; use another folder")
+        if not resume:
             raise InputError(f"{path} already holds a run; continue it with --resume")
         run = RunDirectory(path)
         origin = run.checkpoint()
-        check_same_run(kind, settings, origin.configuration if origin else run.table(), path)
-        if origin and origin.steps > planned_steps(kind, settings):
-            raise InputError(f"{kind.length_key} cannot be under the {origin.steps} already done")
+        table, done = (origin.configuration, origin.steps) if origin else (run.table(), 0)
+        check_same_run(kind, settings, table, done, path)
         if origin and origin.engine != kind.engine:
             log.warning(
                 f"{path} was started with engine {origin.engine}, and this is {kind.engine}: "
@@ -100,13 +105,26 @@ class RunWriter:
             )
         return origin
 
+    def _stored_result(self) -> Record | None:
+        """The result, unless it or the history's end is damaged, and so must be made again."""
+        with suppress(InputError, OSError):
+            if self.origin and len(self._folder.read(layout.HISTORY)) == self.origin.history_length:
+                return RunDirectory(self._folder.path).result()
+        return None
+
+    def _earlier_starts(self) -> list[Record]:
+        try:
+            return RunDirectory(self._folder.path).provenance()
+        except InputError as error:
+            log.warning(f"{error}; beginning it anew")
+            return []
+
     def _rewind(self, experiment: Experiment) -> None:
         folder, origin = self._folder, self.origin
         folder.remove(layout.RESULT)
         for name, content in experiment.files.items():
             folder.write(name, content)
-        if not holds_run(folder.path) or RunDirectory(folder.path).table() != self._table:
-            folder.write(layout.CONFIG, tomli_w.dumps(self._table).encode())
+        folder.write(layout.CONFIG, tomli_w.dumps(self._table).encode())
         run = RunDirectory(folder.path)
         self._saved = [step for step in run.steps_in(layout.CHECKPOINTS) if step <= self.steps]
         for name, first in ((layout.CHECKPOINTS, self.steps + 1), (layout.POPULATIONS, self.steps)):
@@ -116,7 +134,7 @@ class RunWriter:
         self._length, self._crc = (origin.history_length, origin.history_crc) if origin else (0, 0)
         with folder.writing(layout.HISTORY), folder.open(layout.HISTORY, "ab") as history:
             if history.tell() and not folder.read(layout.HISTORY).endswith(b"\n"):
-                log.warning(f"{layout.HISTORY} ends in a torn line; falling back to before it")
+                log.warning(f"{folder.path / layout.HISTORY} ends in a torn line; falling back")
             history.truncate(self._length)
 
     def record(self, step: Step) -> None:
@@ -132,29 +150,32 @@ class RunWriter:
             self._length, self._crc = self._length + len(line), zlib.crc32(line, self._crc)
         self.steps += 1
 
-    def save(self, arrays: Arrays, outcome: str = "running") -> None:
-        """Write a checkpoint, and drop old ones only after reading it back."""
+    def save(self, arrays: Arrays) -> None:
+        """Write a checkpoint, and drop old ones only once it and its history are on the disk."""
+        began = time.monotonic()
         self._lease.confirm()
         folder, name = self._folder, step_file(layout.CHECKPOINTS, self.steps)
         saved = Checkpoint(self.steps, self._engine, self._table, self._length, self._crc, arrays)
-        content = saved.encode()
         with folder.writing(layout.HISTORY), folder.open(layout.HISTORY, "ab") as history:
             os.fsync(history.fileno())
-        folder.write(name, content)
-        if folder.read(name) != content:
-            folder.remove(name)
-            raise Failure(f"{folder.path / name} did not read back as it was written")
+        folder.write(name, saved.encode())
         self._saved = sorted({*self._saved, self.steps})
         while len(self._saved) > 1 + _RECENT_CHECKPOINTS:
             folder.remove(step_file(layout.CHECKPOINTS, self._saved.pop(1)))
-        self._note_time(outcome)
+        self.note("running")
+        self._saving += time.monotonic() - began
 
     def finish(self, result: Record) -> None:
-        self._lease.confirm()
-        self._note_time("finished")
+        self.note("finished")
         self._folder.write(layout.RESULT, to_json(result))
 
-    def _note_time(self, outcome: str) -> None:
-        seconds = round(time.monotonic() - self._began, 3)
-        self._starts[-1] |= {"to_step": self.steps, "seconds": seconds, "outcome": outcome}
+    def note(self, outcome: str) -> None:
+        """Bring this start's entry in the provenance up to date."""
+        self._lease.confirm()
+        self._starts[-1] |= {
+            "to_step": self.steps,
+            "seconds": round(time.monotonic() - self._began, 3),
+            "checkpoint_seconds": round(self._saving, 4),
+            "outcome": outcome,
+        }
         self._folder.write(layout.PROVENANCE, to_json(self._starts))
