@@ -1,0 +1,44 @@
+"""The kernels' source under numba's CUDA simulator, which takes a Python thread for each thread."""
+
+import json
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+from gp_modulation.language.rules import read_rule
+from gp_modulation.perceptron.reference import reference_score
+from gp_modulation.perceptron.score import Score
+from gp_modulation.perceptron.task import Task
+from tests.perceptron.cuda.cases import ENVIRONMENTS, probes, sums
+
+pytestmark = pytest.mark.usefixtures("extra")
+
+SCRIPT = """
+import numpy as np
+from gp_modulation.perceptron.task import Task
+from tests.perceptron.cuda.cases import ENVIRONMENTS, probes, sums
+tasks = {name: Task(examples=4, **changes) for name, changes in ENVIRONMENTS.items()}
+np.savez("sums", **{name: sums("cuda", task, probes(task), 3) for name, task in tasks.items()})
+"""
+
+
+def test_sums_are_the_cpus_bits_in_every_environment(python, tmp_path):
+    outcome = python("-c", SCRIPT, NUMBA_ENABLE_CUDASIM="1")
+    assert outcome.returncode == 0, outcome.stderr
+    with np.load(tmp_path / "sums.npz") as found:
+        for name, changes in ENVIRONMENTS.items():
+            task = Task(examples=4, **changes)
+            assert_array_equal(found[name], sums("cpu", task, probes(task), 3), name)
+
+
+def test_evaluate_agrees_with_the_reference_and_says_that_it_simulates(python):
+    task = Task(dimension=3, examples=8, replicas=200)
+    settings = [f"--set=task.{key}={getattr(task, key)}" for key in task.model_fields_set]
+    words = "-m", "gp_modulation", "evaluate", "adatron", "--json", "--device", "cuda", *settings
+    outcome = python(*words, NUMBA_ENABLE_CUDASIM="1")
+    assert "simulator stands in for the card" in outcome.stderr
+    (row,) = json.loads(outcome.stdout)
+    score = Score(row["fitness"], row["standard_error"], row["curve"], task.replicas)
+    assert score.agrees_with(reference_score(read_rule("adatron"), task, 20_000, 1))
+    assert not score.agrees_with(reference_score(read_rule("hebb"), task, 20_000, 1))
