@@ -17,7 +17,7 @@ from gp_modulation.numerics.streams import derive_key
 from gp_modulation.perceptron.evaluator import Evaluator
 from gp_modulation.perceptron.score import Score
 from gp_modulation.perceptron.task import Task
-from gp_modulation.perceptron.yardstick import LONG_LIFE
+from gp_modulation.perceptron.yardstick import yardstick_caveat
 from gp_modulation.runs.configuration import locate, parse_value, read_table
 from gp_modulation.runs.directory import CHECKPOINTS, RESULT, RunDirectory
 from gp_modulation.runs.experiment import Record
@@ -130,11 +130,8 @@ def assess(programs: Sequence[Program], task: Task, seed: int, team: Team) -> li
 
 
 def warn_of_long_life(task: Task) -> None:
-    if task.examples > LONG_LIFE * task.dimension and not task.teacher_moves:
-        logging.getLogger(__name__).warning(
-            f"the bound caps ρ at 0.9995, which suits lives of up to about {LONG_LIFE}·N examples; "
-            "for this one it is not optimal, and gaps are too small"
-        )
+    if caveat := yardstick_caveat(task):
+        logging.getLogger(__name__).warning(caveat)
 
 
 def run_status(path: Path) -> Record:

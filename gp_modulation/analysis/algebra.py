@@ -1,7 +1,7 @@
 """Exact simplification. Each rewrite holds for the protected operators, up to rounding."""
 
 import math
-from functools import reduce
+from functools import lru_cache, reduce
 from typing import Any, NamedTuple
 
 from gp_modulation.language.atoms import TINY, Vector
@@ -15,6 +15,7 @@ from gp_modulation.language.program import (
     depth,
     fold,
     kind,
+    numbers,
 )
 
 _ZERO, _ONE = (0.0,), (1.0,)
@@ -39,12 +40,15 @@ def tidy(program: Program) -> Program:
         program = rewritten
 
 
+@lru_cache(2**14)  # relatives share most of their branches
 def _rewrite(node: Node, *parts: Any) -> Any:
     if kind(node) is Vector:
         return _vector(str(node), *parts)
     if node == "dot":
         return _dot(*parts)
-    return _scalar(node, *parts) if isinstance(node, str) and parts else (node,)
+    if not isinstance(node, str):
+        return (node + 0.0,)  # never -0, which the cache would take for 0
+    return _scalar(node, *parts) if parts else (node,)
 
 
 def _number(branch: Program) -> float | None:
@@ -53,14 +57,13 @@ def _number(branch: Program) -> float | None:
 
 def _smallest(*forms: Program) -> Program:
     """The first of the shortest forms in which no number has overflowed."""
-    finite = (f for f in forms if all(isinstance(n, str) or math.isfinite(n) for n in f))
-    return min(finite, key=len)
+    return next(form for form in sorted(forms, key=len) if all(map(math.isfinite, numbers(form))))
 
 
 def _scalar(name: str, *parts: Program) -> Program:
     plain = sum(parts, (name,))
     if all(_number(part) is not None for part in parts):
-        return _smallest((float(compute(plain, {})),), plain)
+        return _smallest((float(compute(plain, {})) + 0.0,), plain)
     if name in ("+", "-"):
         return _smallest(_sum(plain), plain)
     if name == "*":

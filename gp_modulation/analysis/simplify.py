@@ -1,4 +1,4 @@
-"""Shrinks a rule by exact algebra, and then by the cuts and roundings that barely change its cost."""
+"""Shrinks a rule by exact algebra, and by cuts and roundings that barely change its cost."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -17,6 +17,7 @@ from gp_modulation.language.program import (
     branch_end,
     fold,
     kind,
+    numbers,
     rounded,
     value_of,
 )
@@ -125,8 +126,7 @@ class _Pruner:
 
     def round_numbers(self) -> None:
         self._accept([rounded(self.trail[-1], digits) for digits in (1, 2, 3, 4, 6)])
-        numbers = [node for node in self.trail[-1] if not isinstance(node, str)]
-        for number in list(dict.fromkeys(numbers))[: _PATIENCE * _TRIED]:
+        for number in list(dict.fromkeys(numbers(self.trail[-1])))[: _PATIENCE * _TRIED]:
             shorter = [rounded((number,), digits)[0] for digits in (1, 2, 3)]
             forms = [
                 tuple(s if n == number else n for n in self.trail[-1])

@@ -8,6 +8,7 @@ from typing import Any
 
 from gp_modulation import comparisons, jobs
 from gp_modulation.cli import common
+from gp_modulation.errors import InputError
 from gp_modulation.experiments import is_backprop_run
 from gp_modulation.language.program import Program
 from gp_modulation.perceptron.reference import reference_score

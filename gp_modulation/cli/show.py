@@ -70,7 +70,8 @@ def _simplified(arguments: Namespace, subject: Subject, team: Team) -> Program:
     print(
         f"before: {len(subject.program)} nodes, cost {found.before.cost:.1f}\n"
         f"after:  {len(found.program)} nodes, cost {found.after.cost:.1f} "
-        f"({common.fitness_cells(vars(found.after))[1]} on {found.after.replicas:,} held-out replicas)\n",
+        f"({common.fitness_cells(vars(found.after))[1]} "
+        f"on {found.after.replicas:,} held-out replicas)\n",
         file=sys.stderr if arguments.format else sys.stdout,
     )
     return found.program

@@ -31,7 +31,7 @@ from gp_modulation.numerics.jit import kernel, loop
 from gp_modulation.numerics.streams import below, open_stream, uniform
 
 EDITS = {
-    "retune": 14,
+    "retune": 2,
     "atom": 8,
     "D": 10,
     "T": 7,

@@ -31,10 +31,10 @@ def fitted(program: Program, costs: Callable[[list[Program]], np.ndarray]) -> Pr
         return program
 
     def moved(changes: np.ndarray) -> Program:
-        factors = dict(zip(places, (1 + np.clip(changes, -10, 10)).tolist(), strict=True))
-        return tuple(
-            n if isinstance(n, str) else n * factors.get(i, 1) for i, n in enumerate(program)
-        )
+        nodes: list = list(program)
+        for place, change in zip(places, changes.tolist(), strict=True):
+            nodes[place] *= 1 + max(-10, min(change, 10))
+        return tuple(nodes)
 
     axes, pairs = np.eye(len(places)) * _PROBE, list(combinations(range(len(places)), 2))
     probed = costs([program, *map(moved, [*axes, *-axes, *(axes[i] + axes[j] for i, j in pairs)])])

@@ -69,9 +69,7 @@ class Race:
         if not len(slots):
             return []
 
-        more = self._run(
-            Forest.of(children[slot] for slot in slots), few, few * (_SECOND_REPLICAS - 1)
-        )
+        more = self._run(children.take(slots), few, few * (_SECOND_REPLICAS - 1))
         costs = np.concatenate((costs[:held], own[slots])) + (_SECOND_REPLICAS - 1) * more
         standing, taken, chosen = self._standing(costs, sizes[slots]), Counter[int](), []
         for place in np.argsort(standing, kind="stable"):

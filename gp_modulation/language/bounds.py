@@ -1,6 +1,7 @@
 """Interval arithmetic: what values a branch can take, whatever the student meets."""
 
 import math
+from functools import lru_cache
 from itertools import product
 
 import numpy as np
@@ -26,6 +27,7 @@ def bounds(program: Program) -> Interval:
     return fold(program, _visit)[1]
 
 
+@lru_cache(2**14)
 def _visit(node: Node, *parts: tuple[Program, Interval]) -> tuple[Program, Interval]:
     branch = sum((nodes for nodes, _ in parts), (node,))
     intervals = [interval for _, interval in parts]

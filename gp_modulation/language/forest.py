@@ -47,7 +47,7 @@ class Forest:
         programs = list(programs)
         flat = [node for program in programs for node in program]
         places = np.array([PLACE.get(node, NUMBER) for node in flat], np.int64)  # type: ignore[arg-type]
-        numbers = np.array([node for node in flat if not isinstance(node, str)], np.float64)
+        numbers = np.array([flat[i] for i in np.flatnonzero(places == NUMBER).tolist()], np.float64)
         return cls._assemble(places, numbers, np.array([len(p) for p in programs], np.int64))
 
     @classmethod
@@ -62,6 +62,12 @@ class Forest:
     def __add__(self, other: "Forest") -> "Forest":
         starts = np.concatenate((self.starts, other.starts[1:] + self.starts[-1]))
         return Forest(np.concatenate((self.nodes, other.nodes)), starts)
+
+    def take(self, slots: np.ndarray) -> "Forest":
+        sizes = self.sizes[slots]
+        starts = np.concatenate(([0], np.cumsum(sizes)))
+        shifts = np.repeat(self.starts[slots] - starts[:-1], sizes)
+        return Forest(self.nodes[shifts + np.arange(starts[-1])], starts)
 
     def __getitem__(self, index: int) -> Program:
         nodes = self.nodes[self.starts[index] : self.starts[index + 1]]

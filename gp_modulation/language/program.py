@@ -16,8 +16,15 @@ MAX_NODES = 10_000
 MAX_DEPTH = 150
 
 
+_ARITY: dict[Node, int] = {name: len(atom.arguments) for name, atom in ATOMS.items()}
+
+
 def arity(node: Node) -> int:
-    return len(ATOMS[node].arguments) if isinstance(node, str) else 0
+    return _ARITY.get(node, 0)
+
+
+def numbers(program: Program) -> list[float]:
+    return [node for node in program if not isinstance(node, str)]
 
 
 def kind(node: Node) -> type:
@@ -29,7 +36,8 @@ def fold(program: Program, visit: Callable[..., Value]) -> Value:
     """`visit(node, *values of its arguments)` from the leaves up, without recursion."""
     stack: list[Value] = []
     for node in reversed(program):
-        stack.append(visit(node, *[stack.pop() for _ in range(arity(node))]))
+        first = len(stack) - arity(node)
+        stack[first:] = [visit(node, *stack[first:][::-1])]
     return stack.pop()
 
 

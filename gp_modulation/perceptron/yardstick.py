@@ -4,19 +4,37 @@ It is σ_B F = Jλ² ∂ ln P(σ_B | h)/∂h, where P is the chance of the label
 fields. A fixed teacher lets it read ρ off |J|. For a moving one it is told the true ρ.
 """
 
+import math
+
 from gp_modulation.language.atoms import INFORMED
 from gp_modulation.language.parser import parse_program
 from gp_modulation.language.program import Program, substitute
 from gp_modulation.language.rules import OVERLAP, read_rule
 from gp_modulation.perceptron.task import Task
 
-LONG_LIFE = 100
-"""Past this many examples per input, the cap on ρ holds the bound back."""
+_LONG_LIFE = 100  # examples per input
+_SAFE_GROWTH = 25  # of ln |J|; a student dies at about 35
 _LEAST_OVERLAP = 0.1
 
 
 def yardstick_name(task: Task) -> str:
     return "informed" if task.teacher_moves else "bound"
+
+
+def yardstick_caveat(task: Task) -> str | None:
+    """Why gaps mislead on this task, if they do."""
+    life = task.examples / task.dimension
+    if task.drift * life - math.log(_LEAST_OVERLAP) * len(task.switch_at) > _SAFE_GROWTH:
+        return (
+            "the informed rule's J grows as the teacher moves, and may pass the limit of 1e15 in a "
+            "life this long; gaps are then too small"
+        )
+    if life > _LONG_LIFE and not task.teacher_moves:
+        return (
+            f"the bound caps ρ at 0.9995, which suits lives of up to about {_LONG_LIFE}·N examples; "
+            "for this one it is not optimal, and gaps are too small"
+        )
+    return None
 
 
 def yardstick(task: Task) -> Program:

@@ -17,7 +17,7 @@ from gp_modulation.language.parser import parse_program
 from gp_modulation.language.printers import infix
 from gp_modulation.language.program import rounded
 from gp_modulation.numerics.streams import derive_key
-from gp_modulation.perceptron.yardstick import yardstick_name
+from gp_modulation.perceptron.yardstick import yardstick_caveat, yardstick_name
 from gp_modulation.report import history, rule
 from gp_modulation.report.plates import COLOURS, GREY, Contents, Plate, Table, new_figure, plain
 from gp_modulation.report.slider import slider_data
@@ -44,6 +44,7 @@ def run_contents(directory: RunDirectory, team: Team) -> Contents:
         (f"F, {len(best)} nodes", infix(rounded(best, 4))),
         (f"simplified, {len(short)} nodes", infix(short)),
     ]
+    facts += [("caution", caveat)] if (caveat := yardstick_caveat(task)) else []
     plates = [rule.modulation_plate(best, task)]
     if run.result and "front" in run.result:
         recommended = run.result["recommended"]

@@ -62,7 +62,8 @@ def svg(program: Program) -> str:
     ]
     opening = (
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
-        f'viewBox="0 0 {width} {height}" font-family="monospace" font-size="12" text-anchor="middle">'
+        f'viewBox="0 0 {width} {height}" '
+        'font-family="monospace" font-size="12" text-anchor="middle">'
     )
     paper = '<rect width="100%" height="100%" fill="white"/>'
     return "\n".join([opening, paper, f'<path d="{edges}" stroke="#555"/>', *nodes, "</svg>"])
