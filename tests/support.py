@@ -2,6 +2,7 @@
 
 import random
 
+import numpy as np
 from deap import gp
 from hypothesis import strategies as st
 
@@ -40,3 +41,23 @@ def programs(draw, numbers=None, kind=Scalar, depth=4):
         finite = st.floats(allow_nan=False, allow_infinity=False)
         return (draw(finite if numbers is None else numbers),)
     return sum((draw(programs(numbers, k, depth - 1)) for k in ATOMS[name].arguments), (name,))
+
+
+def random_terminals(count=60, dimension=5):
+    """Situations for `compute`, with students of many lengths."""
+    rng = np.random.default_rng(0)
+    S, J = rng.standard_normal((2, count, dimension))
+    J *= rng.lognormal(-1, 1, (count, 1))
+    h = (J * S).sum(1, keepdims=True) / np.linalg.norm(J, axis=1, keepdims=True)
+    return {
+        "h": h,
+        "sigma_B": rng.choice([-1.0, 1.0], h.shape),
+        "sigma_J": np.sign(h),
+        "S": S,
+        "J": J,
+    }
+
+
+def agreement(first, second, tolerance):
+    """The share of situations in which two values agree."""
+    return np.isclose(first, second, tolerance, tolerance, equal_nan=True).mean()

@@ -1,0 +1,86 @@
+"""The archive scheme's targets, what its parts add, and what it finds in other environments.
+
+The scheme was tuned on seeds 101 to 110, and on the plain task alone.
+"""
+
+import math
+import statistics
+from collections.abc import Iterator
+from pathlib import Path
+
+from gp_modulation.language.parser import parse_program
+from gp_modulation.language.rules import read_rule
+from gp_modulation.numerics.streams import derive_key
+from gp_modulation.perceptron.evaluator import Evaluator
+from gp_modulation.perceptron.task import Task
+from gp_modulation.runs.directory import RunDirectory
+from gp_modulation.runs.team import Team
+from validation import Claim
+from validation._studies import study
+
+SEEDS = range(1, 16)
+SHORT_RUN = 250
+PARTS = {"Newton steps": {"archive.fits": 0}, "new starts": {"archive.patience": 0}}
+ENVIRONMENTS = ("field-noise", "drift", "switch", "committee")
+KEY = derive_key(0, "validation")
+
+
+def _gaps(programs: list[str], task: Task, replicas: int = 16_384) -> list[float]:
+    scores = Evaluator(task, Team()).scores(list(map(parse_program, programs)), KEY, replicas)
+    return [score.gap for score in scores]
+
+
+def _count(claim: str, gaps: list[float], limit: float, wanted: int) -> Claim:
+    count = sum(gap <= limit for gap in gaps)
+    ours = f"{count} of {len(gaps)}; median {statistics.median(gaps):.2%}, worst {max(gaps):.2%}"
+    return claim, f"{wanted} of {len(gaps)}", ours, count >= wanted
+
+
+def _steps_to_one_percent(run: RunDirectory) -> float:
+    """When the search's best first came within 1%, on replicas that it never saw."""
+    firsts = {}
+    for record in run.history():
+        firsts.setdefault(record["best_program"], record["learning_steps"])
+    for program, steps in firsts.items():
+        if _gaps([program], Task(), 1024)[0] <= 0.03 and _gaps([program], Task())[0] <= 0.01:
+            return steps
+    return math.inf
+
+
+def _early_gaps(runs: list[RunDirectory]) -> list[float]:
+    return _gaps([run.history()[SHORT_RUN - 1]["best_program"] for run in runs], Task())
+
+
+def claims(work: Path) -> Iterator[Claim]:
+    runs = study(work / "archive", "archive", SEEDS)
+    results = [run.result() for run in runs]
+    yield _count("runs within 0.5% of the bound", [r["gap"] for r in results], 0.005, 15)
+    short = [min(row["gap"] for row in r["front"] if row["size"] <= 30) for r in results]
+    yield _count("runs with a rule of at most 30 nodes within 1%", short, 0.01, 10)
+    steps = statistics.median(map(_steps_to_one_percent, runs))
+    yield "median learning steps to get within 1%", "at most 1e9", f"{steps:.2g}", steps <= 1e9
+
+    noisy = [run.result()["gap"] for run in study(work / "label-noise", "label-noise", SEEDS)]
+    yield _count("label noise 0.1: runs within 1% of its bound", noisy, 0.01, 14)
+
+    for name in ENVIRONMENTS:
+        runs_there = study(work / name, name, (1, 2))
+        best = min(runs_there, key=lambda run: run.result()["gap"])
+        result, task = best.result(), Task(**best.table()["task"])
+        (plain,) = Evaluator(task, Team()).scores([read_rule("variational")], KEY, 65_536)
+        rivals = {"hebb": result["hebb"]["gap"], "variational": plain.gap}
+        expected = ", ".join(f"{rival} {gap:+.1%}" for rival, gap in rivals.items())
+        beats = result["gap"] < min(rivals.values())
+        yield f"{name}: the better of two seeds beats", expected, f"{result['gap']:+.2%}", beats
+
+    whole = _early_gaps(runs)
+    for part, change in PARTS.items():
+        changes = change | {"evolution.generations": SHORT_RUN, "final.report_replicas": 64}
+        without = _early_gaps(
+            study(work / f"no-{part.replace(' ', '-')}", "archive", SEEDS, changes)
+        )
+        ours, theirs = (
+            f"mean {statistics.mean(gaps):.2%}, worst {max(gaps):.2%}" for gaps in (whole, without)
+        )
+        helps = statistics.mean(whole) < statistics.mean(without)
+        yield f"{part} lower the gap at {SHORT_RUN} generations", f"under {theirs}", ours, helps

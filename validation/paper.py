@@ -1,0 +1,87 @@
+"""The first paper's findings: a minority of runs is good, and surprise comes before performance."""
+
+import statistics
+import time
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+from gp_modulation.analysis.onsets import ORDERS, order
+from gp_modulation.analysis.simplify import simplify
+from gp_modulation.analysis.statistics import Proportion, surprise_leads
+from gp_modulation.analysis.stored import StoredRun
+from gp_modulation.runs.team import Team
+from gp_modulation.subjects import best_program
+from validation import Claim
+from validation._studies import study
+
+SEEDS = range(1, 61)
+CRITERIA = {
+    "lesion 2%, share 0.5, 5 running": (0.02, 0.5, 5),
+    "lesion 1%": (0.01, 0.5, 5),
+    "lesion 5%": (0.05, 0.5, 5),
+    "lesion, share 0.25": (0.02, 0.25, 5),
+    "lesion, share 0.75": (0.02, 0.75, 5),
+    "lesion, 10 running": (0.02, 0.5, 10),
+    "count, share 0.5": (None, 0.5, 5),
+    "count, share 0.25": (None, 0.25, 5),
+}
+MAIN = next(iter(CRITERIA))
+
+
+def _tally(orders: list[str]) -> str:
+    return ", ".join(f"{Counter(orders)[name]} {name}" for name in ORDERS if name in orders)
+
+
+def _order_claims(name: str, runs: list[StoredRun]) -> Iterator[Claim]:
+    orders = [order(run.census.onsets(*CRITERIA[name])) for run in runs]
+    leads = surprise_leads(orders)
+    yield (
+        f"surprise leads, by {name}",
+        "over half, p < 0.05",
+        f"{leads}, p = {leads.p_value:.2g}",
+        leads.p_value < 0.05 and 2 * leads.count > leads.total,
+    )
+    for outcome, good in (("good", True), ("stalled", False)):
+        own = [o for o, run in zip(orders, runs, strict=True) if run.result["good"] == good]
+        if name == MAIN and good:
+            yield "  good runs", "surprise first in all", _tally(own), set(own) == {ORDERS[0]}
+        else:
+            ahead = own.count(ORDERS[0]) + own.count("surprise only")
+            behind = own.count(ORDERS[1]) + own.count("performance only")
+            yield f"  {outcome} runs", "surprise more often ahead", _tally(own), ahead > behind
+
+
+def _simplification_claims(runs: list[StoredRun]) -> Iterator[Claim]:
+    ratios, seconds = [], []
+    simplify(("abs", "h"), runs[0].evaluator)
+    for run in runs:
+        program, start = best_program(run.directory), time.process_time()
+        ratios.append(len(simplify(program, run.evaluator).program) / len(program))
+        seconds.append(time.process_time() - start)
+    ratio, spent = statistics.median(ratios), statistics.median(seconds)
+    ours = f"{ratio:.0%}, in {spent:.1f} CPU s (at most {max(seconds):.1f})"
+    yield "the median winner of seeds 1-15 shrinks to", "under half", ours, ratio < 0.5
+
+
+def claims(work: Path) -> Iterator[Claim]:
+    team = Team()
+    runs = [StoredRun(directory, team) for directory in study(work / "paper", "paper", SEEDS)]
+    for some in (runs[:15], runs):
+        good = Proportion(sum(run.result["good"] for run in some), len(some))
+        holds = good.interval[0] <= 6 / 15 <= good.interval[1]
+        yield f"good runs among seeds 1-{len(some)}", "about 6 of 15", str(good), holds
+    yield from _simplification_claims(runs[:15])
+    for trait in ("surprise", "performance"):
+        onsets = [onset for run in runs if (onset := run.census.onsets()[trait]) is not None]
+        spread = f"median {statistics.median(onsets):g}, {min(onsets)} to {max(onsets)}"
+        yield f"{trait} sets in", "in some runs", f"{len(onsets)} runs: {spread}", bool(onsets)
+    for name in CRITERIA:
+        yield from _order_claims(name, runs)
+
+    controls = study(work / "control", "paper", SEEDS, {"evolution.selection": "none"})
+    censuses = [StoredRun(directory, team).census for directory in controls]
+    for name in (MAIN, "count, share 0.5"):
+        orders = [order(census.onsets(*CRITERIA[name])) for census in censuses]
+        mostly = orders.count("neither") > len(orders) / 2
+        yield f"no selection, by {name}", "mostly neither", _tally(orders), mostly
