@@ -67,7 +67,7 @@ END
 start_slurm() {
     [ -e "$SLURM_CONF" ] && return
     chmod 755 "$work"
-    mkdir "$work/state"
+    mkdir "$work/state" "$work"/tmp-node{1,2}
     mungekey --create --keyfile "$work/munge.key"
     on node1 munged --key-file "$work/munge.key" --socket "$work/munge.socket" \
         --pid-file "$work/munge.pid" --log-file "$work/munge.log" --seed-file "$work/munge.seed"
@@ -79,6 +79,7 @@ SlurmUser=root
 AuthInfo=socket=$work/munge.socket
 StateSaveLocation=$work/state
 SlurmdSpoolDir=$work/spool-%n
+TmpFS=$work/tmp-%n
 SlurmctldPidFile=$work/slurmctld.pid
 SlurmdPidFile=$work/slurmd-%n.pid
 SlurmctldLogFile=$work/slurmctld.log
@@ -169,7 +170,8 @@ trial_mismatch() {
         job=$(GPMOD_LAUNCHER="srun --mpi=${pair#*:}" "${pair%:*}" \
             submit --ntasks=2 "$cluster/slurm.sh" run paper --out refused)
         await ended_as "$job" FAILED
-        [ "$(grep -c 'every task would be rank 0' "slurm-$job.out")" = 1 ]
+        # Open MPI notices this itself, and aborts before gpmod can speak.
+        grep -Eq 'every task would be rank 0|direct launched using "srun"' "slurm-$job.out"
         [ ! -e refused ]
         echo "ok: ${pair%:*} under srun --mpi=${pair#*:} is refused"
     done

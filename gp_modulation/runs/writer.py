@@ -178,4 +178,4 @@ class RunWriter:
             "checkpoint_seconds": round(self._saving, 4),
             "outcome": outcome,
         }
-        self._folder.write(layout.PROVENANCE, to_json(self._starts))
+        self._folder.write(layout.PROVENANCE, to_json(self._starts), durable=outcome != "running")
