@@ -65,7 +65,7 @@ class RunSettings(Section):
 
 def flatten(table: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     """Nested tables as one, with dotted keys."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in table.items():
         nested = isinstance(value, Mapping)
         flat |= flatten(value, f"{prefix}{key}.") if nested else {prefix + key: value}
@@ -74,7 +74,7 @@ def flatten(table: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
 
 def fields(model: type[Section], prefix: str = "") -> dict[str, Any]:
     """Every setting of the model, by dotted key."""
-    found = {}
+    found: dict[str, Any] = {}
     for name, field in model.model_fields.items():
         nested = isinstance(field.default, Section)
         found |= (

@@ -23,6 +23,7 @@ def foreign_lock(toy):
 def test_a_second_job_is_refused_until_the_first_is_dead_and_then_starts_at_once(start, gpmod):
     first = start(*GPMOD, "run", *ENDLESS, "--out", "run", "--threads", 1).until(has_begun("run"))
     first.popen.suspend()
+    first.until(lambda: first.popen.status() == "stopped")
     before = files("run")
     for words in [("resume", "run"), ("run", *ENDLESS, "--out", "run")]:
         second = gpmod(*words, "--time-limit", "5s")
