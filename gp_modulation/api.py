@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 from deap import gp
 
@@ -10,11 +10,12 @@ from gp_modulation import comparisons, jobs
 from gp_modulation.experiments import load_settings
 from gp_modulation.language.primitives import from_tree, to_tree
 from gp_modulation.perceptron.score import Score
+from gp_modulation.report.formats import written
 from gp_modulation.runs.directory import RunDirectory
 from gp_modulation.runs.team import Team
 from gp_modulation.subjects import Subject, best_program, resolve
 
-Rule = str | Path | gp.PrimitiveTree
+Rule: TypeAlias = str | Path | gp.PrimitiveTree
 
 
 class Run:
@@ -74,6 +75,11 @@ def parse(rule: str) -> gp.PrimitiveTree:
     return to_tree(resolve(rule).program)
 
 
+def render(rule: Rule, form: str = "lisp") -> str:
+    """The rule as `gpmod show --format` prints it."""
+    return written(_subject(rule).program, form)
+
+
 def evaluate(
     rules: Rule | Iterable[Rule],
     *,
@@ -107,6 +113,13 @@ def predict(
     """
     subjects = [_subject(rule, comparisons.theoretical)]
     return comparisons.predictions(subjects, None, settings or {}, t, Team(1))[0]
+
+
+def restricted_optima() -> list[Any]:
+    """The rows of `gpmod theory --sights`: the best rule for each restricted sight."""
+    from gp_modulation.theory import sights
+
+    return sights.restricted_optima()
 
 
 def plot_curves(results: Mapping[str, Any], path: str | Path, *, dimension: int = 11) -> None:

@@ -50,12 +50,18 @@ def _resolve(rule: str, names: tuple[str, ...], hint: str) -> Subject:
         raise
 
 
+def refuse_card(team: Team, work: str) -> None:
+    if team.device != "cpu":
+        raise InputError(f"{work} has no kernel for the device {team.device!r}; use the CPU")
+
+
 def scores(
     subjects: Sequence[Subject], task: Task, seed: int, team: Team, assess: Assess = jobs.assess
 ) -> list[Score]:
     """Each subject's score on one task. `assess` scores those that are programs."""
     learners = dict.fromkeys(subject.label for subject in subjects if not subject.program)
     for name in learners:
+        refuse_card(team, name)
         check_task(name, task, task.replicas)
     programs = [subject.program for subject in subjects if subject.program]
     assessed = iter(assess(programs, task, seed, team) if programs else ())
@@ -73,6 +79,7 @@ def predictions(
     """Each subject's large-N curve, in the environment of its own task."""
     from gp_modulation.theory.prediction import TIMES, checked_times, predict  # SciPy is slow
 
+    refuse_card(team, "theory")
     t = checked_times(TIMES if times is None else times)
     environments: dict[int, Environment] = {}
     for task, _, places in jobs.group_by_task(subjects, config, changes):

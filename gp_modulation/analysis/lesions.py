@@ -86,4 +86,6 @@ def lesion(
     replicas = evaluator.task.affordable(effort.replicas)
     costs = evaluator.costs(forest, key, replicas, effort.search_replicas).reshape(-1, 3)
     ratios = (costs[:, 1:] / costs[:, :1]).tolist()
-    return [Lesions(*row, lengths.get(p)) for p, row in zip(programs, ratios, strict=True)]
+    return [
+        Lesions(row[0], row[1], lengths.get(p)) for p, row in zip(programs, ratios, strict=True)
+    ]

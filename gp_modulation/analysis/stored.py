@@ -66,7 +66,7 @@ class StoredRun:
     def ancestry(self, program: Program, generation: int) -> Iterator[Ancestor]:
         """The program's birth, and then that of each parent that gave the root, back in time."""
         forest = self.load(generation).forest
-        slots = (i for i in np.flatnonzero(forest.sizes == len(program)) if forest[i] == program)
+        slots = (i for i in range(len(forest)) if forest[i] == program)
         slot = next(slots, None)
         if slot is None:
             raise InputError(f"the rule is not a member of generation {generation}")

@@ -103,7 +103,9 @@ def progress(
         def log(done: int, total: int, note: str) -> None:
             nonlocal due
             if every or done * _LOG_LINES % total < _LOG_LINES or time.monotonic() > due:
-                print(f"{done}/{total} {unit}: {note}", file=sys.stderr, flush=True)
+                print(
+                    f"{done}/{total} {unit}: {note}".removesuffix(": "), file=sys.stderr, flush=True
+                )
                 due = time.monotonic() + _LOG_SECONDS
 
         yield log

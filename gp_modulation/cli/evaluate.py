@@ -89,7 +89,9 @@ def _transfer(
 def _score(
     subjects: list[Subject], task: Task, seed: int, team: Team, reference: bool
 ) -> list[Score]:
-    if not reference:
+    if reference:
+        comparisons.refuse_card(team, "--reference")
+    else:
         jobs.warn_of_long_life(task)
     return comparisons.scores(subjects, task, seed, team, _slowly if reference else jobs.assess)
 

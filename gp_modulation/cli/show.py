@@ -14,20 +14,10 @@ from gp_modulation.language.parser import parse_program
 from gp_modulation.language.printers import infix, lisp, text_tree
 from gp_modulation.language.program import Program, depth, rounded
 from gp_modulation.perceptron.evaluator import Evaluator
-from gp_modulation.report.trees import svg
+from gp_modulation.report.formats import written
 from gp_modulation.runs.directory import RunDirectory, holds_run
 from gp_modulation.runs.team import Team
 from gp_modulation.subjects import Subject, resolve
-
-_PRINTERS = {
-    "lisp": lisp,
-    "infix": infix,
-    "tree": text_tree,
-    "latex": exports.latex,
-    "python": exports.python_module,
-    "dot": exports.dot,
-    "svg": svg,
-}
 
 
 def command(arguments: Namespace, team: Team) -> None:
@@ -51,7 +41,7 @@ def command(arguments: Namespace, team: Team) -> None:
     shrink = arguments.simplify or arguments.tolerance is not None
     program = _simplified(arguments, subject, team) if shrink else subject.program
     if arguments.format:
-        text = _PRINTERS[arguments.format](program)
+        text = written(program, arguments.format)
         print(text)
         if arguments.format == "latex" and "^{*}" in text:
             print(exports.LATEX_LEGEND, file=sys.stderr)

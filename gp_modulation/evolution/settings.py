@@ -21,7 +21,7 @@ class Language(Section):
         atoms.PAPER_OPERATORS, description="The operators that evolution may use."
     )
     constant_range: float = Field(
-        2.0, gt=0, le=1e12, description="Random numbers are uniform within ± this. †"
+        2.0, gt=0, le=10**12, description="Random numbers are uniform within ± this. †"
     )
 
     @field_validator("terminals", "operators")

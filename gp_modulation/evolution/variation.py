@@ -52,7 +52,7 @@ def count(atoms: int) -> int:
 
 
 @inline
-def number_node(value: float) -> int:
+def number_node(value: float) -> np.int64:
     return np.float64(value).view(np.int64)
 
 

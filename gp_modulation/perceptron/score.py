@@ -29,7 +29,7 @@ class Score:
     def cost(self) -> float:
         return -self.fitness
 
-    def figures(self) -> dict[str, float | None]:
+    def figures(self) -> dict[str, Any]:
         """What results and tables hold of it."""
         return {
             key: getattr(self, key) for key in ("fitness", "standard_error", "gap", "gap_error")

@@ -31,8 +31,8 @@ def yardstick_caveat(task: Task) -> str | None:
         )
     if life > _LONG_LIFE and not task.teacher_moves:
         return (
-            f"the bound caps ρ at 0.9995, which suits lives of up to about {_LONG_LIFE}·N examples; "
-            "for this one it is not optimal, and gaps are too small"
+            f"the bound caps ρ at 0.9995, which suits lives of up to about {_LONG_LIFE}·N "
+            "examples; for this one it is not optimal, and gaps are too small"
         )
     return None
 

@@ -39,8 +39,10 @@ def across(label: str, x: Sequence[float], series: Sequence[Sequence[float]], **
     """The median and the range of some series, thinned out. They may end at different points."""
     table = np.array(list(zip_longest(*series)), float).reshape(-1, len(series))
     kept = np.unique(np.linspace(0, len(table) - 1, min(len(table), _POINTS)).astype(int))
-    curves = (summary(table[kept], axis=1) for summary in (np.nanmedian, np.nanmin, np.nanmax))
-    return Band(label, [x[index] for index in kept], *(c.tolist() for c in curves), style=style)
+    middle, low, high = (
+        f(table[kept], axis=1).tolist() for f in (np.nanmedian, np.nanmin, np.nanmax)
+    )
+    return Band(label, [x[index] for index in kept], middle, low, high, style)
 
 
 def wrapped(text: str) -> str:

@@ -19,7 +19,7 @@ def find_card() -> int:
     """This rank's place among the visible cards. Ranks share cards only if there are too few."""
     # numba has an old CUDA target of its own, so importing `numba.cuda` would prove nothing.
     if not find_spec("numba_cuda"):
-        raise InputError("--device cuda needs the cuda extra: pip install 'gp-modulation[cuda]'")
+        raise InputError("--device cuda needs the cuda extra: pip install '.[cuda]' in a checkout")
     simulated = getattr(config, "ENABLE_CUDASIM", False)
     if simulated and not os.environ.get(SIMULATOR):
         raise InputError(

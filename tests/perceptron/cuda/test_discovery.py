@@ -44,7 +44,7 @@ def test_without_the_extra_nothing_runs_or_is_written(gpmod, monkeypatch, tmp_pa
     monkeypatch.setattr(discovery, "find_spec", lambda name: None)
     outcome = gpmod(*COMMANDS[command], "--device", "cuda")
     assert (outcome.status, outcome.out) == (2, "")
-    assert ("CPU only" if command == "backprop" else "gp-modulation[cuda]") in outcome.err
+    assert ("CPU only" if command == "backprop" else ".[cuda]") in outcome.err
     assert not list(tmp_path.iterdir())
 
 

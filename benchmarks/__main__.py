@@ -1,0 +1,31 @@
+"""Measure speed and memory. Both sides of a ratio are timed in the same run."""
+
+import argparse
+import os
+import pkgutil
+from importlib import import_module
+
+import benchmarks
+
+
+def main() -> None:
+    from gp_modulation.runs.provenance import describe_start
+    from gp_modulation.runs.team import Team
+
+    topics = [m.name for m in pkgutil.iter_modules(benchmarks.__path__) if m.name[0] != "_"]
+    parser = argparse.ArgumentParser(prog="scripts/benchmark", description=__doc__)
+    parser.add_argument("topics", nargs="*", metavar="TOPIC", help=f"default: {', '.join(topics)}")
+    chosen = parser.parse_args().topics or topics
+    if unknown := set(chosen) - set(topics):
+        parser.error(f"unknown topic {unknown.pop()}; choose from {', '.join(topics)}")
+    machine = describe_start(Team())
+    print("{cpu}, {cores} cores, {vector_bits}-bit vectors, {versions}\n".format(**machine))
+    print("| Work | Target | Measured |\n|---|---|---|")
+    for topic in chosen:
+        for figure in import_module(f"benchmarks.{topic}").figures():
+            print(f"| {' | '.join(figure)} |", flush=True)
+
+
+if __name__ == "__main__":
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    main()

@@ -1,0 +1,74 @@
+import numpy as np
+import pytest
+
+import gp_modulation
+from gp_modulation.evolution.archive import front
+from gp_modulation.evolution.fitting import fitted
+from gp_modulation.evolution.race import Race
+from gp_modulation.language.forest import Forest
+from gp_modulation.language.rules import read_rule
+from gp_modulation.perceptron.evaluator import Evaluator
+from gp_modulation.perceptron.task import Task
+from gp_modulation.runs.team import Team
+from tests.support import SMALL
+
+
+def test_a_newton_step_crosses_a_narrow_valley():
+    def costs(programs):
+        return np.array([1 + 9 * (a - b) ** 2 + (a + b - 3) ** 2 for _, a, b in programs])
+
+    assert fitted(("+", 1.0, 1.2), costs)[1:] == pytest.approx((1.5, 1.5), abs=0.01)
+    assert fitted(("+", 1.5, 1.5), costs) == pytest.approx(("+", 1.5, 1.5))
+
+
+def test_the_front_holds_what_beats_all_smaller():
+    assert front([9, 1, 5, 5, 7], [500, 700, 650, 600, 600]) == [1, 3, 0]
+
+
+def test_the_race_drops_neutral_and_worse_children_and_keeps_smaller_and_better_ones():
+    members = Forest.of([(1.0,), read_rule("abs(h - sigma_B) * 1")])
+    children = ["abs(sigma_B - h) * 1", "h * h * h"] * 40 + ["abs(h - sigma_B)", "variational"]
+    race = Race(Evaluator(Task(), Team(1)), np.uint64(1), members)
+    forest = Forest.of(map(read_rule, children))
+    assert sorted(race.finalists(forest, np.ones(len(forest), int))) == [80, 81]
+
+
+def test_a_short_search_does_better_than_the_stalled_rules(tmp_path):
+    changes = {"evolution.generations": 40, "final.report_replicas": 4096}
+    run = gp_modulation.evolve("archive", tmp_path, settings=changes)
+    assert run.result["gap"] < 0.08
+    assert all(row["size"] <= 64 for row in run.result["front"])
+    steps = [record["learning_steps"] for record in run.history]
+    assert steps == sorted(set(steps))
+
+
+def test_new_starts_keep_the_front_and_resume_exactly(tmp_path):
+    changes = SMALL | {"archive.patience": 1, "evolution.generations": 25}
+    whole = gp_modulation.evolve("archive", tmp_path / "a", settings=changes, threads=1)
+    for generations in (7, 8, 9, 25):
+        changes["evolution.generations"] = generations
+        parts = gp_modulation.evolve(
+            "archive", tmp_path / "b", settings=changes, resume=True, threads=3
+        )
+    assert parts.history == whole.history and parts.result == whole.result
+    fitness = np.array([record["best_fitness"] for record in whole.history])
+    assert whole.history[-1]["starts"] > 2
+    assert (fitness >= 1.004 * np.maximum.accumulate(fitness)).all()
+
+
+@pytest.mark.parametrize("config", ["paper", "archive"])
+def test_a_run_starts_from_rules_and_from_an_earlier_run(config, tmp_path):
+    changes = SMALL | {"evolution.generations": 1, "evolution.start_from": ["hebb", "variational"]}
+    first = gp_modulation.evolve(config, tmp_path / "first", settings=changes)
+    assert first.best(0) == gp_modulation.parse("variational")
+    changes["evolution.start_from"] = str(first.path)
+    second = gp_modulation.evolve(config, tmp_path / "second", settings=changes, seed=2)
+    assert second.config["evolution"]["start_from"] == [gp_modulation.render("variational")]
+    assert second.result["gap"] == 0
+
+
+@pytest.mark.parametrize("config", ["label-noise", "field-noise", "drift", "switch", "committee"])
+def test_each_environment_has_a_configuration_that_runs(config, tmp_path):
+    result = gp_modulation.evolve(config, tmp_path, settings=SMALL).result
+    assert result["bound"]["name"] == ("informed" if config in ("drift", "switch") else "bound")
+    assert result["bound"]["fitness"] > result["hebb"]["fitness"]

@@ -1,0 +1,62 @@
+"""The docs' commands and Python run as they stand, but for much smaller runs."""
+
+import re
+import runpy
+import shlex
+from pathlib import Path
+
+import pytest
+
+import gp_modulation
+from gp_modulation.cli.arguments import parse_arguments
+from tests.support import SMALL, flags
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+COMMAND = re.compile(r"^(?: {4})?(?:mpiexec -n \d+ )?(?:scripts/)?gpmod (.*)", re.MULTILINE)
+
+
+def shrunk(words):
+    if words[0] in ("evaluate", "traits"):
+        return [*words, "--set", "task.replicas=64"]
+    if words[0] not in ("run", "study"):
+        return words
+    small = {"evolution.years": 10, "learning.hidden": 4} if "backprop" in words[1] else SMALL
+    return [*words, *flags(small), "--threads", "1", *["--seeds", "1"] * (words[0] == "study")]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_commands_and_examples_work(page, gpmod, monkeypatch):
+    text, evolve = page.read_text().replace("\\\n", ""), gp_modulation.evolve
+    Path("validation").symlink_to(ROOT / "validation")
+    for line in COMMAND.findall(text):
+        words = shlex.split(line, comments=True)
+        if parse_arguments(words).device == "cpu":
+            outcome = gpmod(*shrunk(words))
+            assert outcome.status == 0, f"gpmod {line}\n{outcome.err}"
+
+    def evolve_briefly(*arguments, settings=None, **options):
+        return evolve(*arguments, settings=(settings or {}) | SMALL, **options)
+
+    monkeypatch.setattr("gp_modulation.api.evolve", evolve_briefly)
+    for source in re.findall(r"```python\n(.*?)```", text, re.DOTALL):
+        exec(source, {})
+
+
+def test_the_pattern_finds_the_commands():
+    assert sum(len(COMMAND.findall(page.read_text())) for page in PAGES) > 30
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for name, anchor in re.findall(r"\]\((?!http)([^)#\s]*)#?([^)\s]*)\)", page.read_text()):
+        target = page.parent / name if name else page
+        assert target.exists(), name
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings]
+
+
+def test_the_configuration_reference_is_up_to_date():
+    script = runpy.run_path(str(ROOT / "scripts/write_configuration.py"))
+    assert script["PAGE"].read_text() == script["page"]()
