@@ -67,7 +67,8 @@ def _evaluation() -> Iterator[Figure]:
         yield (
             f"Evaluation on one thread, {nodes:.0f} nodes, {bits}-bit vectors",
             "200× with 512 bits",
-            f"{theirs / ours:.0f}× ({steps / ours:.0f} against {steps / theirs:.2f} million steps/s)",
+            f"{theirs / ours:.0f}× ({steps / ours:.0f} against {steps / theirs:.2f} "
+            "million learning steps a second)",
         )
     gain = evaluation_seconds(1024) / evaluation_seconds(1024, threads=2)
     yield "Evaluation on two threads against one, 1,024 replicas", "1.8×", f"{gain:.2f}×"

@@ -35,6 +35,8 @@ def best_program(run: RunDirectory, generation: int | None = None) -> Program:
                 f"{run.path} has generations 0 to {len(history) - 1}, not {generation}"
             )
         record = history[-1 if generation is None else generation]
+    if not isinstance(record.get("best_program"), str):
+        raise InputError(f"{run.path} is damaged: a record in it has no best_program")
     return parse_program(record["best_program"])
 
 

@@ -47,12 +47,14 @@ def _allowed(field: Any) -> str:
 
 def _lines() -> Iterator[str]:
     yield INTRODUCTION
-    yield "## Built-in configurations\n\nThey are the files in `configs/`.\n\n| Name | What |\n|---|---|"
+    yield "## Built-in configurations\n\nThey are the files in `configs/`.\n"
+    yield "| Name | What |\n|---|---|"
     for name in built_in_names():
         comments = (line[2:] for line in locate(name).read_text().splitlines() if line[:1] == "#")
         yield f"| `{name}` | {next(comments)} |"
     for name in EXPERIMENTS:
-        yield f'\n## `experiment = "{name}"`\n\n| Key | Default | Allowed | Meaning |\n|---|---|---|---|'
+        yield f'\n## `experiment = "{name}"`\n'
+        yield "| Key | Default | Allowed | Meaning |\n|---|---|---|---|"
         for key, field in fields(experiment_class(name).Settings).items():
             if key != "experiment":
                 default = json.dumps(field.default)

@@ -31,7 +31,8 @@ def command_line():
     for name, command in build_parser()._subparsers._group_actions[0].choices.items():
         for action in command._actions[1:]:
             for choice in action.choices or [""]:
-                yield f"gpmod {name} {(action.option_strings or [action.metavar])[0]} {choice}".strip()
+                flag = (action.option_strings or [action.metavar])[0]
+                yield f"gpmod {name} {flag} {choice}".strip()
 
 
 def surface():

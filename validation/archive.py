@@ -1,6 +1,6 @@
 """The archive scheme's targets, what its parts add, and what it finds in other environments.
 
-The scheme was tuned on seeds 101 to 110, and on the plain task alone.
+The scheme was tuned on seeds 1 to 15 and 101 to 110, and on the plain task alone.
 """
 
 import math
@@ -8,7 +8,9 @@ import statistics
 from collections.abc import Iterator
 from pathlib import Path
 
+from gp_modulation.evolution.population import Population
 from gp_modulation.language.parser import parse_program
+from gp_modulation.language.printers import lisp
 from gp_modulation.language.rules import read_rule
 from gp_modulation.numerics.streams import derive_key
 from gp_modulation.perceptron.evaluator import Evaluator
@@ -18,9 +20,14 @@ from gp_modulation.runs.team import Team
 from validation import Claim
 from validation._studies import study
 
-SEEDS = range(1, 16)
-SHORT_RUN = 250
-PARTS = {"Newton steps": {"archive.fits": 0}, "new starts": {"archive.patience": 0}}
+SEEDS = range(201, 216)
+SHORT_RUN = 200
+PARTS = {
+    "Newton steps": {"archive.fits": 0},
+    "pruning": {"archive.prune": False},
+    "new starts": {"archive.patience": 0},
+}
+HASTY_END = {f"final.{use}_replicas": 64 for use in ("choose", "check", "report")}
 ENVIRONMENTS = ("field-noise", "drift", "switch", "committee")
 KEY = derive_key(0, "validation")
 
@@ -47,8 +54,15 @@ def _steps_to_one_percent(run: RunDirectory) -> float:
     return math.inf
 
 
-def _early_gaps(runs: list[RunDirectory]) -> list[float]:
-    return _gaps([run.history()[SHORT_RUN - 1]["best_program"] for run in runs], Task())
+def _early_gaps(runs: list[RunDirectory]) -> tuple[float, float]:
+    """The mean gaps of the best rule, and of the best of at most 30 nodes, after a short run."""
+    best, short = [], []
+    for run in runs:
+        members = Population.unpack(run.population(SHORT_RUN - 1))
+        ranked = [members.forest[slot] for slot in members.ranking()]
+        best.append(lisp(ranked[0]))
+        short.append(lisp(next(program for program in ranked if len(program) <= 30)))
+    return statistics.mean(_gaps(best, Task())), statistics.mean(_gaps(short, Task()))
 
 
 def claims(work: Path) -> Iterator[Claim]:
@@ -75,12 +89,8 @@ def claims(work: Path) -> Iterator[Claim]:
 
     whole = _early_gaps(runs)
     for part, change in PARTS.items():
-        changes = change | {"evolution.generations": SHORT_RUN, "final.report_replicas": 64}
-        without = _early_gaps(
-            study(work / f"no-{part.replace(' ', '-')}", "archive", SEEDS, changes)
-        )
-        ours, theirs = (
-            f"mean {statistics.mean(gaps):.2%}, worst {max(gaps):.2%}" for gaps in (whole, without)
-        )
-        helps = statistics.mean(whole) < statistics.mean(without)
-        yield f"{part} lower the gap at {SHORT_RUN} generations", f"under {theirs}", ours, helps
+        changes = change | {"evolution.generations": SHORT_RUN} | HASTY_END
+        without = _early_gaps(study(work / f"no-{part.split()[0]}", "archive", SEEDS, changes))
+        ours, theirs = ("{:.2%} and {:.2%}".format(*gaps) for gaps in (whole, without))
+        claim = f"mean best and short gaps at {SHORT_RUN} generations, by {part}"
+        yield claim, f"under {theirs}", ours, sum(whole) < sum(without)

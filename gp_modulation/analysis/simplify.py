@@ -1,22 +1,18 @@
 """Shrinks a rule by exact algebra, and by cuts and roundings that barely change its cost."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from gp_modulation.analysis.algebra import tidy
+from gp_modulation.analysis.cuts import Cut, apply, cuts_of
 from gp_modulation.analysis.situations import met_in_life
-from gp_modulation.language.atoms import Scalar
 from gp_modulation.language.forest import Forest
 from gp_modulation.language.program import (
     Node,
     Program,
-    arguments,
-    branch_end,
     fold,
-    kind,
     numbers,
     rounded,
     value_of,
@@ -35,28 +31,12 @@ _TRIED = 10
 _PATIENCE = 3
 
 
-class _Cut(NamedTuple):
-    start: int
-    end: int
-    branch: Program
-
-    @property
-    def saving(self) -> int:
-        return self.end - self.start - len(self.branch)
-
-
 @dataclass(frozen=True)
 class Simplified:
     program: Program
     before: Score
     after: Score
     """On the same held-out replicas; its gap is the change in cost."""
-
-
-def _apply(program: Program, cuts: list[_Cut]) -> Program:
-    for cut in sorted(cuts, key=lambda cut: -cut.start):
-        program = program[: cut.start] + cut.branch + program[cut.end :]
-    return program
 
 
 class _Pruner:
@@ -92,21 +72,12 @@ class _Pruner:
             fold(program, visit)
         return medians[::-1]
 
-    def _cuts(self, program: Program) -> Iterator[_Cut]:
-        for start, typical in enumerate(self._typical_values(program)):
-            end = branch_end(program, start)
-            near = arguments(program[start:end])
-            near += [below for branch in near for below in arguments(branch)]
-            near += [(typical,), (1.0,), (0.0,)] if kind(program[start]) is Scalar else []
-            for branch in dict.fromkeys(near):
-                if kind(branch[0]) is kind(program[start]) and len(branch) < end - start:
-                    yield _Cut(start, end, branch)
-
-    def _promising(self, program: Program) -> list[_Cut]:
+    def _promising(self, program: Program) -> list[Cut]:
         """The cuts that few replicas do not rule out, by change in cost per node saved."""
-        cuts = sorted(self._cuts(program), key=lambda cut: -cut.saving)
+        stand_ins = ((typical, 1.0, 0.0) for typical in self._typical_values(program))
+        cuts = sorted(cuts_of(program, stand_ins, deep=True), key=lambda cut: -cut.saving)
         cuts = cuts[:: 1 + len(cuts) * len(program) // _SCREENED_NODES]
-        costs = self._costs([program, *(_apply(program, [cut]) for cut in cuts)], _SCREEN)
+        costs = self._costs([program, *(apply(program, cut) for cut in cuts)], _SCREEN)
         changes = abs(costs[1:] / costs[0] - 1)
         order = np.argsort((changes + 1e-5) / [cut.saving for cut in cuts], kind="stable")
         return [cuts[place] for place in order if changes[place] <= self._allowed + _SCREEN_SLACK]
@@ -114,14 +85,14 @@ class _Pruner:
     def prune(self) -> bool:
         """Make some cuts, as many at once as will pass. False once none does."""
         program = self.trail[-1]
-        cuts, apart = self._promising(program), list[_Cut]()
+        cuts, apart = self._promising(program), list[Cut]()
         for cut in cuts:
             if all(cut.end <= other.start or other.end <= cut.start for other in apart):
                 apart.append(cut)
         counts = [count for count in (256, 64, 32, 16, 8, 5, 3, 2) if count <= len(apart)]
-        if counts and self._accept([_apply(program, apart[:count]) for count in counts]):
+        if counts and self._accept([apply(program, *apart[:count]) for count in counts]):
             return True
-        singles = [_apply(program, [cut]) for cut in cuts[: _PATIENCE * _TRIED]]
+        singles = [apply(program, cut) for cut in cuts[: _PATIENCE * _TRIED]]
         return any(self._accept(singles[i : i + _TRIED]) for i in range(0, len(singles), _TRIED))
 
     def round_numbers(self) -> None:

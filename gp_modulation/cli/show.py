@@ -28,6 +28,9 @@ def command(arguments: Namespace, team: Team) -> None:
         return
     if arguments.ancestry and (arguments.format or arguments.simplify):
         raise InputError("--ancestry goes with neither --format nor --simplify")
+    shrink = arguments.simplify or arguments.tolerance is not None
+    if not shrink and common.changes(arguments):
+        raise InputError("--set and --seed apply to --simplify only")
     subject = resolve(arguments.rule, arguments.generation)
     is_final = holds_run(arguments.rule) and arguments.generation is None
     result = (RunDirectory(arguments.rule).result() if is_final else None) or {}
@@ -38,7 +41,6 @@ def command(arguments: Namespace, team: Team) -> None:
     if arguments.ancestry:
         _print_ancestry(arguments, subject.program, team)
         return
-    shrink = arguments.simplify or arguments.tolerance is not None
     program = _simplified(arguments, subject, team) if shrink else subject.program
     if arguments.format:
         text = written(program, arguments.format)

@@ -2,19 +2,21 @@
 
 The archive holds the best program of each size class, by its cost on one fixed set of replicas.
 Children are small edits of its members, and race for their places. When the archive has stopped
-improving it starts anew from random trees, and the front of all that it has held is kept.
+improving it starts anew, and the front of all that it has held is kept.
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from gp_modulation.analysis.algebra import tidy
 from gp_modulation.evolution.edits import Editor
-from gp_modulation.evolution.fitting import fitted
+from gp_modulation.evolution.fitting import FIT_REPLICAS, fitted
 from gp_modulation.evolution.population import NO_PARENT, Population, first_generation
+from gp_modulation.evolution.progress import Progress
+from gp_modulation.evolution.pruning import pruned
 from gp_modulation.evolution.race import FINAL_REPLICAS, Race, burdened, size_class
 from gp_modulation.evolution.settings import ModulationSettings
 from gp_modulation.evolution.variation import Grammar
@@ -24,10 +26,13 @@ from gp_modulation.numerics.streams import derive_key
 from gp_modulation.perceptron.evaluator import Evaluator
 from gp_modulation.runs.experiment import Arrays, Record
 
-_PROGRESS = 0.002  # the least fall in cost that postpones a new start
-_FIT_REPLICAS = 4  # times task.replicas
+_PRUNE_WHEN_IDLE, _WORTH_PRUNING = 4, 1.015
 _DIGITS = 4
 _FRONT_PARSIMONY = 5e-5
+
+
+_Entrants = dict[Program, tuple[int, int]]
+"""Programs that compete for a place, with their parents."""
 
 
 class _Member(NamedTuple):
@@ -47,26 +52,24 @@ class Archive:
     """The holders of the size classes, from the smallest up, and then the rest of the front."""
     fitted: np.ndarray
     """For each holder, whether its numbers have had a Newton step."""
-    mark: float = np.inf
-    """The lowest cost when the archive last made progress."""
-    idle: int = 0
-    """Generations since then."""
-    starts: int = 1
-    learning_steps: int = 0
+    progress: Progress
+    learning_steps: int
 
     def record(self, generation: int) -> Record:
-        effort = {"starts": self.starts, "learning_steps": self.learning_steps}
+        effort = {"starts": self.progress.starts, "learning_steps": self.learning_steps}
         return self.population.record(generation) | effort
 
     def pack(self) -> Arrays:
-        counters = np.array([self.idle, self.starts, self.learning_steps])
-        own = {"fitted": self.fitted, "mark": np.array(self.mark), "counters": counters}
+        numbers = {"learning_steps": self.learning_steps, **self.progress._asdict()}
+        own = {"fitted": self.fitted} | {name: np.array(n) for name, n in numbers.items()}
         return self.population.pack() | own
 
     @classmethod
     def unpack(cls, arrays: Arrays) -> "Archive":
-        counters = arrays["counters"].tolist()
-        return cls(Population.unpack(arrays), arrays["fitted"], float(arrays["mark"]), *counters)
+        progress = Progress(*(arrays[name].item() for name in Progress._fields))
+        return cls(
+            Population.unpack(arrays), arrays["fitted"], progress, int(arrays["learning_steps"])
+        )
 
 
 def front(sizes: Iterable[int], costs: Iterable[float], parsimony: float = 0.0) -> list[int]:
@@ -92,20 +95,23 @@ class ArchiveScheme:
         self._usable = settings.language.usable
 
     def _costs(self, programs: list[Program], times: int = FINAL_REPLICAS) -> np.ndarray:
-        key, replicas = (
-            derive_key(self._settings.seed, "archive"),
-            times * self._settings.task.replicas,
-        )
-        return self._evaluator.costs(Forest.of(programs), key, replicas)
+        key = derive_key(self._settings.seed, "archive")
+        return self._evaluator.costs(Forest.of(programs), key, times * self._settings.task.replicas)
 
     def step(self, last: Archive | None, index: int) -> Archive:
-        spent, patience = self._evaluator.steps, self._settings.archive.patience
-        known = _members(last) if last else []
-        afresh = last is None or 0 < patience <= last.idle
-        holders = [] if last is None or afresh else known[: len(last.fitted)]
+        spent, options = self._evaluator.steps, self._settings.archive
+        known, progress = (_members(last), last.progress) if last else ([], Progress())
+        holders = known[: len(last.fitted)] if last else []
+        if progress.has_stalled(options.patience):
+            progress, holders = Progress(progress.starts + 1), []
 
         entrants = {} if last else dict.fromkeys(self._founders, (NO_PARENT, NO_PARENT))
-        entrants |= self._children(holders, index) | self._fit(holders)
+        if holders or not progress.polishes:
+            entrants |= self._children(holders, known, index) | self._fit(holders)
+        else:
+            holders = known
+        if options.prune and progress.idle == _PRUNE_WHEN_IDLE:
+            entrants |= self._prune(holders, known)
         for holder in holders:
             entrants.pop(holder.program, None)
         costs = self._costs(list(entrants)).tolist() if entrants else []
@@ -118,25 +124,22 @@ class ArchiveScheme:
         places = front((len(m.program) for m in known), (m.cost for m in known), _FRONT_PARSIMONY)
         held = {holder.program for holder in holders}
         members = holders + [known[place] for place in places if known[place].program not in held]
-
-        state = Archive(_population(members), np.array([holder.fitted for holder in holders]))
-        lowest, spent = min(holder.burden for holder in holders), self._evaluator.steps - spent
-        if last is None:
-            return replace(state, mark=lowest, learning_steps=spent)
-        state = replace(
-            state, starts=last.starts + afresh, learning_steps=last.learning_steps + spent
+        return Archive(
+            _population(members),
+            np.array([holder.fitted for holder in holders]),
+            progress.after((len(holder.program), holder.cost) for holder in holders),
+            (last.learning_steps if last else 0) + self._evaluator.steps - spent,
         )
-        if afresh or lowest < last.mark * (1 - _PROGRESS):
-            return replace(state, mark=lowest)
-        return replace(state, mark=last.mark, idle=last.idle + 1)
 
-    def _children(self, holders: list[_Member], index: int) -> dict[Program, tuple[int, int]]:
-        """The children that come through the race, with their parents."""
+    def _children(self, holders: list[_Member], known: list[_Member], index: int) -> _Entrants:
+        """The children that come through the race."""
         seed, evolution = self._settings.seed, self._settings.evolution
         key, pool = derive_key(seed, "breed", index), Forest.of(h.program for h in holders)
         if holders:
             burdens = np.array([holder.burden for holder in holders])
-            children, parents = self._editor.breed(key, pool, burdens, evolution.population)
+            children, parents = self._editor.breed(
+                key, Forest.of(m.program for m in known), burdens, evolution.population
+            )
         else:
             at_random = evolution.model_copy(update={"start_from": ()})
             children, parents = first_generation(key, self._editor.grammar, at_random)
@@ -151,15 +154,23 @@ class ArchiveScheme:
         allowed = not new and depth(short) <= self._editor.grammar.max_depth
         return rounded(short if allowed else program, _DIGITS)
 
-    def _fit(self, holders: list[_Member]) -> dict[Program, tuple[int, int]]:
+    def _fit(self, holders: list[_Member]) -> _Entrants:
         """Newton steps for the best holders that have had none. These are marked in the list."""
         waiting = sorted((h.burden, slot) for slot, h in enumerate(holders) if not h.fitted)
         found = {}
         for _, slot in waiting[: self._settings.archive.fits]:
             holders[slot] = holders[slot]._replace(fitted=True)
-            moved = fitted(holders[slot].program, lambda forms: self._costs(forms, _FIT_REPLICAS))
+            moved = fitted(holders[slot].program, lambda forms: self._costs(forms, FIT_REPLICAS))
             found[self._trimmed(moved)] = slot, NO_PARENT
         return found
+
+    def _prune(self, holders: list[_Member], known: list[_Member]) -> _Entrants:
+        """The best holder fitted with more care, and its ever smaller forms."""
+        slot = min(range(len(holders)), key=lambda slot: holders[slot].burden)
+        if holders[slot].cost > _WORTH_PRUNING * min(member.cost for member in known):
+            return {}
+        best = self._trimmed(fitted(holders[slot].program, self._costs))
+        return dict.fromkeys([best, *pruned(best, self._costs, self._trimmed)], (slot, NO_PARENT))
 
     def finalists(self, last: Archive) -> list[Program]:
         return [member.program for member in _members(last)]

@@ -78,7 +78,10 @@ class Editor(NamedTuple):
     def breed(
         self, key: np.uint64, pool: Forest, costs: np.ndarray, count: int
     ) -> tuple[Forest, np.ndarray]:
-        """Children and their parents, each the better of two draws from the pool."""
+        """Children and their parents, each the better of two draws from the pool.
+
+        Only the first of the pool have costs. The others lend small branches, but do not breed.
+        """
         nodes, starts, parents = nursery(count, self.grammar)
         _breed(key, self, pool.nodes, pool.starts, costs, nodes, starts, parents)
         return Forest(nodes[: starts[-1]], starts), parents
@@ -116,8 +119,8 @@ def _copy_branch(stream: np.ndarray, tree: np.ndarray, most: int, out: np.ndarra
 
 
 @loop
-def _small_branch(stream: np.ndarray, grammar: Grammar, mate: np.ndarray, out: np.ndarray) -> int:
-    length = _copy_branch(stream, mate, _SMALL, out) if below(stream, 2) else 0
+def _small_branch(stream: np.ndarray, grammar: Grammar, lender: np.ndarray, out: np.ndarray) -> int:
+    length = _copy_branch(stream, lender, _SMALL, out) if below(stream, 2) else 0
     if length and atom_of(out[0]) != NUMBER:
         return length
     return random_tree(stream, grammar, 0, 0, 1 + below(stream, 2), out)
@@ -125,7 +128,12 @@ def _small_branch(stream: np.ndarray, grammar: Grammar, mate: np.ndarray, out: n
 
 @loop
 def _edit(
-    stream: np.ndarray, editor: Editor, tree: np.ndarray, mate: np.ndarray, out: np.ndarray
+    stream: np.ndarray,
+    editor: Editor,
+    tree: np.ndarray,
+    mate: np.ndarray,
+    lender: np.ndarray,
+    out: np.ndarray,
 ) -> int:
     grammar, template = editor.grammar, editor.templates[below(stream, len(editor.templates))]
     if template[0] == _RETUNE:
@@ -143,7 +151,7 @@ def _edit(
         elif hole == _Y or hole == _D:
             length += _copy_branch(stream, old if hole == _Y else mate, grammar.max_nodes, rest)
         elif hole == _T:
-            length += _small_branch(stream, grammar, mate, rest)
+            length += _small_branch(stream, grammar, lender, rest)
         else:
             rest[0], length = _single_node(stream, grammar, hole), length + 1
     return splice(tree, point, editor.branch, 0, out)
@@ -179,15 +187,16 @@ def _breed(
     starts: np.ndarray,
     parents: np.ndarray,
 ) -> None:
+    def member(index: int) -> np.ndarray:
+        return pool[pool_starts[index] : pool_starts[index + 1]]
+
     for slot in range(len(parents)):
         stream, out = open_stream(key, slot), nodes[starts[slot] :]
         first, second = below(stream, len(costs)), below(stream, len(costs))
         parent, mate = first if costs[first] <= costs[second] else second, below(stream, len(costs))
-        tree = pool[pool_starts[parent] : pool_starts[parent + 1]]
-        donor = pool[pool_starts[mate] : pool_starts[mate + 1]]
-        length = 0
+        tree, lender, length = member(parent), member(below(stream, len(pool_starts) - 1)), 0
         for _ in range(_ATTEMPTS):
-            length = _edit(stream, editor, tree, donor, out)
+            length = _edit(stream, editor, tree, member(mate), lender, out)
             if length and fits(editor.grammar, out[:length]) and _differs(tree, out[:length]):
                 break
             length = 0

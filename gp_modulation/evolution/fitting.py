@@ -7,6 +7,8 @@ import numpy as np
 
 from gp_modulation.language.program import Program
 
+FIT_REPLICAS = 4
+"""Times `task.replicas`."""
 _MOST_NUMBERS = 10
 _PROBE = 0.04  # the relative change of a number; a smaller one would feel every jump of the cost
 _DAMPINGS = (0.003, 0.015, 0.08, 0.4, 2.0)

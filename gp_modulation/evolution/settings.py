@@ -98,8 +98,9 @@ class ArchiveOptions(Section):
         64, ge=3, le=MAX_NODES, description="The largest size kept, unless start_from has larger."
     )
     fits: int = Field(1, ge=0, le=100, description="Rules given a Newton step in a generation.")
+    prune: bool = Field(True, description="Whether a good rule is pruned when progress pauses.")
     patience: int = Field(
-        20, ge=0, description="Generations without a 0.2% gain before a new start; 0 for never."
+        10, ge=0, description="Generations without progress before a new start; 0 for never."
     )
 
 

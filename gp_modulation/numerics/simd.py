@@ -1,4 +1,4 @@
-"""The vector type under every CPU kernel. All of the project's LLVM is in this file.
+"""The vector type under every CPU kernel. All LLVM for the CPU is in this file.
 
 `Lanes(n)` is an LLVM `<n x float>` with Python's arithmetic and comparisons; a plain number
 beside one is spread over its lanes. Every operation is one IEEE operation, never fused or

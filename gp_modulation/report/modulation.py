@@ -13,7 +13,6 @@ from gp_modulation.analysis.statistics import Proportion, surprise_leads
 from gp_modulation.analysis.stored import StoredRun
 from gp_modulation.analysis.transfer import recovery
 from gp_modulation.evolution.champion import GOOD_GAP
-from gp_modulation.language.parser import parse_program
 from gp_modulation.language.printers import infix
 from gp_modulation.language.program import rounded
 from gp_modulation.numerics.streams import derive_key
@@ -24,6 +23,7 @@ from gp_modulation.report.slider import slider_data
 from gp_modulation.runs.directory import RunDirectory
 from gp_modulation.runs.experiment import Record
 from gp_modulation.runs.team import Team
+from gp_modulation.subjects import best_program
 
 _METHODS = {"lesion": THRESHOLD, "count": None}
 
@@ -32,7 +32,7 @@ def run_contents(directory: RunDirectory, team: Team) -> Contents:
     run = StoredRun(directory, team)
     if not run.history:
         return Contents()
-    best = parse_program((run.result or run.history[-1])["best_program"])
+    best = best_program(directory)
     key, task = derive_key(run.seed, "report"), run.task
     (score,) = run.evaluator.scores([best], key, task.affordable(16_384))
     figures = run.result or score.figures()

@@ -70,14 +70,17 @@ class RunDirectory:
         records = []
         for number, line in enumerate(self._history_bytes().split(b"\n")[:-1], 1):
             try:
-                records.append(json.loads(line))
-            except ValueError:
+                records.append({**json.loads(line)})
+            except (ValueError, TypeError):
                 message = f"line {number} of {self.path / HISTORY} is damaged; resume to mend it"
                 raise InputError(message) from None
         return records
 
     def result(self) -> Record | None:
-        return read_json(self.path / RESULT)
+        result = read_json(self.path / RESULT)
+        if not isinstance(result, dict | None):
+            raise InputError(f"{self.path / RESULT} is damaged; resume to mend it")
+        return result
 
     def provenance(self) -> list[Record]:
         return read_json(self.path / PROVENANCE) or []

@@ -18,9 +18,7 @@ def _conform(value: Any, annotation: Any) -> Any:
     if get_origin(annotation) is Literal and isinstance(value, str):
         return value.strip().lower()
     if get_origin(annotation) is tuple:
-        items = [value] if isinstance(value, str) else value
-        if not isinstance(items, list | tuple):
-            raise ValueError("should be a list")
+        items = value if isinstance(value, list | tuple) else [value]
         return [_conform(item, get_args(annotation)[0]) for item in items]
     if annotation in (int, float) and isinstance(value, bool):
         raise ValueError("should be a number")

@@ -59,7 +59,7 @@ def test_a_history_does_not_depend_on_threads_hashing_or_the_cpu(config, gpmod):
         ("run paper --set task.label_noise=nan", "finite"),
         ("run paper --set task.inputs=cube", "'sphere' or 'normal'"),
         ("run paper --set task.network=committee", "multiple of 3"),
-        ("run paper --set task.switch_at=[101]", "past the life"),
+        ("run paper --set task.switch_at=101", "past the life"),
         ("run paper --set evolution.population=1e6 --set task.examples=1e6", "memory"),
         ("run paper --set language.operators=[sqr]", "did you mean 'sqrt'"),
         ("run paper --set language.operators=[vadd,scale]", "no operator can appear"),
@@ -79,6 +79,7 @@ def test_a_history_does_not_depend_on_threads_hashing_or_the_cpu(config, gpmod):
         ("show hebb --generation 3", "run directory"),
         ("show hebb --recommended", "archive run"),
         ("show hebb --simplify --tolerance 2", "under 100%"),
+        ("show hebb --set task.dimension=5", "--simplify only"),
         ("traits hebb adatron --plot a.png", "one rule"),
         ("report .", "not a run directory"),
     ],
@@ -145,6 +146,17 @@ def test_show_gives_the_best_of_any_generation(gpmod):
     assert result["best_program"] in gpmod("show", "run").out
     assert "generations 0 to 5" in gpmod("show", "run", "--generation", 6).err
     assert gpmod("show", "run", "--ancestry").out.splitlines()[1].startswith("0 ")
+
+
+@pytest.mark.parametrize("content", ['{"a": 1}', "[1]", "{"])
+@pytest.mark.parametrize("name", ["result.json", "history.jsonl"])
+def test_a_damaged_record_is_named(name, content, gpmod):
+    gpmod(*RUN, "--out", "run")
+    Path("run/result.json").unlink()
+    Path("run", name).write_text(content + "\n")
+    for command in ("show", "evaluate", "report"):
+        outcome = gpmod(command, "run")
+        assert outcome.status == 2 and "run" in outcome.err
 
 
 def test_show_gives_the_front_and_the_recommended_rule(gpmod):

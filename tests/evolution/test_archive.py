@@ -4,8 +4,11 @@ import pytest
 import gp_modulation
 from gp_modulation.evolution.archive import front
 from gp_modulation.evolution.fitting import fitted
+from gp_modulation.evolution.progress import Progress
+from gp_modulation.evolution.pruning import pruned
 from gp_modulation.evolution.race import Race
 from gp_modulation.language.forest import Forest
+from gp_modulation.language.program import compute
 from gp_modulation.language.rules import read_rule
 from gp_modulation.perceptron.evaluator import Evaluator
 from gp_modulation.perceptron.task import Task
@@ -19,6 +22,23 @@ def test_a_newton_step_crosses_a_narrow_valley():
 
     assert fitted(("+", 1.0, 1.2), costs)[1:] == pytest.approx((1.5, 1.5), abs=0.01)
     assert fitted(("+", 1.5, 1.5), costs) == pytest.approx(("+", 1.5, 1.5))
+
+
+def test_pruning_refits_what_a_cut_puts_out_of_tune():
+    h = np.linspace(-1, 1, 9)
+
+    def costs(programs, times):
+        return np.array([1 + np.mean((compute(p, {"h": h}) - 3 * h) ** 2) for p in programs])
+
+    *_, last = pruned(read_rule("2 * h + h * exp(0.01 * h)"), costs, lambda program: program)
+    assert last == pytest.approx(("*", 3.0, "h"), abs=0.01)
+
+
+def test_mere_growth_is_progress_only_while_polishing():
+    for starts, idle in ((1, 1), (4, 0)):
+        assert Progress(starts).after([(20, 540.0)]).after([(40, 538.0)]).idle == idle
+    assert Progress(1, 540.0, 10).has_stalled(10) and not Progress(4, 540.0, 10).has_stalled(10)
+    assert not Progress(1, 540.0, 999).has_stalled(0)
 
 
 def test_the_front_holds_what_beats_all_smaller():
@@ -43,16 +63,16 @@ def test_a_short_search_does_better_than_the_stalled_rules(tmp_path):
 
 
 def test_new_starts_keep_the_front_and_resume_exactly(tmp_path):
-    changes = SMALL | {"archive.patience": 1, "evolution.generations": 25}
+    changes = SMALL | {"archive.patience": 5, "evolution.generations": 90}
     whole = gp_modulation.evolve("archive", tmp_path / "a", settings=changes, threads=1)
-    for generations in (7, 8, 9, 25):
+    for generations in (7, 8, 40, 41, 70, 90):
         changes["evolution.generations"] = generations
         parts = gp_modulation.evolve(
             "archive", tmp_path / "b", settings=changes, resume=True, threads=3
         )
     assert parts.history == whole.history and parts.result == whole.result
     fitness = np.array([record["best_fitness"] for record in whole.history])
-    assert whole.history[-1]["starts"] > 2
+    assert whole.history[-1]["starts"] > 4
     assert (fitness >= 1.004 * np.maximum.accumulate(fitness)).all()
 
 

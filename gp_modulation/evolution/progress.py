@@ -1,0 +1,47 @@
+"""When the archive gives up and starts anew, and from what.
+
+Good short rules appear soon after a start or not at all, so most starts are from random trees
+and are impatient with gains that come from mere growth. Every fourth is from the front of all
+earlier ones, and counts any gain, to polish the best.
+"""
+
+import math
+from collections.abc import Iterable
+from typing import NamedTuple
+
+_POLISH_EVERY = 4
+
+
+class _Temper(NamedTuple):
+    least_gain: float
+    parsimony: float
+    patience: int
+    """Times `archive.patience`."""
+
+
+_EXPLORING, _POLISHING = _Temper(0.002, 8e-4, 1), _Temper(0.0005, 0.0, 2)
+
+
+class Progress(NamedTuple):
+    starts: int = 1
+    mark: float = math.inf
+    """The lowest cost when this start last made progress."""
+    idle: int = 0
+    """Generations since then."""
+
+    @property
+    def polishes(self) -> bool:
+        return self.starts % _POLISH_EVERY == 0
+
+    @property
+    def _temper(self) -> _Temper:
+        return _POLISHING if self.polishes else _EXPLORING
+
+    def has_stalled(self, patience: int) -> bool:
+        return 0 < patience * self._temper.patience <= self.idle
+
+    def after(self, sizes_and_costs: Iterable[tuple[int, float]]) -> "Progress":
+        lowest = min(cost * (1 + self._temper.parsimony * size) for size, cost in sizes_and_costs)
+        if lowest < self.mark * (1 - self._temper.least_gain):
+            return Progress(self.starts, lowest)
+        return self._replace(idle=self.idle + 1)
