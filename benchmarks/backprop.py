@@ -35,7 +35,7 @@ def _timer(year: Callable[[], None], years: int) -> Timer:
     return timed
 
 
-def _ours(threads: int = 1, **fixed: float) -> Timer:
+def _ours(fixed: dict[str, float], threads: int = 1) -> Timer:
     """Whole years: training, counting, deaths, births and the history's records."""
     experiment = Backprop(load_settings("backprop", {"learning.fixed": fixed}), Team(threads))
     state, indices = experiment.start(), count()
@@ -55,7 +55,7 @@ def _numpy(precision: type) -> Timer:
     experiment = Backprop(settings, Team(1))
     state = experiment.step(experiment.start(), 0).state
     start = layers(lay_out(mapping, learning), state.weights)
-    weights = [np.ascontiguousarray(layer, precision) for layer in start]
+    weights: list[np.ndarray] = [layer.astype(precision, order="C") for layer in start]
     networks = reference.Networks(state.genes.astype(precision), weights, [0 * w for w in weights])
     patterns = np.tile(np.arange(len(mapping.inputs)), (len(state.genes), 1))
 
@@ -82,12 +82,12 @@ def figures() -> Iterator[tuple[str, str, str]]:
     cores = min(2, available_cores())
     shrunk = dict.fromkeys(("iw_hb", "iw_ob", "eta_hb", "eta_ob", "alpha", "spo1", "toff"), 1e-12)
     timers = {
-        "ours": _ours(),
+        "ours": _ours({}),
         "float64": _numpy(np.float64),
         "float32": _numpy(np.float32),
-        "shrunk": _ours(**shrunk),
-        "all tiny": _ours(**dict.fromkeys(NAMES, 1e-12)),
-        "threads": _ours(cores),
+        "shrunk": _ours(shrunk),
+        "all tiny": _ours(dict.fromkeys(NAMES, 1e-12)),
+        "threads": _ours({}, cores),
     }
     rounds = [{name: timer() for name, timer in timers.items()} for _ in range(1 + ROUNDS)][1:]
 

@@ -19,6 +19,7 @@ from gp_modulation.runs.directory import RunDirectory
 from gp_modulation.runs.experiment import Record
 from gp_modulation.runs.study import Study
 from gp_modulation.runs.team import Team
+from validation import Claim
 
 SEEDS = [1, 2, 3]
 AS_FAST = 2
@@ -26,7 +27,6 @@ AS_FAST = 2
 VANISHED = 0.01
 """A tenth of the traditional offset."""
 
-Claim = tuple[str, str, str, bool]
 Measure = Callable[[Record], Any]
 Results = dict[str, list[Record]]
 

@@ -1,6 +1,7 @@
 """The experiment: a population of all ages that learns, dies and breeds, a year at a step."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -46,9 +47,9 @@ def assess(settings: BackpropSettings, genes: np.ndarray, team: Team) -> Record:
 
 class Backprop:
     Settings = BackpropSettings
-    engine = 1
-    length_key = "evolution.years"
-    free_keys = ()
+    engine: ClassVar[int] = 1
+    length_key: ClassVar[str] = "evolution.years"
+    free_keys: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, settings: BackpropSettings, team: Team) -> None:
         self.settings, self.files = settings, settings.files
