@@ -12,7 +12,7 @@ creator.create("FitnessMax", base.Fitness, weights=(1.0,))
 creator.create("Individual", gp.PrimitiveTree, fitness=creator.FitnessMax)
 
 toolbox = base.Toolbox()
-toolbox.register("tree", gp.genHalfAndHalf, primitives, min_=1, max_=4)
+toolbox.register("tree", gp.genHalfAndHalf, pset=primitives, min_=1, max_=4)
 toolbox.register("select", tools.selTournament, tournsize=5)
 toolbox.register("mate", gp.cxOnePoint)
 toolbox.register("mutate", gp.mutUniform, expr=toolbox.tree, pset=primitives)

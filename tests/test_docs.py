@@ -17,8 +17,6 @@ COMMAND = re.compile(r"^(?: {4})?(?:mpiexec -n \d+ )?(?:scripts/)?gpmod (.*)", r
 
 
 def shrunk(words):
-    if words[0] in ("evaluate", "traits"):
-        return [*words, "--set", "task.replicas=64"]
     if words[0] not in ("run", "study"):
         return words
     small = {"evolution.years": 10, "learning.hidden": 4} if "backprop" in words[1] else SMALL

@@ -8,15 +8,18 @@ import statistics
 from collections.abc import Iterator
 from pathlib import Path
 
+from gp_modulation.analysis.transfer import recovery
 from gp_modulation.evolution.population import Population
 from gp_modulation.language.parser import parse_program
 from gp_modulation.language.printers import lisp
+from gp_modulation.language.program import Program
 from gp_modulation.language.rules import read_rule
 from gp_modulation.numerics.streams import derive_key
 from gp_modulation.perceptron.evaluator import Evaluator
 from gp_modulation.perceptron.task import Task
 from gp_modulation.runs.directory import RunDirectory
 from gp_modulation.runs.team import Team
+from gp_modulation.subjects import best_program
 from validation import Claim
 from validation._studies import study
 
@@ -65,6 +68,15 @@ def _early_gaps(runs: list[RunDirectory]) -> tuple[float, float]:
     return statistics.mean(_gaps(best, Task())), statistics.mean(_gaps(short, Task()))
 
 
+def _perseveration(name: str, program: Program) -> Claim:
+    """Mean errors over the life with the second teacher."""
+    scores = recovery(program, Task(), KEY, Team()).scores
+    errors = {rule: score.curve[100:].mean() for rule, score in scores.items()}
+    ours = ", ".join(f"{rule} {error:.3f}" for rule, error in errors.items())
+    holds = errors["without performance"] > errors["intact"]
+    return f"after a switch, {name} perseveres", "more without performance", ours, holds
+
+
 def claims(work: Path) -> Iterator[Claim]:
     runs = study(work / "archive", "archive", SEEDS)
     results = [run.result() for run in runs]
@@ -86,6 +98,9 @@ def claims(work: Path) -> Iterator[Claim]:
         expected = ", ".join(f"{rival} {gap:+.1%}" for rival, gap in rivals.items())
         beats = result["gap"] < min(rivals.values())
         yield f"{name}: the better of two seeds beats", expected, f"{result['gap']:+.2%}", beats
+        if name == "switch":
+            yield _perseveration("a rule evolved for it", best_program(best))
+    yield _perseveration("variational", read_rule("variational"))
 
     whole = _early_gaps(runs)
     for part, change in PARTS.items():

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from gp_modulation.report.plates import COLOURS, Plate, new_figure, plain
+from gp_modulation.report.plates import COLOURS, Plate, columns_of, new_figure, plain
 
 _POINTS = 300
 _PANELS_A_PLATE = 8
@@ -74,7 +74,7 @@ def _columns(panels: list[Panel]) -> dict[str, Sequence[Any]]:
         for point in zip(band.x, band.middle, band.low, band.high, strict=True)
     ]
     headings = "panel", "quantity", "curve", panels[0].x_label, "middle", "low", "high"
-    return {heading: [row[place] for row in rows] for place, heading in enumerate(headings)}
+    return columns_of(headings, rows)
 
 
 def band_plates(

@@ -44,7 +44,8 @@ def modulation_plate(program: Program, task: Task) -> Plate:
     caption = (
         "The paper's Fig. 1. F at the median length of J at each age μ, averaged over the two "
         "labels. A slope is surprise, and a change with age is performance. The scales need not "
-        "agree, since only the direction of J counts."
+        "agree, since only the direction of J counts. Old students are hardly ever confidently "
+        "wrong, so evolution leaves the far left of their curves free."
     )
     columns = columns_of(("rule", "age", "length", "sigma_B*h", "F"), rows)
     return Plate("modulation", "What the rule does", caption, figure, columns)

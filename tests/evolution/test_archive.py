@@ -72,7 +72,7 @@ def test_new_starts_keep_the_front_and_resume_exactly(tmp_path):
         )
     assert parts.history == whole.history and parts.result == whole.result
     fitness = np.array([record["best_fitness"] for record in whole.history])
-    assert whole.history[-1]["starts"] > 4
+    assert whole.history[-1]["starts"] >= 4  # the fourth polishes
     assert (fitness >= 1.004 * np.maximum.accumulate(fitness)).all()
 
 

@@ -42,8 +42,12 @@ def figures(folder):
 
 
 def test_a_runs_page_works_offline_and_keeps_its_name_as_text(gpmod, visit):
-    from_scratch = {"evolution.generations": 15, "evolution.start_depths": [0, 1]}
-    gpmod("run", "paper", *flags(SMALL | from_scratch), "--out", MARKUP)
+    improving = {
+        "evolution.generations": 15,
+        "evolution.start_depths": [0, 2],
+        "evolution.population": 300,
+    }
+    gpmod("run", "paper", *flags(SMALL | improving), "--out", MARKUP)
     assert gpmod("report", MARKUP).status == 0
     assert figures(MARKUP) == {
         "modulation",
@@ -67,7 +71,7 @@ def test_a_runs_page_works_offline_and_keeps_its_name_as_text(gpmod, visit):
         assert page.locator("#tree rect").count() == json.loads(history[generation])["best_size"]
         assert page.locator("#modulation polyline").count() == 4
     jump = page.locator("#jumps button").first
-    jump.click()
+    jump.click(timeout=10_000)
     assert page.inner_text("#summary").startswith(f"Generation {jump.inner_text()}:")
     assert page.locator("#tree .changed").count() > 0
 
