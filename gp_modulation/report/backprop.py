@@ -178,8 +178,9 @@ def _mapping_plates(stem: str, title: str, conditions: list[_Condition]) -> list
     genes = [panel for c in conditions for panel in _gene_panels(c)]
     offsets = [panel for c in conditions for panel in _offset_panels(c)]
     learning = list(map(_learning_panel, conditions))
+    one_seed = " With a single seed, the band holds the middle half of the networks."
     kinds = {
-        "learning": ("Learning by age", _LEARNING, learning),
+        "learning": ("Learning by age", _LEARNING + one_seed, learning),
         "offsets": ("Offsets", _OFFSETS, offsets),
         "effective-rate": ("Effective rate", _EFFECTIVE, _effective_panels(conditions)),
         "genes": ("Weight ranges and rates", _GENES, genes),
@@ -192,7 +193,7 @@ def _mapping_plates(stem: str, title: str, conditions: list[_Condition]) -> list
             f"{heading} on {title}",
             caption + _SEEDS,
             panels,
-            sharey=name != "genes",
+            shared=name == "learning",
         )
     ]
 

@@ -49,7 +49,11 @@ def wrapped(text: str) -> str:
     return plain(textwrap.fill(text, _TITLE_WIDTH))
 
 
-def _draw(axes: Any, panel: Panel) -> None:
+def _top(panels: list[Panel]) -> float:
+    return max(value for panel in panels for band in panel.bands for value in band.high)
+
+
+def _draw(axes: Any, panel: Panel, top: float) -> None:
     looks = cycle(product(("-", "--", ":"), COLOURS))
     for band, (dashes, colour) in zip(panel.bands, looks, strict=False):
         style = {"color": colour, "linestyle": dashes, "marker": "." * (len(band.x) == 1)}
@@ -61,7 +65,7 @@ def _draw(axes: Any, panel: Panel) -> None:
     if panel.logarithmic and any(value > 0 for band in panel.bands for value in band.middle):
         axes.set_yscale("log", nonpositive="mask")
     else:
-        axes.set_ylim(bottom=0)
+        axes.set_ylim(0, 1.05 * top or 1)
     if len(panel.bands) > 1:
         axes.legend(fontsize="small", framealpha=0.7, edgecolor="none")
 
@@ -78,16 +82,19 @@ def _columns(panels: list[Panel]) -> dict[str, Sequence[Any]]:
 
 
 def band_plates(
-    name: str, title: str, caption: str, panels: list[Panel], **options: Any
+    name: str, title: str, caption: str, panels: list[Panel], shared: bool = False
 ) -> list[Plate]:
-    """The panels that have curves, two abreast, on as many plates as they need."""
+    """The panels that have curves, two abreast, on as many plates as they need.
+
+    With `shared`, those of a plate have one vertical scale.
+    """
     panels = [panel for panel in panels if any(band.x for band in panel.bands)]
     plates = []
     for page, start in enumerate(range(0, len(panels), _PANELS_A_PLATE), 1):
         shown = panels[start : start + _PANELS_A_PLATE]
-        figure, grid = new_figure(min(2, len(shown)), -(-len(shown) // 2), **options)
+        figure, grid = new_figure(min(2, len(shown)), -(-len(shown) // 2), sharey=shared)
         for axes, panel in zip(grid, shown, strict=False):
-            _draw(axes, panel)
+            _draw(axes, panel, _top(shown if shared else [panel]))
         for axes in grid[len(shown) :]:
             axes.remove()
         names = (name, title) if page == 1 else (f"{name}-{page}", f"{title}, continued")

@@ -73,6 +73,13 @@ def test_a_study_sets_the_effective_rate_beside_that_of_cross_entropy(run):
     assert compared["stuck_share"][3] == other.result()["stuck_share"]
 
 
+def test_a_shared_scale_cuts_off_no_curve(run):
+    conditions = {str(hidden): [run("backprop-ce", hidden=hidden)] for hidden in (2, 80)}
+    for order in (conditions, dict(reversed(conditions.items()))):
+        plate = next(plate for plate in study_plates(order) if plate.name == "learning-what")
+        assert all(axes.get_ylim()[1] > max(plate.columns["high"]) for axes in plate.figure.axes)
+
+
 def test_conditions_that_read_alike_are_labelled_by_their_names_as_plain_text(run):
     conditions = {r"$\small{$": [run("backprop-ce", hidden=4)], "large": [run("backprop-ce")]}
     assert drawn(study_plates(conditions))["conditions-1"].columns["condition"] == tuple(conditions)
