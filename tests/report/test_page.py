@@ -19,7 +19,9 @@ def visit():
     """Opens a page in a real browser, which must neither complain nor reach out."""
     names = ("chromium", "chromium-browser", "google-chrome")
     if not (chromium := next(filter(None, map(shutil.which, names)), None)):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not on the PATH")
+        (pytest.fail if os.environ.get("GPMOD_SKIP_NOTHING") else pytest.skip)(
+            "Chromium is not on the PATH"
+        )
     incidents = []
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=chromium).new_page()

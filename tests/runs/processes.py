@@ -43,7 +43,9 @@ def mpiexec(mpi, ranks, library=None):
     """The words that start the ranks of a command, which then loads the named library."""
     for name in (mpi, library or mpi):
         if not shutil.which(LAUNCHERS[name][0]):
-            (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"{name} is missing")
+            (pytest.fail if os.environ.get("GPMOD_SKIP_NOTHING") else pytest.skip)(
+                f"{name} is missing"
+            )
     return (*LAUNCHERS[mpi], "-n", ranks, "env", f"MPI4PY_LIBMPI={LIBRARIES[library or mpi]}")
 
 

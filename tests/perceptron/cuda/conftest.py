@@ -13,7 +13,7 @@ from tests.perceptron.cuda import ptx
 @pytest.fixture(scope="session")
 def extra():
     if not find_spec("numba_cuda"):
-        give_up = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
+        give_up = pytest.fail if os.environ.get("GPMOD_SKIP_NOTHING") else pytest.skip
         give_up("the cuda extra is not installed")
 
 
