@@ -6,8 +6,11 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
+
+import psutil
 
 from benchmarks import Figure
 
@@ -20,12 +23,15 @@ def figures() -> Iterator[Figure]:
             """Seconds, and the peak memory in MB."""
             command = [sys.executable, "-m", "gp_modulation", *map(str, words)]
             quiet, start = subprocess.DEVNULL, time.perf_counter()
-            process = subprocess.Popen(command, env=environment, stdout=quiet, stderr=quiet)
-            _, process.returncode, usage = os.wait4(process.pid, 0)
+            process, peak = psutil.Popen(command, env=environment, stdout=quiet, stderr=quiet), 0
+            # Polled, since the system's own peak would start from that of this process.
+            while process.poll() is None:
+                with suppress(psutil.NoSuchProcess):
+                    peak = max(peak, process.memory_info().rss)
+                time.sleep(0.01)
             if process.returncode:
                 raise subprocess.CalledProcessError(process.returncode, command)
-            unit = 2**20 if sys.platform == "darwin" else 2**10
-            return time.perf_counter() - start, usage.ru_maxrss / unit
+            return time.perf_counter() - start, peak / 1e6
 
         def megabytes(*paths: Path) -> str:
             return f"{sum(path.stat().st_size for path in paths) / 1e6:.1f} MB"

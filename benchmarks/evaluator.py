@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,8 @@ from deap import gp
 
 from benchmarks import Figure, _baseline
 from gp_modulation.evolution.experiment import Modulation
+from gp_modulation.evolution.paper import Generation
+from gp_modulation.evolution.population import Population
 from gp_modulation.experiments import load_settings
 from gp_modulation.language.forest import Forest
 from gp_modulation.language.primitives import from_tree, to_tree
@@ -22,7 +25,7 @@ from gp_modulation.runs.arrays import encode
 from gp_modulation.runs.provenance import vector_width
 from gp_modulation.runs.team import Team
 
-PROGRAMS, REPLICAS, SHORT_RUN = 300, 256, 40
+PROGRAMS, REPLICAS = 300, 256
 KEY = np.uint64(1)
 
 
@@ -45,10 +48,10 @@ def random_trees() -> list[gp.PrimitiveTree]:
     return trees
 
 
-def evaluation_seconds(replicas: int = REPLICAS, threads: int = 1) -> float:
+def evaluation_seconds() -> float:
     """Compiling included."""
-    forest, evaluator = Forest.of(map(from_tree, random_trees())), Evaluator(Task(), Team(threads))
-    return _seconds(lambda: evaluator.curves(forest, KEY, replicas), 15)
+    forest, evaluator = Forest.of(map(from_tree, random_trees())), Evaluator(Task(), Team(1))
+    return _seconds(lambda: evaluator.curves(forest, KEY, REPLICAS), 15)
 
 
 def _evaluation() -> Iterator[Figure]:
@@ -70,58 +73,73 @@ def _evaluation() -> Iterator[Figure]:
             f"{theirs / ours:.0f}× ({steps / ours:.0f} against {steps / theirs:.2f} "
             "million learning steps a second)",
         )
-    gain = evaluation_seconds(1024) / evaluation_seconds(1024, threads=2)
-    yield "Evaluation on two threads against one, 1,024 replicas", "1.8×", f"{gain:.2f}×"
 
 
-def _evolve(generations: int, changes: dict[str, int], threads: int = 1) -> Iterator[tuple]:
-    """Each generation's state, seconds, nodes evaluated, and seconds spent packing it."""
+def _threads() -> Iterator[Figure]:
+    """Two evaluators that share nothing show what the machine's two cores can give at most."""
+    forest = Forest.of(map(from_tree, random_trees()))
+    one, other, two = (Evaluator(Task(), Team(threads)) for threads in (1, 1, 2))
+
+    def work(evaluator: Evaluator) -> None:
+        evaluator.curves(forest, KEY, 1024)
+
+    with ThreadPoolExecutor(2) as pool:
+        trials = lambda: work(one), lambda: work(two), lambda: list(pool.map(work, (one, other)))
+        alone, shared, apart = np.median([[_seconds(t, 1) for t in trials] for _ in range(15)], 0)
+    measured = f"{alone / shared:.2f}×; two separate jobs gain {2 * alone / apart:.2f}×"
+    yield "Evaluation on two threads against one, 1,024 replicas", "1.8×", measured
+
+
+def _next_generation(state: Generation, changes: dict[str, int], threads: int = 1) -> tuple:
+    """The seconds to breed, score and pack it, and the nodes evaluated."""
     settings = load_settings("paper", changes)
-    experiment, state = Modulation(settings, Team(threads)), None
-    for index in range(generations):
-        start = time.perf_counter()
-        step = experiment.step(state, index)
-        packing = _seconds(lambda step=step: encode(step.population), 1)
-        state, steps = step.state, settings.task.replicas * settings.task.examples
-        yield (
-            state,
-            time.perf_counter() - start,
-            len(state.population.forest.nodes) * steps,
-            packing,
-        )
+    experiment = Modulation(settings, Team(threads))
+    nodes = len(experiment.step(state, 1).state.population.forest.nodes)
+    seconds = _seconds(lambda: encode(experiment.step(state, 1).population), 7)
+    return seconds, nodes * settings.task.replicas * settings.task.examples
+
+
+def _tenfold(state: Generation) -> Generation:
+    slots = np.tile(np.arange(len(state.curves)), 10)
+    old = state.population
+    population = Population(old.forest.take(slots), old.fitness[slots], old.parents[slots])
+    return Generation(population, state.curves[slots])
 
 
 def _generations() -> Iterator[Figure]:
-    states, seconds, _, packing = zip(*_evolve(300, {}), strict=True)
-    forest, ours = states[-1].population.forest, np.mean(seconds[-10:])
+    experiment, state, log = Modulation(load_settings("paper"), Team(1)), None, []
+    for index in range(300):
+        start = time.perf_counter()
+        step = experiment.step(state, index)
+        stepped, state = time.perf_counter(), step.state
+        encode(step.population)
+        end = time.perf_counter()
+        log.append((end - start, end - stepped, len(state.population.forest.nodes)))
+    seconds, packing, nodes = np.transpose(log[2:])  # the first two load kernels
+
+    forest, ours = state.population.forest, seconds[-10:].mean()
     trees = [to_tree(forest[slot]) for slot in range(len(forest))]
     theirs = _seconds(lambda: _baseline.generation(trees, 64), 1)
     work = f"A mature generation on one thread, {forest.sizes.mean():.0f} nodes"
     yield work, "100×", f"{theirs / ours:.0f}× ({1000 * ours:.0f} ms against {theirs:.1f} s)"
-    share = sum(packing[2:]) / sum(seconds[2:])
+    share = packing.sum() / seconds.sum()
     yield "Compressing the populations, share of a default run", "under 10%", f"{share:.1%}"
-    wide = {"task.replicas": 1024}
-    one, two = (sum(row[1] for row in _evolve(2 * SHORT_RUN, wide, n)) for n in (1, 2))
-    yield "Generations on two threads against one, 1,024 replicas", "1.8×", f"{one / two:.2f}×"
+    one, two = (_next_generation(state, {"task.replicas": 1024}, n)[0] for n in (1, 2))
+    yield "A mature generation on two threads, 1,024 replicas", "1.8×", f"{one / two:.2f}×"
 
-
-def _scaling() -> Iterator[Figure]:
-    def per_node(generations: int, changes: dict[str, int]) -> float:
-        seconds, nodes = np.sum([row[1:3] for row in _evolve(generations, changes)], axis=0)
-        return seconds / nodes
-
-    base = per_node(SHORT_RUN, {})
-    for name, generations, changes in (
-        ("replicas", SHORT_RUN, {"task.replicas": 640}),
-        ("examples", SHORT_RUN, {"task.examples": 1000}),
-        ("population", SHORT_RUN, {"evolution.population": 5000}),
-        ("generations", 10 * SHORT_RUN, {}),
-    ):
-        ratio = per_node(generations, changes) / base
+    base = np.divide(*_next_generation(state, {}))
+    ratios = {
+        "replicas": np.divide(*_next_generation(state, {"task.replicas": 640})) / base,
+        "examples": np.divide(*_next_generation(state, {"task.examples": 1000})) / base,
+        "population": np.divide(*_next_generation(_tenfold(state), {"evolution.population": 5000}))
+        / base,
+        "generations": (seconds.sum() / nodes.sum()) / (seconds[:30].sum() / nodes[:30].sum()),
+    }
+    for name, ratio in ratios.items():
         yield f"Time per node evaluated, at ten times the {name}", "at most 1×", f"{ratio:.2f}×"
 
 
 def figures() -> Iterator[Figure]:
     yield from _evaluation()
+    yield from _threads()
     yield from _generations()
-    yield from _scaling()

@@ -33,7 +33,8 @@ def tidy(program: Program) -> Program:
     """A program with the same values that is no larger."""
     while True:
         rewritten = fold(program, _rewrite)
-        if len(rewritten) > len(program) or depth(rewritten) > MAX_DEPTH:
+        too_deep = len(rewritten) > MAX_DEPTH and depth(rewritten) > MAX_DEPTH
+        if too_deep or len(rewritten) > len(program):
             return program
         if len(rewritten) == len(program):
             return rewritten
@@ -55,9 +56,11 @@ def _number(branch: Program) -> float | None:
     return None if isinstance(branch[0], str) else branch[0]
 
 
-def _smallest(*forms: Program) -> Program:
-    """The first of the shortest forms in which no number has overflowed."""
-    return next(form for form in sorted(forms, key=len) if all(map(math.isfinite, numbers(form))))
+def _smallest(new: Program, plain: Program) -> Program:
+    """The new form, unless it is longer or a number in it has overflowed."""
+    if new == plain or len(new) > len(plain):
+        return plain
+    return new if all(map(math.isfinite, numbers(new))) else plain
 
 
 def _scalar(name: str, *parts: Program) -> Program:
@@ -79,6 +82,7 @@ def _scalar(name: str, *parts: Program) -> Program:
     return plain
 
 
+@lru_cache(2**14)
 def _factors(branch: Program) -> tuple[float, list[Program]]:
     """A product as its number and its other factors."""
     if (number := _number(branch)) is not None:

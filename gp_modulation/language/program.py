@@ -36,32 +36,36 @@ def fold(program: Program, visit: Callable[..., Value]) -> Value:
     """`visit(node, *values of its arguments)` from the leaves up, without recursion."""
     stack: list[Value] = []
     for node in reversed(program):
-        first = len(stack) - arity(node)
-        stack[first:] = [visit(node, *stack[first:][::-1])]
+        match _ARITY.get(node):
+            case 2:
+                stack.append(visit(node, stack.pop(), stack.pop()))
+            case 1:
+                stack.append(visit(node, stack.pop()))
+            case _:
+                stack.append(visit(node))
     return stack.pop()
 
 
 def depth(program: Program) -> int:
     """The number of edges from the root to the farthest leaf."""
-    return fold(program, lambda _, *below: 1 + max(below, default=-1))
+    return fold(program, lambda _, left=-1, right=-1: 1 + (left if left > right else right))
 
 
 def branch_end(program: Program, start: int) -> int:
     """Where the branch that begins at `start` ends."""
     end, missing = start, 1
     while missing:
-        missing += arity(program[end]) - 1
+        missing += _ARITY.get(program[end], 0) - 1
         end += 1
     return end
 
 
 def arguments(program: Program) -> list[Program]:
     """The branches just below the root."""
-    branches, start = [], 1
-    while start < len(program):
-        branches.append(program[start : branch_end(program, start)])
-        start += len(branches[-1])
-    return branches
+    if arity(program[0]) < 2:
+        return [program[1:]] * arity(program[0])
+    middle = branch_end(program, 1)
+    return [program[1:middle], program[middle:]]
 
 
 def parents(program: Program) -> list[int]:
