@@ -27,6 +27,8 @@ def shrunk(words):
 def test_the_commands_and_examples_work(page, gpmod, monkeypatch):
     text, evolve = page.read_text().replace("\\\n", ""), gp_modulation.evolve
     Path("validation").symlink_to(ROOT / "validation")
+    for table in re.findall(r"^    a,b,sum,carry\n(?:    .+\n)+", text, re.MULTILINE):
+        Path("adder.csv").write_text(table)
     for line in COMMAND.findall(text):
         words = shlex.split(line, comments=True)
         if parse_arguments(words).device == "cpu":

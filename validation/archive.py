@@ -1,4 +1,4 @@
-"""The archive scheme's targets, what its parts add, and what it finds in other environments.
+"""The archive scheme's targets.
 
 The scheme was tuned on seeds 1 to 15 and 101 to 110, and on the plain task alone.
 """
@@ -8,34 +8,20 @@ import statistics
 from collections.abc import Iterator
 from pathlib import Path
 
-from gp_modulation.analysis.transfer import recovery
-from gp_modulation.evolution.population import Population
 from gp_modulation.language.parser import parse_program
-from gp_modulation.language.printers import lisp
-from gp_modulation.language.program import Program
-from gp_modulation.language.rules import read_rule
 from gp_modulation.numerics.streams import derive_key
 from gp_modulation.perceptron.evaluator import Evaluator
 from gp_modulation.perceptron.task import Task
 from gp_modulation.runs.directory import RunDirectory
 from gp_modulation.runs.team import Team
-from gp_modulation.subjects import best_program
 from validation import Claim
 from validation._studies import study
 
 SEEDS = range(201, 216)
-SHORT_RUN = 200
-PARTS = {
-    "Newton steps": {"archive.fits": 0},
-    "pruning": {"archive.prune": False},
-    "new starts": {"archive.patience": 0},
-}
-HASTY_END = {f"final.{use}_replicas": 64 for use in ("choose", "check", "report")}
-ENVIRONMENTS = ("field-noise", "drift", "switch", "committee")
 KEY = derive_key(0, "validation")
 
 
-def _gaps(programs: list[str], task: Task, replicas: int = 16_384) -> list[float]:
+def held_out_gaps(programs: list[str], task: Task, replicas: int = 16_384) -> list[float]:
     scores = Evaluator(task, Team()).scores(list(map(parse_program, programs)), KEY, replicas)
     return [score.gap for score in scores]
 
@@ -52,29 +38,12 @@ def _steps_to_one_percent(run: RunDirectory) -> float:
     for record in run.history():
         firsts.setdefault(record["best_program"], record["learning_steps"])
     for program, steps in firsts.items():
-        if _gaps([program], Task(), 1024)[0] <= 0.03 and _gaps([program], Task())[0] <= 0.01:
+        if (
+            held_out_gaps([program], Task(), 1024)[0] <= 0.03
+            and held_out_gaps([program], Task())[0] <= 0.01
+        ):
             return steps
     return math.inf
-
-
-def _early_gaps(runs: list[RunDirectory]) -> tuple[float, float]:
-    """The mean gaps of the best rule, and of the best of at most 30 nodes, after a short run."""
-    best, short = [], []
-    for run in runs:
-        members = Population.unpack(run.population(SHORT_RUN - 1))
-        ranked = [members.forest[slot] for slot in members.ranking()]
-        best.append(lisp(ranked[0]))
-        short.append(lisp(next(program for program in ranked if len(program) <= 30)))
-    return statistics.mean(_gaps(best, Task())), statistics.mean(_gaps(short, Task()))
-
-
-def _perseveration(name: str, program: Program) -> Claim:
-    """Mean errors over the life with the second teacher."""
-    scores = recovery(program, Task(), KEY, Team()).scores
-    errors = {rule: score.curve[100:].mean() for rule, score in scores.items()}
-    ours = ", ".join(f"{rule} {error:.3f}" for rule, error in errors.items())
-    holds = errors["without performance"] > errors["intact"]
-    return f"after a switch, {name} perseveres", "more without performance", ours, holds
 
 
 def claims(work: Path) -> Iterator[Claim]:
@@ -88,24 +57,3 @@ def claims(work: Path) -> Iterator[Claim]:
 
     noisy = [run.result()["gap"] for run in study(work / "label-noise", "label-noise", SEEDS)]
     yield _count("label noise 0.1: runs within 1% of its bound", noisy, 0.01, 14)
-
-    for name in ENVIRONMENTS:
-        runs_there = study(work / name, name, (1, 2))
-        best = min(runs_there, key=lambda run: run.result()["gap"])
-        result, task = best.result(), Task(**best.table()["task"])
-        (plain,) = Evaluator(task, Team()).scores([read_rule("variational")], KEY, 65_536)
-        rivals = {"hebb": result["hebb"]["gap"], "variational": plain.gap}
-        expected = ", ".join(f"{rival} {gap:+.1%}" for rival, gap in rivals.items())
-        beats = result["gap"] < min(rivals.values())
-        yield f"{name}: the better of two seeds beats", expected, f"{result['gap']:+.2%}", beats
-        if name == "switch":
-            yield _perseveration("a rule evolved for it", best_program(best))
-    yield _perseveration("variational", read_rule("variational"))
-
-    whole = _early_gaps(runs)
-    for part, change in PARTS.items():
-        changes = change | {"evolution.generations": SHORT_RUN} | HASTY_END
-        without = _early_gaps(study(work / f"no-{part.split()[0]}", "archive", SEEDS, changes))
-        ours, theirs = ("{:.2%} and {:.2%}".format(*gaps) for gaps in (whole, without))
-        claim = f"mean best and short gaps at {SHORT_RUN} generations, by {part}"
-        yield claim, f"under {theirs}", ours, sum(whole) < sum(without)

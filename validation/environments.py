@@ -1,0 +1,41 @@
+"""What the archive scheme finds in the other environments, and perseveration."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from gp_modulation.analysis.transfer import recovery
+from gp_modulation.language.program import Program
+from gp_modulation.language.rules import read_rule
+from gp_modulation.numerics.streams import derive_key
+from gp_modulation.perceptron.evaluator import Evaluator
+from gp_modulation.perceptron.task import Task
+from gp_modulation.runs.team import Team
+from gp_modulation.subjects import best_program
+from validation import Claim
+from validation._studies import study
+
+ENVIRONMENTS = ("field-noise", "drift", "switch", "committee")
+KEY = derive_key(0, "validation")
+
+
+def _perseveration(name: str, program: Program) -> Claim:
+    """Mean errors over the life with the second teacher."""
+    scores = recovery(program, Task(), KEY, Team()).scores
+    errors = {rule: score.curve[100:].mean() for rule, score in scores.items()}
+    ours = ", ".join(f"{rule} {error:.3f}" for rule, error in errors.items())
+    holds = errors["without performance"] > errors["intact"]
+    return f"after a switch, {name} perseveres", "more without performance", ours, holds
+
+
+def claims(work: Path) -> Iterator[Claim]:
+    for name in ENVIRONMENTS:
+        (run,) = study(work / name, name, [1])
+        result, task = run.result(), Task(**run.table()["task"])
+        (plain,) = Evaluator(task, Team()).scores([read_rule("variational")], KEY, 65_536)
+        rivals = {"hebb": result["hebb"]["gap"], "variational": plain.gap}
+        expected = ", ".join(f"{rival} {gap:+.1%}" for rival, gap in rivals.items())
+        beats = result["gap"] < min(rivals.values())
+        yield f"{name}: the gap of seed 1 is under", expected, f"{result['gap']:+.2%}", beats
+        if name == "switch":
+            yield _perseveration("a rule evolved for it", best_program(run))
+    yield _perseveration("variational", read_rule("variational"))
