@@ -19,10 +19,10 @@ from gp_modulation.evolution.population import Population
 from gp_modulation.experiments import load_settings
 from gp_modulation.language.forest import Forest
 from gp_modulation.language.primitives import from_tree, to_tree
+from gp_modulation.numerics.target import vector_width
 from gp_modulation.perceptron.evaluator import Evaluator
 from gp_modulation.perceptron.task import Task
 from gp_modulation.runs.arrays import encode
-from gp_modulation.runs.provenance import vector_width
 from gp_modulation.runs.team import Team
 
 PROGRAMS, REPLICAS = 300, 256

@@ -47,10 +47,10 @@ def typical_lengths(programs: Sequence[Program], task: Task, ages: Sequence[int]
     code, lengths = compile_forest(Forest.of(programs)), []
     for age in ages:
         world, count = World.of(task)._replace(examples=age), len(code.spans)
-        space, sums = Workspace.of(world, count, code.registers), np.zeros((count, CURVE))
+        space, sums = Workspace.of(world, count, code.registers, BLOCK), np.zeros((count, CURVE))
         never = np.zeros(1, np.uint8)
         simulate(world, np.uint64(0), 0, BLOCK, code.words, code.spans, sums, space, never)
-        found = np.hypot(space.students[:, R : R + BLOCK], space.students[:, T : T + BLOCK])
+        found = np.hypot(space.students[:, 0, R : R + BLOCK], space.students[:, 0, T : T + BLOCK])
         lengths.append(np.ma.median(np.ma.masked_invalid(found), axis=1).filled(np.nan))
     return np.array(lengths, float).T[code.distinct]
 

@@ -32,6 +32,11 @@ def divide(a: Vector, b: Vector) -> Vector:
 
 
 @inline
+def root(a: Vector) -> Vector:
+    return sqrt(abs(a))
+
+
+@inline
 def operate(operation: int, a: Vector, b: Vector) -> Vector:
     """Any operation from ADD on. Those with one operand ignore b."""
     if operation == ADD:
@@ -55,7 +60,7 @@ def operate(operation: int, a: Vector, b: Vector) -> Vector:
     if operation == STEP:
         return where(a > 0, 1, 0)
     if operation == SQRT:
-        return sqrt(abs(a))
+        return root(a)
     if operation == EXP:
         return exp(minimum(EXP_LIMIT, maximum(-EXP_LIMIT, a)))
     if operation == LOG:

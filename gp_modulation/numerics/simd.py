@@ -14,6 +14,7 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.imputils import impl_ret_borrowed
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import intrinsic, lower_builtin, models, register_model
 
@@ -266,6 +267,18 @@ def store(typing: Any, array: Any, offset: Any, x: Any) -> Any:
         builder.store(values[2], _address(context, builder, signature, values, x.width), align=4)
 
     return types.void(array, offset, x), emit
+
+
+@intrinsic
+def beyond(typing: Any, array: Any, offset: Any) -> Any:
+    """`array.flat[offset:]` for `load` and `store` alone, without the cost of a slice's checks."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        view = context.make_array(array)(context, builder, values[0])
+        view.data = builder.gep(view.data, [context.cast(builder, values[1], offset, types.intp)])
+        return impl_ret_borrowed(context, builder, array, view._getvalue())
+
+    return array(array, offset), emit
 
 
 @intrinsic

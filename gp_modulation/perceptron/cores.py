@@ -29,7 +29,7 @@ class Cores:
 
     def simulate(self, code: Code, key: np.uint64, job: Job, columns: int) -> np.ndarray:
         sums = np.zeros((1, len(job.programs), columns))
-        space = Workspace.of(self._world, len(job.programs), code.registers)
+        space = Workspace.of(self._world, len(job.programs), code.registers, job.replicas)
         spans, halt = code.spans[job.programs], self._team.halt_flag
         simulate(self._world, key, job.first, job.replicas, code.words, spans, sums[0], space, halt)
         return sums

@@ -6,23 +6,12 @@ import socket
 import sys
 from datetime import UTC, datetime
 from importlib.metadata import version
-from typing import Any
 
-import numba
-from llvmlite import binding
-
+from gp_modulation.numerics.target import cpu_name, vector_width
 from gp_modulation.runs.experiment import Record
 from gp_modulation.runs.team import Team
 
 _PACKAGES = ("gp-modulation", "numpy", "numba", "llvmlite", "deap", "scipy")
-_NUMBA: Any = numba.config  # it makes its attributes from the environment
-
-
-def vector_width() -> int:
-    """The bits in the widest vector registers that kernels are compiled for."""
-    chosen = _NUMBA.CPU_FEATURES
-    features = (binding.get_host_cpu_features().flatten() if chosen is None else chosen).split(",")
-    return 512 if "+avx512f" in features else 256 if "+avx" in features else 128
 
 
 def mpi_library() -> str | None:
@@ -38,7 +27,7 @@ def describe_start(team: Team) -> Record:
         "versions": {"python": platform.python_version()} | {p: version(p) for p in _PACKAGES},
         "host": socket.gethostname(),
         "system": platform.platform(),
-        "cpu": _NUMBA.CPU_NAME or binding.get_host_cpu_name(),
+        "cpu": cpu_name(),
         "cores": os.cpu_count(),
         "vector_bits": vector_width(),
         "device": team.device,

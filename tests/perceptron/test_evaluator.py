@@ -6,6 +6,7 @@ from gp_modulation.language.forest import Forest
 from gp_modulation.language.rules import read_rule
 from gp_modulation.numerics.streams import derive_key
 from gp_modulation.perceptron.evaluator import Evaluator
+from gp_modulation.perceptron.kernel import Workspace
 from gp_modulation.perceptron.reference import reference_score
 from gp_modulation.perceptron.sharing import deal
 from gp_modulation.perceptron.task import Task
@@ -147,3 +148,14 @@ def test_gaps_carry_a_caveat_where_the_yardstick_fails():
     assert yardstick_caveat(Task(examples=1100)) is None
     assert "caps ρ" in yardstick_caveat(Task(examples=1101))
     assert "1e15" in yardstick_caveat(Task(dimension=100, drift=0.1, examples=40_000))
+
+
+@pytest.mark.parametrize("changes", ENVIRONMENTS)
+def test_two_blocks_at_a_time_give_the_bits_of_one(changes, monkeypatch):
+    forest = Forest.of(random_programs(20, 3, OPERATORS))
+    evaluator = Evaluator(Task(**changes | {"examples": 140}), Team(1))
+    wide = [evaluator.sums(forest, KEY, n, curves=True, paired=True) for n in (100, 150)]
+    roomy = Workspace.of
+    monkeypatch.setattr(Workspace, "of", lambda *sizes: roomy(*sizes[:-1], replicas=1))
+    narrow = [evaluator.sums(forest, KEY, n, curves=True, paired=True) for n in (100, 150)]
+    assert np.array_equal(wide, narrow)

@@ -16,7 +16,7 @@ from tests.support import random_programs
 
 @kernel
 def replay(world, code, space, curve):
-    live(world, code, 0, world.examples, space.students[0], space, curve)
+    live(world, code, (0, world.examples), space.students[0], space, curve)
 
 
 def reduced(lesson):
@@ -32,7 +32,7 @@ def reduced(lesson):
 def difference(program, task, kernel_program=None):
     path = list(lessons(program, task, BLOCK, np.random.default_rng(5)))
     world, code = World.of(task), compile_forest(Forest.of([kernel_program or program]))
-    space, curve = Workspace.of(world, 1, code.registers), np.zeros(task.examples)
+    space, curve = Workspace.of(world, 1, code.registers, BLOCK), np.zeros(task.examples)
     space.students[0], space.counted[:] = reduced(path[0])[0], 1
     space.examples[:] = np.concatenate([reduced(lesson)[1] for lesson in path])
     replay(world, code.words[: code.spans[0, 1]], space, curve)
