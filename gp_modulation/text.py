@@ -1,4 +1,4 @@
-"""Reading the text files that users supply."""
+"""The text that users supply: reading their files, and fitting their words into a label."""
 
 from pathlib import Path
 
@@ -19,3 +19,9 @@ def read_text(path: Path) -> str:
     if len(content) > MAX_BYTES:
         raise InputError(f"{path} is larger than the limit of {MAX_BYTES // 2**20} MB")
     return webencodings.decode(content, "utf-8")[0]
+
+
+def shortened(label: str, width: int = 48) -> str:
+    """On one line, and with its middle left out if it is too long."""
+    label, tail = " ".join(label.split()), 17
+    return label if len(label) <= width else f"{label[: width - tail - 1]}…{label[-tail:]}"

@@ -112,17 +112,16 @@ def simplify(
     program: Program, evaluator: Evaluator, tolerance: float = TOLERANCE, seed: int = 1
 ) -> Simplified:
     """The smallest form found whose held-out cost is within the tolerance, up or down."""
-    trail = [tidy(program)]
+    forms = [tidy(program)]
     if tolerance:
         pruner = _Pruner(program, evaluator, tolerance, seed)
         while pruner.prune():
             pass
         pruner.round_numbers()
-        trail = pruner.trail
+        # The held-out replicas may reject the roundings, and folded numbers have long tails.
+        forms = [rounded(form, digits) for form in reversed(pruner.trail) for digits in (4, 12)]
     held_out = derive_key(seed, "confirm"), evaluator.task.affordable(_CONFIRM)
-    for form in reversed(trail):
-        # Arithmetic on short numbers leaves tails such as 0.30000000000000004.
-        form = rounded(form, 12) if tolerance else form
+    for form in dict.fromkeys(forms):
         before, after = evaluator.scores([program, form], *held_out, baseline=program)
         if abs(after.cost / before.cost - 1) <= (tolerance or TOLERANCE):
             return Simplified(form, before, after)

@@ -21,7 +21,6 @@ from gp_modulation.subjects import Subject, read_subjects, resolve
 
 _LOG_SECONDS = 60
 _LOG_LINES = 10
-_LABEL_WIDTH = 48
 
 
 def changes(arguments: Namespace) -> dict[str, Any]:
@@ -61,11 +60,6 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     terminal = sys.stdout.isatty() and not launcher()  # Open MPI poses as one, even in a log
     plain: dict[str, Any] = {} if terminal else {"width": 10_000, "color_system": None}
     Console(markup=False, emoji=False, highlight=False, **plain).print(table)
-
-
-def short(label: str) -> str:
-    label = " ".join(label.split())
-    return label if len(label) <= _LABEL_WIDTH else f"{label[:30]}…{label[31 - _LABEL_WIDTH :]}"
 
 
 def fitness_cells(figures: dict[str, Any]) -> list[str]:

@@ -17,6 +17,7 @@ from gp_modulation.perceptron.task import Task
 from gp_modulation.perceptron.yardstick import yardstick_name
 from gp_modulation.runs.team import Team
 from gp_modulation.subjects import Subject
+from gp_modulation.text import shortened
 
 
 def command(arguments: Namespace, team: Team) -> None:
@@ -76,7 +77,7 @@ def _transfer(
         if not arguments.json:
             print(f"Each task's gap to {yardstick_name(own)}")
             common.print_table(
-                ["task", *(common.short(subjects[place].label) for place in places)],
+                ["task", *(shortened(subjects[place].label) for place in places)],
                 (
                     [common.describe_task(task), *(common.fitness_cells(vars(s))[1] for s in row)]
                     for task, row in zip(tasks, table, strict=True)
@@ -123,7 +124,7 @@ def _print_group(task: Task, scores: list[tuple[str, Score]]) -> None:
     common.print_table(
         ["rule", "fitness", f"gap to {yardstick_name(task)}", *(f"e_g({age})" for age in ages)],
         (
-            [common.short(label), *common.fitness_cells(vars(score))]
+            [shortened(label), *common.fitness_cells(vars(score))]
             + [f"{score.curve[age - 1]:.4f}" for age in ages]
             for label, score in scores
         ),

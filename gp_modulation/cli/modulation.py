@@ -13,6 +13,9 @@ def print_result(settings: ModulationSettings, result: Record) -> None:
     rows = {"best": result, "hebb": result["hebb"], result["bound"]["name"]: result["bound"]}
     print_table(["rule", "fitness", "gap"], ([n, *fitness_cells(row)] for n, row in rows.items()))
     print_front(result)
+    if settings.evolution.scheme == "paper" and not (result["good"] or settings.task.teacher_moves):
+        print("\nThis run fell short, as most of this scheme's do. Try another --seed, or the")
+        print("archive scheme, which is built to reach the bound: gpmod run archive")
 
 
 def print_front(result: Record) -> None:

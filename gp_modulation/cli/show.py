@@ -18,6 +18,7 @@ from gp_modulation.report.formats import written
 from gp_modulation.runs.directory import RunDirectory, holds_run
 from gp_modulation.runs.team import Team
 from gp_modulation.subjects import Subject, resolve
+from gp_modulation.text import shortened
 
 
 def command(arguments: Namespace, team: Team) -> None:
@@ -78,6 +79,6 @@ def _print_ancestry(arguments: Namespace, program: Program, team: Team) -> None:
     ]
     rows = []
     for born, ancestor, fitness, change in run.ancestry(program, generation):
-        branch = common.short(lisp(rounded(ancestor[change.start : change.stop], 3)))
+        branch = shortened(lisp(rounded(ancestor[change.start : change.stop], 3)))
         rows.append([born, f"{fitness:.1f}", len(ancestor), branch])
     common.print_table(["born", "fitness", "nodes", "new branch"], rows[::-1])

@@ -7,6 +7,7 @@ from gp_modulation import comparisons
 from gp_modulation.cli import common
 from gp_modulation.errors import InputError
 from gp_modulation.runs.team import Team
+from gp_modulation.text import shortened
 from gp_modulation.theory.prediction import Prediction
 
 
@@ -33,14 +34,14 @@ def _print_curves(rows: list[tuple[str, Prediction]]) -> None:
         known = dict(zip(prediction.t.tolist(), prediction.error, strict=True))
         errors = (f"{known[t]:#.4g}" if t in known else "-" for t in times)
         cost = "-" if prediction.cost is None else f"{prediction.cost:.4g}"
-        return [common.short(label), *errors, cost]
+        return [shortened(label), *errors, cost]
 
     headings = ["rule", *(f"e_g({t:g})" for t in times), "cost"]
     print(f"Large N; t = μ/N, and cost = ∫ t·e_g dt up to t = {rows[0][1].horizon:g}")
     common.print_table(headings, (cells(*row) for row in rows))
     print()
     for label, prediction in rows:
-        print(f"{common.short(label)}: {prediction.statement}")
+        print(f"{shortened(label)}: {prediction.statement}")
 
 
 def _compare_sights(arguments: Namespace, team: Team) -> None:

@@ -10,6 +10,7 @@ from gp_modulation.errors import InputError
 from gp_modulation.numerics.streams import derive_key
 from gp_modulation.perceptron.evaluator import Evaluator
 from gp_modulation.runs.team import Team
+from gp_modulation.text import shortened
 
 _AT_ONCE = 32
 
@@ -44,7 +45,7 @@ def command(arguments: Namespace, team: Team) -> None:
     common.print_table(
         ["rule", *TRAITS, "best fixed |J|"],
         (
-            [common.short(row["rule"])]
+            [shortened(row["rule"])]
             + [f"{'yes' if row[t] else 'no'} ({row[f'{t}_ratio'] - 1:+.1%})" for t in TRAITS]
             + [f"{row['best_length']:.3g}" if row["best_length"] else "-"]
             for row in rows

@@ -12,6 +12,7 @@ from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 from gp_modulation.errors import InputError
 from gp_modulation.perceptron.score import Score
 from gp_modulation.report.plates import COLOURS, DASHES, Plate, new_figure, plain
+from gp_modulation.text import shortened
 
 if TYPE_CHECKING:
     from gp_modulation.theory.prediction import Prediction
@@ -61,7 +62,7 @@ def curves_plate(curves: Sequence[Curve], title: str = "Learning curves") -> Pla
         axis.set_major_formatter(StrMethodFormatter("{x:g}"))
         axis.set_minor_formatter(NullFormatter())
     axes.grid(alpha=0.25)
-    labels = [plain(_shortened(curve.label)) for curve in curves]
+    labels = [plain(shortened(curve.label, _LABEL_WIDTH)) for curve in curves]
     figure.legend(lines, labels, loc="outside right upper", frameon=False, fontsize="small")
     columns = {
         "rule": [curve.label for curve in curves for _ in curve.t],
@@ -70,11 +71,6 @@ def curves_plate(curves: Sequence[Curve], title: str = "Learning curves") -> Pla
     }
     caption = "Generalisation error against age. On these axes a power law is a straight line."
     return Plate("curves", title, caption, figure, columns)
-
-
-def _shortened(label: str) -> str:
-    label = " ".join(label.split())
-    return label if len(label) <= _LABEL_WIDTH else f"{label[:22]}…{label[23 - _LABEL_WIDTH :]}"
 
 
 def check_plot(path: Path, count: int) -> None:

@@ -28,8 +28,10 @@ def shown_ages(task: Task) -> list[int]:
 
 
 def modulation_plate(program: Program, task: Task) -> Plate:
-    optimum = read_rule("variational") if task.teacher_moves else yardstick(task)
-    ages, rules = shown_ages(task), {"variational": optimum, "evolved": program}
+    plain = read_rule("variational")
+    optimum = plain if task.teacher_moves else yardstick(task)
+    ages = shown_ages(task)
+    rules = {"variational" if optimum == plain else "bound": optimum, "evolved": program}
     figure, panels = new_figure(2)
     rows = []
     lengths = typical_lengths(list(rules.values()), task, ages)

@@ -2,6 +2,7 @@ import pytest
 
 from gp_modulation.analysis.simplify import simplify
 from gp_modulation.language.printers import infix
+from gp_modulation.language.program import rounded
 from gp_modulation.language.rules import read_rule
 from gp_modulation.perceptron.evaluator import Evaluator
 from gp_modulation.perceptron.task import Task
@@ -30,3 +31,12 @@ def test_what_matters_stays_until_the_tolerance_allows():
     assert "J" in simplified(rule).program
     loose = simplified(rule, 0.5)
     assert len(loose.program) == 1 and 0.002 < loose.after.gap <= 0.5
+
+
+def test_numbers_stay_short_when_the_held_out_replicas_reject_the_roundings():
+    rule = read_rule(
+        "0.9119 * sqrt((1.912 - 0.8395 * sigma_B * h) / (2.895 + exp(exp(dot(J, J)"
+        " * exp(sqrt(h + 0.3405 * sigma_B / (0.5246 + dot(J, J))))))))"
+    )
+    found = simplify(rule, Evaluator(Task(label_noise=0.1), Team(1))).program
+    assert len(found) < len(rule) and found == rounded(found, 4)

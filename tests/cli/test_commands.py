@@ -20,6 +20,9 @@ def test_a_run_prints_its_best_beside_hebb_and_the_bound_and_can_be_repeated(gpm
         "hebb",
         "bound",
     ]
+    assert "fell short" in first.out
+    start = 'evolution.start_from=["variational"]'
+    assert "fell short" not in gpmod(*RUN, "--set", start, "--out", "good").out
     one, two = Path("runs").iterdir()
     gpmod("run", one / "config.toml", "--out", "again")
     assert len({(run / "history.jsonl").read_bytes() for run in (one, two, Path("again"))}) == 1
