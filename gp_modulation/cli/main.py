@@ -6,6 +6,7 @@ import time
 from collections.abc import Sequence
 from contextlib import ExitStack, redirect_stdout
 from importlib import import_module
+from io import TextIOWrapper
 from pathlib import Path
 
 from gp_modulation.cli.arguments import EVOLVING, parse_arguments
@@ -32,6 +33,8 @@ def main(argv: Sequence[str] | None = None) -> int:
                 stack.enter_context(
                     redirect_stdout(stack.enter_context(Path(os.devnull).open("w")))
                 )
+            if isinstance(sys.stdout, TextIOWrapper):  # formulas and exports are not ASCII
+                sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
             _dispatch(words, halt, speaks)
             sys.stdout.flush()
         return 0

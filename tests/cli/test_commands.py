@@ -188,3 +188,10 @@ def test_transfer_shows_a_principle_from_a_fit(gpmod):
         999.4 / 769.7 - 1, abs=0.05
     )
     assert fitted[990, 0] > fitted[11, 0] + 0.1
+
+
+def test_a_batch_job_in_an_ascii_locale_still_prints_its_result(tmp_path):
+    plain = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    command = [sys.executable, "-m", "gp_modulation", *RUN, "--out", tmp_path]
+    done = subprocess.run(command, env=os.environ | plain, check=True, capture_output=True)
+    assert "±" in done.stdout.decode()
