@@ -1,6 +1,6 @@
 """Forty hidden units as one value, so that the paper's 36 stay in registers.
 
-It is five vectors, because LLVM takes a vector apart in loops unless its width is a power of two.
+It is three vectors, because LLVM takes a vector apart in loops unless its width is a power of two.
 """
 
 import operator
@@ -11,10 +11,11 @@ import numpy as np
 from numba.extending import overload
 
 from gp_modulation.numerics.jit import inline
-from gp_modulation.numerics.simd import Vector, load, splat, store, total
+from gp_modulation.numerics.simd import Vector, fold, load, splat, store, total
 
 LANES = 8
-UNITS = 5 * LANES
+WIDE = 2 * LANES
+UNITS = 2 * WIDE + LANES
 
 
 class Block(NamedTuple):
@@ -23,16 +24,14 @@ class Block(NamedTuple):
     a: Vector
     b: Vector
     c: Vector
-    d: Vector
-    e: Vector
 
 
 def _define(op: Callable[[Any, Any], Any]) -> None:
     def with_block(x: Any, y: Any) -> Block:
-        return Block(op(x.a, y.a), op(x.b, y.b), op(x.c, y.c), op(x.d, y.d), op(x.e, y.e))
+        return Block(op(x.a, y.a), op(x.b, y.b), op(x.c, y.c))
 
     def with_number(x: Any, y: Any) -> Block:
-        return Block(op(x.a, y), op(x.b, y), op(x.c, y), op(x.d, y), op(x.e, y))
+        return Block(op(x.a, y), op(x.b, y), op(x.c, y))
 
     @overload(op, jit_options={"forceinline": True})
     def choose(x: Any, y: Any) -> Any:
@@ -46,30 +45,38 @@ for _operator in (operator.add, operator.sub, operator.mul):
 
 @inline
 def zeros() -> Vector:
-    zero = splat(0, LANES)
-    return Block(zero, zero, zero, zero, zero)
+    return Block(splat(0, WIDE), splat(0, WIDE), splat(0, LANES))
 
 
 @inline
 def read(array: np.ndarray, at: int) -> Vector:
     return Block(
-        load(array, at, LANES),
-        load(array, at + LANES, LANES),
-        load(array, at + 2 * LANES, LANES),
-        load(array, at + 3 * LANES, LANES),
-        load(array, at + 4 * LANES, LANES),
+        load(array, at, WIDE), load(array, at + WIDE, WIDE), load(array, at + 2 * WIDE, LANES)
     )
 
 
 @inline
 def write(array: np.ndarray, at: int, x: Block) -> None:
     store(array, at, x.a)
-    store(array, at + LANES, x.b)
-    store(array, at + 2 * LANES, x.c)
-    store(array, at + 3 * LANES, x.d)
-    store(array, at + 4 * LANES, x.e)
+    store(array, at + WIDE, x.b)
+    store(array, at + 2 * WIDE, x.c)
+
+
+@inline
+def read_momenta(array: np.ndarray, at: int) -> Vector:
+    """With the narrow vector first, which keeps the wide ones aligned behind another block."""
+    return Block(
+        load(array, at + LANES, WIDE), load(array, at + LANES + WIDE, WIDE), load(array, at, LANES)
+    )
+
+
+@inline
+def write_momenta(array: np.ndarray, at: int, x: Block) -> None:
+    store(array, at + LANES, x.a)
+    store(array, at + LANES + WIDE, x.b)
+    store(array, at, x.c)
 
 
 @inline
 def block_total(x: Block) -> float:
-    return total((x.a + x.b) + (x.c + x.d) + x.e)
+    return total(fold(x.a) + fold(x.b) + x.c)

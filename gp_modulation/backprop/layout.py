@@ -2,7 +2,8 @@
 
 A network is one float32 row. For each block of hidden units it has a line for every input, one
 for the hidden biases and one for every output; the output biases come last. A line is its
-weights, then their momenta: α times the last change. Spare lanes hold 0.
+weights, then their momenta: α times the last change. Spare lanes hold 0. In memory a line's
+last eight momenta come first, which aligns the wide vectors; checkpoints have them in order.
 """
 
 from typing import NamedTuple
@@ -61,6 +62,14 @@ def lay_out(mapping: Mapping, learning: Learning) -> Layout:
 
 def blank_networks(layout: Layout, count: int) -> np.ndarray:
     return aligned_zeros(count * layout.size).reshape(count, layout.size)
+
+
+def roll_momenta(layout: Layout, networks: np.ndarray, places: int) -> np.ndarray:
+    """A copy. `LANES` places lead from a checkpoint's order to the kernel's."""
+    rolled = networks.copy()
+    for at in range(UNITS, layout.blocks * layout.block_size, LINE):
+        rolled[:, at : at + UNITS] = np.roll(networks[:, at : at + UNITS], places, axis=1)
+    return rolled
 
 
 def layers(layout: Layout, networks: np.ndarray) -> list[np.ndarray]:

@@ -4,12 +4,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gp_modulation.backprop.blocks import LANES, UNITS, Block, block_total, read, write, zeros
+from gp_modulation.backprop.blocks import (
+    LANES,
+    UNITS,
+    Block,
+    block_total,
+    read,
+    read_momenta,
+    write,
+    write_momenta,
+    zeros,
+)
 from gp_modulation.backprop.genes import ETA_HB, ETA_HO, ETA_IH, ETA_OB, SPO1, SPO2, TOFF
 from gp_modulation.backprop.layout import LINE, Layout
 from gp_modulation.numerics.elementary import exp
 from gp_modulation.numerics.jit import inline
-from gp_modulation.numerics.simd import Vector, load, maximum, minimum, store, where
+from gp_modulation.numerics.simd import load, maximum, minimum, store, where
 
 SWEEP = 32
 """`squash` takes this many values at a time, so that several long chains of arithmetic overlap."""
@@ -41,22 +51,11 @@ def squash(values: np.ndarray) -> None:
 
 
 @inline
-def _push_lanes(
-    weights: np.ndarray, at: int, momenta: int, impulse: Vector, reach: float, decay: float
-) -> None:
-    change = load(weights, at + momenta, LANES) + impulse
-    store(weights, at, load(weights, at, LANES) + change * reach)
-    store(weights, at + momenta, change * decay)
-
-
-@inline
 def push(weights: np.ndarray, line: int, impulse: Block, reach: float, decay: float) -> None:
     """Apply a change, with all that momentum adds until the line is next read."""
-    _push_lanes(weights, line, UNITS, impulse.a, reach, decay)
-    _push_lanes(weights, line + LANES, UNITS, impulse.b, reach, decay)
-    _push_lanes(weights, line + 2 * LANES, UNITS, impulse.c, reach, decay)
-    _push_lanes(weights, line + 3 * LANES, UNITS, impulse.d, reach, decay)
-    _push_lanes(weights, line + 4 * LANES, UNITS, impulse.e, reach, decay)
+    change = read_momenta(weights, line + UNITS) + impulse
+    write(weights, line, read(weights, line) + change * reach)
+    write_momenta(weights, line + UNITS, change * decay)
 
 
 @inline
@@ -96,7 +95,10 @@ def compare(layout: Layout, learner: Learner, pattern: int) -> None:
         if not layout.cross_entropy:
             delta *= miss * (1 - miss) + genes[SPO2]
         store(learner.deltas, unit, delta)
-        _push_lanes(learner.weights, biases + unit, width, delta * genes[ETA_OB], reach, decay)
+        weights, at = learner.weights, biases + unit
+        change = load(weights, at + width, LANES) + delta * genes[ETA_OB]
+        store(weights, at, load(weights, at, LANES) + change * reach)
+        store(weights, at + width, change * decay)
 
 
 @inline

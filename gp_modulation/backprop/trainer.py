@@ -10,8 +10,9 @@ from itertools import pairwise
 
 import numpy as np
 
+from gp_modulation.backprop.blocks import LANES
 from gp_modulation.backprop.kernel import live
-from gp_modulation.backprop.layout import Layout, blank_networks
+from gp_modulation.backprop.layout import Layout, blank_networks, roll_momenta
 from gp_modulation.runs.team import Team
 
 # Work is counted in updates of a line of weights, of which a core does about 10⁸ a second.
@@ -66,12 +67,12 @@ class Trainer:
         return blank_networks(self._layout, len(self._own))
 
     def gather(self, weights: np.ndarray) -> np.ndarray:
-        """The whole population's weights, from each rank's own."""
-        return np.concatenate(self._team.share(weights))
+        """The whole population's weights as a checkpoint holds them, from each rank's own."""
+        return np.concatenate(self._team.share(roll_momenta(self._layout, weights, -LANES)))
 
     def select(self, weights: np.ndarray) -> np.ndarray:
         """The reverse of `gather`."""
-        return weights[self._own.start : self._own.stop].copy()
+        return roll_momenta(self._layout, weights[self._own.start : self._own.stop], LANES)
 
     def year(
         self, genes: np.ndarray, ages: np.ndarray, weights: np.ndarray, key: np.uint64

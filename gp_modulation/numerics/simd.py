@@ -207,18 +207,28 @@ def mantissa(typing: Any, x: Any) -> Any:
     return _lanewise(emit, x)
 
 
+def _fold(builder: Any, value: Any) -> Any:
+    half = value.type.count // 2
+    low, high = (_integers(list(range(start, start + half))) for start in (0, half))
+    return builder.fadd(
+        builder.shuffle_vector(value, value, low), builder.shuffle_vector(value, value, high)
+    )
+
+
+@intrinsic
+def fold(typing: Any, x: Any) -> Any:
+    """The sum of a vector's two halves."""
+    return Lanes(x.width // 2)(x), lambda context, builder, _, values: _fold(builder, values[0])
+
+
 @intrinsic
 def total(typing: Any, x: Any) -> Any:
     """The sum of the lanes, by halving. The width must be a power of two."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         (value,) = values
-        while half := value.type.count // 2:
-            low, high = (_integers(list(range(start, start + half))) for start in (0, half))
-            value = builder.fadd(
-                builder.shuffle_vector(value, value, low),
-                builder.shuffle_vector(value, value, high),
-            )
+        while value.type.count > 1:
+            value = _fold(builder, value)
         return builder.extract_element(value, _INT(0))
 
     return types.float32(x), emit
