@@ -19,7 +19,8 @@ def main() -> None:
     if unknown := set(chosen) - set(topics):
         parser.error(f"unknown topic {unknown.pop()}; choose from {', '.join(topics)}")
     machine = describe_start(Team())
-    print("{cpu}, {cores} cores, {vector_bits}-bit vectors, {versions}\n".format(**machine))
+    print("{cpu}, {cores} cores, {vector_bits}-bit vectors".format(**machine))
+    print(", ".join(map(" ".join, machine["versions"].items())), end="\n\n")
     print("| Work | Target | Measured |\n|---|---|---|")
     for topic in chosen:
         for figure in import_module(f"benchmarks.{topic}").figures():

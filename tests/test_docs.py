@@ -13,7 +13,7 @@ from tests.support import SMALL, flags
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-COMMAND = re.compile(r"^(?: {4})?(?:mpiexec -n \d+ )?(?:scripts/)?gpmod (.*)", re.MULTILINE)
+COMMAND = re.compile(r"^(?: {4})?(?:\S*mpiexec -n \d+ )?(?:scripts/)?gpmod (.*)", re.MULTILINE)
 
 
 def shrunk(words):
