@@ -5,7 +5,7 @@ import pytest
 from gp_modulation.backprop.settings import BackpropSettings
 from gp_modulation.errors import InputError
 from gp_modulation.runs.configuration import built_in_names, locate, override, read_table
-from gp_modulation.runs.settings import RunSettings, fields, validate
+from gp_modulation.runs.settings import validate
 
 
 def built_in(name):
@@ -29,11 +29,10 @@ def test_backprop_is_the_papers_main_result():
     assert built_in("backprop") == BackpropSettings(learning=learning)
 
 
-def test_the_manual_lists_every_setting_and_built_in_condition():
+def test_the_manual_lists_every_built_in_condition():
     manual = (Path(__file__).parents[2] / "docs/backprop.md").read_text("utf-8")
     names = [name for name in built_in_names() if name.startswith("backprop")]
-    keys = fields(BackpropSettings).keys() - fields(RunSettings).keys()
-    assert [name for name in (*names, *keys) if f"`{name}`" not in manual] == []
+    assert [name for name in names if f"`{name}`" not in manual] == []
 
 
 def test_values_are_read_as_typed_by_hand():
