@@ -9,7 +9,7 @@ import pytest
 import gp_modulation
 from gp_modulation.runs.checkpoint import FORMAT
 
-FIXTURES = Path(__file__).parent / "fixtures"
+FIXTURES = Path(__file__).parents[1] / "fixtures"
 RUNS = sorted(path.parent for path in FIXTURES.glob("format-*/*/config.toml"))
 
 
