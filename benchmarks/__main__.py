@@ -9,8 +9,8 @@ import benchmarks
 
 
 def main() -> None:
+    from gp_modulation.parallel.team import Team
     from gp_modulation.runs.provenance import describe_start
-    from gp_modulation.runs.team import Team
 
     topics = [m.name for m in pkgutil.iter_modules(benchmarks.__path__) if m.name[0] != "_"]
     parser = argparse.ArgumentParser(prog="scripts/benchmark", description=__doc__)

@@ -7,7 +7,7 @@ import random
 import numpy as np
 from deap import gp
 
-from gp_modulation.language.primitives import primitive_set
+from gp_modulation import primitive_set
 
 N, P = 11, 100
 PRIMITIVES = primitive_set()

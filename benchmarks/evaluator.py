@@ -13,17 +13,18 @@ import numpy as np
 from deap import gp
 
 from benchmarks import Figure, _baseline
-from gp_modulation.evolution.experiment import Modulation
-from gp_modulation.evolution.paper import Generation
-from gp_modulation.evolution.population import Population
-from gp_modulation.experiments import load_settings
+from gp_modulation.experiments.modulation.experiment import Modulation
+from gp_modulation.experiments.registry import load_settings
 from gp_modulation.language.forest import Forest
-from gp_modulation.language.primitives import from_tree, to_tree
+from gp_modulation.language.primitives import to_tree
 from gp_modulation.numerics.target import vector_width
+from gp_modulation.parallel.team import Team
 from gp_modulation.perceptron.evaluator import Evaluator
+from gp_modulation.perceptron.language import PERCEPTRON, perceptron_rule
 from gp_modulation.perceptron.task import Task
 from gp_modulation.runs.arrays import encode
-from gp_modulation.runs.team import Team
+from gp_modulation.search.paper import Generation
+from gp_modulation.search.population import Population
 
 PROGRAMS, REPLICAS = 300, 256
 KEY = np.uint64(1)
@@ -48,9 +49,13 @@ def random_trees() -> list[gp.PrimitiveTree]:
     return trees
 
 
+def random_forest() -> Forest:
+    return Forest.of((perceptron_rule(str(tree)) for tree in random_trees()), PERCEPTRON)
+
+
 def evaluation_seconds() -> float:
     """Compiling included."""
-    forest, evaluator = Forest.of(map(from_tree, random_trees())), Evaluator(Task(), Team(1))
+    forest, evaluator = random_forest(), Evaluator(Task(), Team(1))
     return _seconds(lambda: evaluator.curves(forest, KEY, REPLICAS), 15)
 
 
@@ -77,7 +82,7 @@ def _evaluation() -> Iterator[Figure]:
 
 def _threads() -> Iterator[Figure]:
     """Two evaluators that share nothing show what the machine's two cores can give at most."""
-    forest = Forest.of(map(from_tree, random_trees()))
+    forest = random_forest()
     one, other, two = (Evaluator(Task(), Team(threads)) for threads in (1, 1, 2))
 
     def work(evaluator: Evaluator) -> None:
@@ -118,7 +123,7 @@ def _generations() -> Iterator[Figure]:
     seconds, packing, nodes = np.transpose(log[2:])  # the first two load kernels
 
     forest, ours = state.population.forest, seconds[-10:].mean()
-    trees = [to_tree(forest[slot]) for slot in range(len(forest))]
+    trees = [to_tree(forest[slot], PERCEPTRON) for slot in range(len(forest))]
     theirs = _seconds(lambda: _baseline.generation(trees, 64), 1)
     work = f"A mature generation on one thread, {forest.sizes.mean():.0f} nodes"
     yield work, "100×", f"{theirs / ours:.0f}× ({1000 * ours:.0f} ms against {theirs:.1f} s)"

@@ -1,4 +1,4 @@
-"""A card beside one core and all cores of the same machine, on the same work."""
+"""A GPU beside one core and all cores of the same machine, on the same work."""
 
 import os
 import random
@@ -9,16 +9,17 @@ from collections.abc import Iterator
 import numpy as np
 from deap import gp
 
-from gp_modulation.errors import InputError
-from gp_modulation.language.atoms import PAPER_OPERATORS, PAPER_TERMINALS
+from gp_modulation import primitive_set
+from gp_modulation.common.errors import InputError
 from gp_modulation.language.forest import Forest
-from gp_modulation.language.primitives import from_tree, primitive_set
+from gp_modulation.language.operators import PAPER_OPERATORS
 from gp_modulation.language.program import Program
 from gp_modulation.numerics.streams import derive_key
-from gp_modulation.perceptron.cuda.discovery import SIMULATOR, find_card
+from gp_modulation.parallel.team import Team, available_cores
+from gp_modulation.perceptron.cuda.discovery import SIMULATOR, find_gpu
 from gp_modulation.perceptron.evaluator import Evaluator
+from gp_modulation.perceptron.language import PAPER_TERMINALS, PERCEPTRON, perceptron_rule
 from gp_modulation.perceptron.task import Task
-from gp_modulation.runs.team import Team, available_cores
 
 PROGRAMS, REPLICAS, ROUNDS = 500, 16_384, 3
 NODES = range(40, 57)
@@ -31,8 +32,8 @@ def _population() -> Forest:
     while len(programs) < PROGRAMS:
         tree = gp.PrimitiveTree(gp.genHalfAndHalf(primitives, 4, 7))
         if len(tree) in NODES:
-            programs.append(from_tree(tree))
-    return Forest.of(programs)
+            programs.append(perceptron_rule(str(tree)))
+    return Forest.of(programs, PERCEPTRON)
 
 
 def _measure(team: Team, forest: Forest) -> tuple[float, np.ndarray]:
@@ -46,11 +47,11 @@ def _measure(team: Team, forest: Forest) -> tuple[float, np.ndarray]:
     return statistics.median(rates), costs
 
 
-def _card_name() -> str | None:
+def _gpu_name() -> str | None:
     if os.environ.get(SIMULATOR, "0") != "0":
         return None
     try:
-        index = find_card()
+        index = find_gpu()
     except InputError:
         return None
     from numba import cuda
@@ -60,15 +61,15 @@ def _card_name() -> str | None:
 
 def figures() -> Iterator[tuple[str, str, str]]:
     work, target = f"{PROGRAMS} programs × {REPLICAS:,} replicas", "2e10 steps/s on an H100"
-    if not (card := _card_name()):
-        yield f"GPU: {work}", target, "not measured: there is no card"
+    if not (model := _gpu_name()):
+        yield f"GPU: {work}", target, "not measured: there is no GPU"
         return
     forest = _population()
     rate, costs = _measure(Team(1, device="cuda"), forest)
-    yield f"GPU: {work}, {card}", target, f"{rate:.3g} steps/s"
+    yield f"GPU: {work}, {model}", target, f"{rate:.3g} steps/s"
     for name, threads in (("one core", 1), (f"all {available_cores()} cores", None)):
         slower, expected = _measure(Team(threads), forest)
-        measured = f"{slower:.3g} steps/s; the card is {rate / slower:.3g} times as fast"
+        measured = f"{slower:.3g} steps/s; the GPU is {rate / slower:.3g} times as fast"
         yield f"GPU: the same on {name}", "", measured
     gaps = abs(costs / expected - 1)
     yield (

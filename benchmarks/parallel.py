@@ -15,11 +15,11 @@ from typing import Any, NamedTuple
 
 import psutil
 
-from gp_modulation import jobs
-from gp_modulation.errors import Stopped
-from gp_modulation.experiments import settings_from
+from gp_modulation.common.errors import Stopped
+from gp_modulation.experiments import jobs
+from gp_modulation.experiments.registry import settings_from
+from gp_modulation.parallel.team import Team, available_cores
 from gp_modulation.runs.directory import RunDirectory
-from gp_modulation.runs.team import Team, available_cores
 
 GENERATIONS = 300
 LONG_RUN = 3000

@@ -5,10 +5,10 @@ import time
 from collections.abc import Iterator
 
 from gp_modulation.language.program import Program
-from gp_modulation.language.rules import NAMED_RULES, read_rule
-from gp_modulation.theory.environment import Environment
-from gp_modulation.theory.equations import Equations, Gain, optimal
-from gp_modulation.theory.history import LAST_TIME, follow
+from gp_modulation.perceptron.language import NAMED_RULES, perceptron_rule
+from gp_modulation.perceptron.theory.environment import Environment
+from gp_modulation.perceptron.theory.equations import Equations, Gain, optimal
+from gp_modulation.perceptron.theory.history import LAST_TIME, follow
 from validation.limit import winners
 
 
@@ -21,7 +21,7 @@ def _seconds(rule: Program | Gain, until: float, units: int = 1) -> float:
 def figures() -> Iterator[tuple[str, str, str]]:
     _seconds(optimal, 1)
     groups: dict[str, list[Program | Gain]] = {
-        "the named rules and optimal": [optimal, *map(read_rule, NAMED_RULES)],
+        "the named rules and optimal": [optimal, *map(perceptron_rule, NAMED_RULES)],
         "12 evolved rules": [*winners()],
     }
     for name, rules in groups.items():

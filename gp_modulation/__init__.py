@@ -14,9 +14,9 @@ _EXPORTS = {
     "render": "api",
     "open_run": "api",
     "Run": "api",
-    "Score": "perceptron.score",
-    "primitive_set": "language.primitives",
-    "InputError": "errors",
+    "Score": "scoring.score",
+    "primitive_set": "api",
+    "InputError": "common.errors",
 }
 __all__ = list(_EXPORTS)
 

@@ -1,19 +1,24 @@
 """The functions and classes that `gp_modulation` exports."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from deap import gp
 
-from gp_modulation import comparisons, jobs
-from gp_modulation.experiments import load_settings
-from gp_modulation.language.primitives import from_tree, to_tree
-from gp_modulation.perceptron.score import Score
-from gp_modulation.report.formats import written
-from gp_modulation.runs.directory import RunDirectory
-from gp_modulation.runs.team import Team
-from gp_modulation.subjects import Subject, best_program, resolve
+from gp_modulation.common.errors import InputError
+from gp_modulation.experiments import jobs
+from gp_modulation.experiments.kind import Query
+from gp_modulation.experiments.programs.entries import Entry
+from gp_modulation.experiments.programs.experiment import ProgramExperiment, stored_program
+from gp_modulation.experiments.registry import kind_for, load_settings
+from gp_modulation.language.definitions import with_definitions
+from gp_modulation.language.operators import PAPER_OPERATORS
+from gp_modulation.language.primitives import deap_set, to_tree
+from gp_modulation.parallel.team import Team
+from gp_modulation.perceptron.language import PAPER_TERMINALS, PERCEPTRON
+from gp_modulation.runs.directory import RunDirectory, holds_run
+from gp_modulation.scoring.score import Score
 
 Rule: TypeAlias = str | Path | gp.PrimitiveTree
 
@@ -46,7 +51,8 @@ class Run:
 
     def best(self, generation: int | None = None) -> gp.PrimitiveTree:
         """The run's best program, or that of one generation."""
-        return to_tree(best_program(self._directory, generation))
+        program, settings = stored_program(self._directory, generation)
+        return to_tree(program, settings.run_language)
 
 
 def open_run(path: str | Path) -> Run:
@@ -70,14 +76,40 @@ def evolve(
     return Run(jobs.conduct_run(chosen, None if out is None else Path(out), team, resume)[0])
 
 
-def parse(rule: str) -> gp.PrimitiveTree:
-    """The DEAP tree of a named rule, of LISP or infix, or of a run directory's best program."""
-    return to_tree(resolve(rule).program)
+def parse(rule: str, *, define: Iterable[str] = ()) -> gp.PrimitiveTree:
+    """The DEAP tree of a named rule, of LISP or infix, or of a run directory's best program.
+
+    `define` is like the setting `language.define`.
+    """
+    if holds_run(rule):
+        return Run(rule).best()
+    _, entry = _entry(rule, define)
+    return to_tree(entry.program, entry.settings.run_language)
 
 
-def render(rule: Rule, form: str = "lisp") -> str:
+def render(rule: Rule, form: str = "lisp", *, define: Iterable[str] = ()) -> str:
     """The rule as `gpmod show --format` prints it."""
-    return written(_subject(rule).program, form)
+    kind, entry = _entry(rule, define)
+    return kind.written(entry, form)
+
+
+def primitive_set(
+    terminals: Iterable[str] = PAPER_TERMINALS,
+    operators: Iterable[str] = PAPER_OPERATORS,
+    *,
+    define: Iterable[str] = (),
+) -> gp.PrimitiveSetTyped:
+    """A new DEAP primitive set of these atoms and of random numbers; the paper's by default.
+
+    Atoms in `define` join a list that is left at its default.
+    """
+    language = with_definitions(PERCEPTRON, _texts(define))
+    defined = [atom for atom in language.definitions if not atom.built_in]
+    if terminals is PAPER_TERMINALS:
+        terminals = [*terminals, *(atom.name for atom in defined if not atom.arguments)]
+    if operators is PAPER_OPERATORS:
+        operators = [*operators, *(atom.name for atom in defined if atom.arguments)]
+    return deap_set(language, terminals, operators)
 
 
 def evaluate(
@@ -95,13 +127,9 @@ def evaluate(
     """
     if isinstance(rules, str | Path | gp.PrimitiveTree):
         return evaluate([rules], settings=settings, seed=seed, threads=threads, device=device)[0]
-    subjects = [_subject(rule, comparisons.simulated) for rule in rules]
-    team = Team(threads, device=device)
-    scores: dict[int, Score] = {}
-    for task, chosen_seed, places in jobs.group_by_task(subjects, None, _with_seed(settings, seed)):
-        found = comparisons.scores([subjects[place] for place in places], task, chosen_seed, team)
-        scores |= zip(places, found, strict=True)
-    return [scores[place] for place in range(len(subjects))]
+    query = _query(rules, _with_seed(settings, seed))
+    kind = _kind_with_rules(query)
+    return kind.scores(kind.entries(query), Team(threads, device=device))
 
 
 def predict(
@@ -111,32 +139,56 @@ def predict(
 
     The result has `t`, `error`, `cost`, `exponent`, `coefficient` and `statement`.
     """
-    subjects = [_subject(rule, comparisons.theoretical)]
-    return comparisons.predictions(subjects, None, settings or {}, t, Team(1))[0]
+    from gp_modulation.experiments.modulation.rules import theoretical_entries
+    from gp_modulation.experiments.modulation.theory import predictions
+
+    return predictions(theoretical_entries(_query([rule], settings or {})), t, Team(1))[0]
 
 
 def restricted_optima() -> list[Any]:
     """The rows of `gpmod theory --sights`: the best rule for each restricted sight."""
-    from gp_modulation.theory import sights
+    from gp_modulation.perceptron.theory import sights
 
     return sights.restricted_optima()
 
 
 def plot_curves(results: Mapping[str, Any], path: str | Path, *, dimension: int = 11) -> None:
     """Draw labelled results of `predict` and `evaluate`. `dimension` is the N of the latter."""
+    from gp_modulation.experiments.modulation.curves import ERROR_AGAINST_TIME, predicted_curve
     from gp_modulation.report.curves import Curve, save_plot
 
     curves = (
         Curve.simulated(label, result, dimension)
         if isinstance(result, Score)
-        else Curve.predicted(label, result)
+        else predicted_curve(label, result)
         for label, result in results.items()
     )
-    save_plot(Path(path), curves, "")
+    save_plot(Path(path), curves, ERROR_AGAINST_TIME, "")
 
 
-def _subject(rule: Rule, read: Callable[[str], Subject] = resolve) -> Subject:
-    return Subject("", from_tree(rule)) if isinstance(rule, gp.PrimitiveTree) else read(str(rule))
+def _texts(define: Iterable[str]) -> tuple[str, ...]:
+    return (define,) if isinstance(define, str) else tuple(define)
+
+
+def _query(rules: Iterable[Rule], changes: Mapping[str, Any]) -> Query:
+    return Query([r if isinstance(r, gp.PrimitiveTree) else str(r) for r in rules], changes)
+
+
+def _kind_with_rules(query: Query) -> type[ProgramExperiment]:
+    kind = kind_for(query)
+    if not issubclass(kind, ProgramExperiment):
+        raise InputError("this is not a run of programs, so it holds no rule")
+    return kind
+
+
+def _entry(rule: Rule, define: Iterable[str]) -> tuple[type[ProgramExperiment], Entry]:
+    texts = _texts(define)
+    query = _query([rule], {"language.define": texts} if texts else {})
+    kind = _kind_with_rules(query)
+    (entry,) = kind.entries(query)
+    if not entry.program:
+        raise InputError(f"'{entry.label}' is not a program, so it has no formula")
+    return kind, entry
 
 
 def _with_seed(settings: Mapping[str, Any] | None, seed: int | None) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
-from gp_modulation.experiments import EXPERIMENTS, experiment_class
+from gp_modulation.experiments.registry import EXPERIMENTS, experiment_class
 from gp_modulation.runs.configuration import built_in_names, locate
 from gp_modulation.runs.settings import fields
 

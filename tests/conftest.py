@@ -5,7 +5,9 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from gp_modulation.cli.main import main
-from gp_modulation.runs.halt import Halt
+from gp_modulation.parallel.halt import Halt
+
+pytest_plugins = ["tests.runs.fixtures"]
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=HealthCheck

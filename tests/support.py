@@ -6,9 +6,15 @@ import numpy as np
 from deap import gp
 from hypothesis import strategies as st
 
-from gp_modulation.language.atoms import ATOMS, OPERATORS, PAPER_OPERATORS, PAPER_TERMINALS, Scalar
-from gp_modulation.language.primitives import from_tree, primitive_set
+from gp_modulation import primitive_set
+from gp_modulation.language import operators
+from gp_modulation.language.atoms import Scalar
+from gp_modulation.language.forest import Forest
+from gp_modulation.language.operators import PAPER_OPERATORS
+from gp_modulation.language.program import join
+from gp_modulation.perceptron.language import PAPER_TERMINALS, PERCEPTRON, perceptron_rule
 
+OPERATORS = tuple(operator.name for operator in operators.OPERATORS)
 SMALL = {
     "evolution.population": 40,
     "evolution.generations": 6,
@@ -23,24 +29,28 @@ def flags(settings):
     return [word for key, value in settings.items() for word in ("--set", f"{key}={value}")]
 
 
+def forest_of(trees):
+    return Forest.of(trees, PERCEPTRON)
+
+
 def random_programs(count, seed, operators=PAPER_OPERATORS, terminals=PAPER_TERMINALS):
     """Trees from DEAP's own generator, as a user would make them."""
     random.seed(seed)
     primitives = primitive_set(terminals, operators)
-    return [from_tree(gp.PrimitiveTree(gp.genHalfAndHalf(primitives, 2, 6))) for _ in range(count)]
+    trees = (gp.PrimitiveTree(gp.genHalfAndHalf(primitives, 2, 6)) for _ in range(count))
+    return [perceptron_rule(str(tree)) for tree in trees]
 
 
 @st.composite
 def programs(draw, numbers=None, kind=Scalar, depth=4):
     """A Hypothesis strategy for programs of the whole language."""
-    names = [
-        name for name in PAPER_TERMINALS + OPERATORS * (depth > 0) if ATOMS[name].result is kind
-    ]
-    name = draw(st.sampled_from(names + ["number"] * 4 * (kind is Scalar)))
-    if name == "number":
+    names = (*PAPER_TERMINALS, "x", "Q", "t", *(OPERATORS if depth else ()))
+    atoms = [atom for atom in map(PERCEPTRON.find, names) if atom.result is kind]
+    atom = draw(st.sampled_from(atoms + [None] * 4 * (kind is Scalar)))
+    if atom is None:
         finite = st.floats(allow_nan=False, allow_infinity=False)
         return (draw(finite if numbers is None else numbers),)
-    return sum((draw(programs(numbers, k, depth - 1)) for k in ATOMS[name].arguments), (name,))
+    return join(atom, *(draw(programs(numbers, needed, depth - 1)) for needed in atom.arguments))
 
 
 def random_terminals(count=60, dimension=5):
@@ -55,6 +65,7 @@ def random_terminals(count=60, dimension=5):
         "sigma_J": np.sign(h),
         "S": S,
         "J": J,
+        "t": rng.uniform(0.1, 9, h.shape),
     }
 
 

@@ -39,7 +39,7 @@ def test_settings_may_be_dotted_or_nested():
         lambda: gp_modulation.parse("(abs)"),
         lambda: gp_modulation.evaluate("hebb", settings={"task.size": 3}),
         lambda: gp_modulation.evaluate("hebb", threads=0),
-        lambda: gp_modulation.primitive_set(operators=["sin"]),
+        lambda: gp_modulation.primitive_set(operators=["sinus"]),
         lambda: gp_modulation.render("hebb", "pdf"),
         lambda: gp_modulation.open_run(ROOT / "tests"),
     ],

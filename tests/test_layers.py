@@ -4,21 +4,19 @@ import ast
 from pathlib import Path
 
 import gp_modulation
+from gp_modulation.experiments.registry import EXPERIMENTS
 
 LAYERS = [
     {"__main__", "__init__"},
     {"cli"},
-    {"api", "diagnosis"},
-    {"report", "comparisons"},
-    {"jobs", "genotypes"},
+    {"api"},
     {"experiments"},
-    {"subjects"},
-    {"evolution", "backprop"},
-    {"analysis"},
-    {"perceptron", "theory"},
+    {"report", "search", "perceptron", "backprop"},
+    {"scoring"},
     {"language", "runs"},
-    {"numerics", "text"},
-    {"errors"},
+    {"parallel"},
+    {"numerics"},
+    {"common"},
 ]
 ROW = {part: row for row, parts in enumerate(LAYERS) for part in parts}
 PACKAGE = Path(gp_modulation.__file__).parent
@@ -47,5 +45,20 @@ def test_no_module_imports_from_its_own_row_or_above():
 
 
 def test_a_breach_is_noticed():
-    source = "def late():\n from gp_modulation import theory, runs\nimport gp_modulation.cli.main"
-    assert breaches("perceptron", source) == {"theory", "cli"}
+    source = "def late():\n from gp_modulation import search, runs\nimport gp_modulation.cli.main"
+    assert breaches("perceptron", source) == {"search", "cli"}
+
+
+def test_the_top_of_the_package_holds_only_the_ways_in():
+    assert {path.stem for path in PACKAGE.glob("*.py")} == {"__init__", "__main__", "api"}
+
+
+def test_only_the_registry_and_its_own_folder_name_an_experiment():
+    for name, (module, _) in EXPERIMENTS.items():
+        folder = PACKAGE.parent / Path(*module.split(".")).parent
+        shared = [PACKAGE / "api.py", *PACKAGE.glob("cli/*.py")]
+        for path in (*shared, *PACKAGE.glob("experiments/**/*.py")):
+            if path.parent != folder and path.name != "registry.py":
+                nodes = ast.walk(ast.parse(path.read_text()))
+                tests = (node for node in nodes if isinstance(node, ast.Compare | ast.MatchValue))
+                assert not any(repr(name) in ast.unparse(test) for test in tests), path

@@ -6,9 +6,8 @@ from pathlib import Path
 
 import gp_modulation
 from gp_modulation.cli.arguments import build_parser
-from gp_modulation.experiments import EXPERIMENTS, experiment_class
-from gp_modulation.language.atoms import OPERATORS, TERMINALS
-from gp_modulation.language.rules import NAMED_RULES
+from gp_modulation.experiments.registry import EXPERIMENTS, experiment_class
+from gp_modulation.perceptron.language import NAMED_RULES, PERCEPTRON
 from gp_modulation.runs.configuration import built_in_names
 from gp_modulation.runs.settings import fields
 
@@ -42,7 +41,8 @@ def surface():
         for key, field in fields(experiment_class(name).Settings).items():
             yield f"{name} {key} = {field.default}"
     yield from (f"configuration {name}" for name in built_in_names())
-    yield from (f"language {name}" for name in (*TERMINALS, *OPERATORS, *NAMED_RULES))
+    yield from (f"language {atom.name}" for atom in PERCEPTRON.public_atoms)
+    yield from (f"language {name}" for name in (*NAMED_RULES, "bound"))
 
 
 def test_the_public_surface_is_the_pinned_one():

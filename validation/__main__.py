@@ -10,7 +10,7 @@ from importlib import import_module
 from pathlib import Path
 
 import validation
-from gp_modulation.errors import suggestion
+from gp_modulation.common.errors import suggestion
 from validation import Claim
 
 

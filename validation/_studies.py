@@ -4,10 +4,10 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from gp_modulation.errors import Failure
-from gp_modulation.jobs import plan_study
+from gp_modulation.common.errors import Failure
+from gp_modulation.experiments.jobs import plan_study
+from gp_modulation.parallel.team import Team
 from gp_modulation.runs.directory import RunDirectory
-from gp_modulation.runs.team import Team
 
 
 def study(

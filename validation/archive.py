@@ -8,12 +8,12 @@ import statistics
 from collections.abc import Iterator
 from pathlib import Path
 
-from gp_modulation.language.parser import parse_program
 from gp_modulation.numerics.streams import derive_key
+from gp_modulation.parallel.team import Team
 from gp_modulation.perceptron.evaluator import Evaluator
+from gp_modulation.perceptron.language import perceptron_rule
 from gp_modulation.perceptron.task import Task
 from gp_modulation.runs.directory import RunDirectory
-from gp_modulation.runs.team import Team
 from validation import Claim
 from validation._studies import study
 
@@ -22,7 +22,7 @@ KEY = derive_key(0, "validation")
 
 
 def held_out_gaps(programs: list[str], task: Task, replicas: int = 16_384) -> list[float]:
-    scores = Evaluator(task, Team()).scores(list(map(parse_program, programs)), KEY, replicas)
+    scores = Evaluator(task, Team()).scores(list(map(perceptron_rule, programs)), KEY, replicas)
     return [score.gap for score in scores]
 
 

@@ -10,15 +10,15 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from gp_modulation.backprop.experiment import Backprop
 from gp_modulation.backprop.export import STEEPEST
-from gp_modulation.errors import Failure
-from gp_modulation.experiments import load_settings
+from gp_modulation.common.errors import Failure
+from gp_modulation.experiments.backprop.experiment import Backprop
+from gp_modulation.experiments.registry import load_settings
+from gp_modulation.parallel.team import Team
 from gp_modulation.runs.configuration import built_in_names
 from gp_modulation.runs.directory import RunDirectory
 from gp_modulation.runs.experiment import Record
 from gp_modulation.runs.study import Study
-from gp_modulation.runs.team import Team
 from validation import Claim
 
 SEEDS = [1, 2, 3]

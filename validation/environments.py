@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from gp_modulation.analysis.transfer import recovery
+from gp_modulation.experiments.programs.experiment import stored_program
 from gp_modulation.language.program import Program
-from gp_modulation.language.rules import read_rule
 from gp_modulation.numerics.streams import derive_key
+from gp_modulation.parallel.team import Team
+from gp_modulation.perceptron.analysis.transfer import recovery
 from gp_modulation.perceptron.evaluator import Evaluator
+from gp_modulation.perceptron.language import perceptron_rule
 from gp_modulation.perceptron.task import Task
-from gp_modulation.runs.team import Team
-from gp_modulation.subjects import best_program
 from validation import Claim
 from validation._studies import study
 
@@ -31,11 +31,11 @@ def claims(work: Path) -> Iterator[Claim]:
     for name in ENVIRONMENTS:
         (run,) = study(work / name, name, [1])
         result, task = run.result(), Task(**run.table()["task"])
-        (plain,) = Evaluator(task, Team()).scores([read_rule("variational")], KEY, 65_536)
+        (plain,) = Evaluator(task, Team()).scores([perceptron_rule("variational")], KEY, 65_536)
         rivals = {"hebb": result["hebb"]["gap"], "variational": plain.gap}
         expected = ", ".join(f"{rival} {gap:+.1%}" for rival, gap in rivals.items())
         beats = result["gap"] < min(rivals.values())
         yield f"{name}: the gap of seed 1 is under", expected, f"{result['gap']:+.2%}", beats
         if name == "switch":
-            yield _perseveration("a rule evolved for it", best_program(run))
-    yield _perseveration("variational", read_rule("variational"))
+            yield _perseveration("a rule evolved for it", stored_program(run)[0])
+    yield _perseveration("variational", perceptron_rule("variational"))

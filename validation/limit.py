@@ -7,15 +7,16 @@ from typing import Any
 import numpy as np
 
 from gp_modulation.language.program import Program
-from gp_modulation.language.rules import NAMED_RULES, read_rule, rule_lines
+from gp_modulation.language.rules import rule_lines
 from gp_modulation.numerics.streams import derive_key
+from gp_modulation.parallel.team import Team
+from gp_modulation.perceptron.bound import optimal_rule
 from gp_modulation.perceptron.evaluator import Evaluator
+from gp_modulation.perceptron.language import NAMED_RULES, perceptron_rule
 from gp_modulation.perceptron.reference import reference_score
 from gp_modulation.perceptron.task import Task
-from gp_modulation.perceptron.yardstick import yardstick
-from gp_modulation.runs.team import Team
-from gp_modulation.theory.environment import Environment
-from gp_modulation.theory.prediction import predict
+from gp_modulation.perceptron.theory.environment import Environment
+from gp_modulation.perceptron.theory.prediction import predict
 from validation import Claim
 
 TIMES = np.array([1, 2, 5, 10, 20])
@@ -37,7 +38,9 @@ POLE_IN_LENGTH, OVERFLOWS_FLOAT32 = 3, 10
 
 
 def winners() -> list[Program]:
-    return [read_rule(line) for _, line in rule_lines(Path(__file__).with_name("winners.txt"))]
+    return [
+        perceptron_rule(line) for _, line in rule_lines(Path(__file__).with_name("winners.txt"))
+    ]
 
 
 def _task(dimension: int, **keys: Any) -> Task:
@@ -51,7 +54,7 @@ def _difference(rule: Program | str, task: Task, curve: np.ndarray) -> float:
 
 
 def _simulated_difference(rule: Program | str, task: Task) -> float:
-    program = yardstick(task) if isinstance(rule, str) else rule
+    program = optimal_rule(task) if isinstance(rule, str) else rule
     (score,) = Evaluator(task, Team()).scores([program], derive_key(1, "limit"), REPLICAS, (1.0,))
     return _difference(rule, task, score.curve)
 
@@ -78,13 +81,13 @@ def _exceptions(evolved: list[Program]) -> Iterator[Claim]:
 
 def claims(work: Path) -> Iterator[Claim]:
     for rule in (*NAMED_RULES, "(+ 1 sigma_B)"):
-        yield _approach(rule, read_rule(rule))
+        yield _approach(rule, perceptron_rule(rule))
     for keys in ENVIRONMENTS:
         place = ", ".join(f"{key} = {value}" for key, value in keys.items())
         yield _approach(f"optimal, {place}", "optimal", **keys)
-        yield _approach(f"perceptron, {place}", read_rule("perceptron"), **keys)
+        yield _approach(f"perceptron, {place}", perceptron_rule("perceptron"), **keys)
     for name, rule in COMMITTEE_RULES.items():
-        yield _approach(f"{name}, in a committee", read_rule(rule), network="committee")
+        yield _approach(f"{name}, in a committee", perceptron_rule(rule), network="committee")
     evolved = winners()
     for number, program in enumerate(evolved, 1):
         follows = number not in (POLE_IN_LENGTH, OVERFLOWS_FLOAT32)

@@ -7,14 +7,14 @@ import math
 from collections.abc import Iterator
 from pathlib import Path
 
-from gp_modulation.language.rules import read_rule
 from gp_modulation.numerics.streams import derive_key
+from gp_modulation.parallel.team import Team
+from gp_modulation.perceptron.bound import optimal_rule
 from gp_modulation.perceptron.evaluator import Evaluator
+from gp_modulation.perceptron.language import perceptron_rule
 from gp_modulation.perceptron.reference import reference_score
-from gp_modulation.perceptron.score import Score
 from gp_modulation.perceptron.task import Task
-from gp_modulation.perceptron.yardstick import yardstick
-from gp_modulation.runs.team import Team
+from gp_modulation.scoring.score import Score
 
 # Fitness, its standard error, and e_g at the ages below.
 TABLE = {
@@ -42,7 +42,7 @@ def matches(score: Score, row: tuple[float, ...]) -> bool:
 def claims(work: Path) -> Iterator[tuple[str, str, str, bool]]:
     for task, table in ((Task(), TABLE), (Task(label_noise=0.1), NOISY_TABLE)):
         for rule, row in table.items():
-            program = yardstick(task) if rule == "bound" else read_rule(rule)
+            program = optimal_rule(task) if rule == "bound" else perceptron_rule(rule)
             (fast,) = Evaluator(task, Team()).scores([program], derive_key(1, "model"), 10**6)
             slow = reference_score(program, task, 30_000, seed=1)
             for name, score in (("fast", fast), ("reference", slow)):

@@ -4,18 +4,21 @@ import statistics
 import time
 from collections import Counter
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 
-from gp_modulation.analysis.onsets import ORDERS, order
-from gp_modulation.analysis.simplify import simplify
-from gp_modulation.analysis.statistics import Proportion, surprise_leads
-from gp_modulation.analysis.stored import StoredRun
-from gp_modulation.runs.team import Team
-from gp_modulation.subjects import best_program
+from gp_modulation.experiments.modulation.page import census_of
+from gp_modulation.experiments.programs.stored import StoredRun
+from gp_modulation.parallel.team import Team
+from gp_modulation.perceptron.analysis.onsets import ORDERS, order
+from gp_modulation.perceptron.analysis.statistics import Proportion, surprise_leads
+from gp_modulation.perceptron.language import perceptron_rule
+from gp_modulation.search.simplify import simplify
 from validation import Claim
 from validation._studies import study
 
 SEEDS = range(1, 61)
+_census = cache(census_of)
 CRITERIA = {
     "lesion 2%, share 0.5, 5 running": (0.02, 0.5, 5),
     "lesion 1%": (0.01, 0.5, 5),
@@ -34,7 +37,7 @@ def _tally(orders: list[str]) -> str:
 
 
 def _order_claims(name: str, runs: list[StoredRun]) -> Iterator[Claim]:
-    orders = [order(run.census.onsets(*CRITERIA[name])) for run in runs]
+    orders = [order(_census(run).onsets(*CRITERIA[name])) for run in runs]
     leads = surprise_leads(orders)
     yield (
         f"surprise leads, by {name}",
@@ -54,10 +57,10 @@ def _order_claims(name: str, runs: list[StoredRun]) -> Iterator[Claim]:
 
 def _simplification_claims(runs: list[StoredRun]) -> Iterator[Claim]:
     ratios, seconds = [], []
-    simplify(("abs", "h"), runs[0].evaluator)
+    simplify(perceptron_rule("abs(h)"), runs[0].scorer)
     for run in runs:
-        program, start = best_program(run.directory), time.process_time()
-        ratios.append(len(simplify(program, run.evaluator).program) / len(program))
+        program, start = run.best(), time.process_time()
+        ratios.append(len(simplify(program, run.scorer).program) / len(program))
         seconds.append(time.process_time() - start)
     ratio, spent = statistics.median(ratios), statistics.median(seconds)
     ours = f"{ratio:.0%}, in {spent:.1f} CPU s (at most {max(seconds):.1f})"
@@ -73,14 +76,14 @@ def claims(work: Path) -> Iterator[Claim]:
         yield f"good runs among seeds 1-{len(some)}", "about 6 of 15", str(good), holds
     yield from _simplification_claims(runs[:15])
     for trait in ("surprise", "performance"):
-        onsets = [onset for run in runs if (onset := run.census.onsets()[trait]) is not None]
+        onsets = [onset for run in runs if (onset := _census(run).onsets()[trait]) is not None]
         spread = f"median {statistics.median(onsets):g}, {min(onsets)} to {max(onsets)}"
         yield f"{trait} sets in", "in some runs", f"{len(onsets)} runs: {spread}", bool(onsets)
     for name in CRITERIA:
         yield from _order_claims(name, runs)
 
     controls = study(work / "control", "paper", SEEDS, {"evolution.selection": "none"})
-    censuses = [StoredRun(directory, team).census for directory in controls]
+    censuses = [census_of(StoredRun(directory, team)) for directory in controls]
     for name in (MAIN, "count, share 0.5"):
         orders = [order(census.onsets(*CRITERIA[name])) for census in censuses]
         mostly = orders.count("neither") > len(orders) / 2

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 import gp_modulation as gpm
-from gp_modulation.theory.sights import ranking
+from gp_modulation.perceptron.theory.sights import ranking
 from validation import Claim
 
 # The rule, its settings, e_g at t = 1, 2, 5, 10, 20 and 100, and the large-t law.

@@ -11,7 +11,7 @@ import numpy as np
 from numba.extending import overload
 
 from gp_modulation.numerics.jit import inline
-from gp_modulation.numerics.simd import Vector, fold, load, splat, store, total
+from gp_modulation.numerics.simd import Simd, fold, load, splat, store, total
 
 LANES = 8
 WIDE = 2 * LANES
@@ -21,9 +21,9 @@ UNITS = 2 * WIDE + LANES
 class Block(NamedTuple):
     """Has +, - and * with another block, or with a number on its right."""
 
-    a: Vector
-    b: Vector
-    c: Vector
+    a: Simd
+    b: Simd
+    c: Simd
 
 
 def _define(op: Callable[[Any, Any], Any]) -> None:
@@ -44,12 +44,12 @@ for _operator in (operator.add, operator.sub, operator.mul):
 
 
 @inline
-def zeros() -> Vector:
+def zeros() -> Simd:
     return Block(splat(0, WIDE), splat(0, WIDE), splat(0, LANES))
 
 
 @inline
-def read(array: np.ndarray, at: int) -> Vector:
+def read(array: np.ndarray, at: int) -> Simd:
     return Block(
         load(array, at, WIDE), load(array, at + WIDE, WIDE), load(array, at + 2 * WIDE, LANES)
     )
@@ -63,7 +63,7 @@ def write(array: np.ndarray, at: int, x: Block) -> None:
 
 
 @inline
-def read_momenta(array: np.ndarray, at: int) -> Vector:
+def read_momenta(array: np.ndarray, at: int) -> Simd:
     """With the narrow vector first, which keeps the wide ones aligned behind another block."""
     return Block(
         load(array, at + LANES, WIDE), load(array, at + LANES + WIDE, WIDE), load(array, at, LANES)

@@ -10,6 +10,8 @@ WIDTH = 16
 
 
 class Gene(NamedTuple):
+    """One heritable number, with its meaning and its limits."""
+
     name: str
     meaning: str
     first_range: float

@@ -19,6 +19,8 @@ LINE = 2 * UNITS
 
 
 class Layout(NamedTuple):
+    """Where a network's weights and a mapping's patterns lie in the kernel's arrays."""
+
     active: np.ndarray
     """The inputs that are on, pattern after pattern."""
     starts: np.ndarray

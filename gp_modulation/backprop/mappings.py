@@ -24,6 +24,8 @@ BITS, REGULAR, IRREGULAR = 9, 48, 12
 
 @dataclass(frozen=True, eq=False)
 class Mapping:
+    """The patterns to be learnt: binary inputs and their targets."""
+
     inputs: np.ndarray
     """Booleans, (patterns, input units)."""
     targets: np.ndarray

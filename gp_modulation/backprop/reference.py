@@ -14,6 +14,8 @@ from gp_modulation.backprop.settings import Learning
 
 @dataclass
 class Networks:
+    """A population's networks, as float64 arrays."""
+
     genes: np.ndarray
     weights: list[np.ndarray]
     """IH, HB, HO and OB, each as (networks, sending units, receiving units)."""

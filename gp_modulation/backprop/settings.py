@@ -12,14 +12,16 @@ from pydantic import Field, PrivateAttr, field_validator, model_validator
 from gp_modulation.backprop.genes import GENES, NAMES, OFFSETS
 from gp_modulation.backprop.mappings import Mapping, quasireg, what
 from gp_modulation.backprop.table import parse_mapping
-from gp_modulation.errors import InputError, suggestion
+from gp_modulation.common.errors import InputError, suggestion
+from gp_modulation.common.text import read_text
 from gp_modulation.runs.settings import MAX_STEPS, RunSettings, Section
-from gp_modulation.text import read_text
 
 BUILT_IN_MAPPINGS = {"what": "What", "quasireg": "QuasiReg"}
 
 
-class Task(Section):
+class MappingTask(Section):
+    """Which mapping the networks learn."""
+
     mapping: str = Field("what", min_length=1, description="`what`, `quasireg`, or a CSV file.")
     outputs: int | tuple[str, ...] = Field(
         9, description="For a file: how many last columns are targets, or their names."
@@ -49,6 +51,8 @@ class Task(Section):
 
 
 class Learning(Section):
+    """How a network learns, and which of its genes evolve."""
+
     cost: Literal["sse", "ce"] = Field("sse", description="Sum of squared errors or cross-entropy.")
     offsets: tuple[Literal["spo1", "spo2", "toff"], ...] = Field(
         (), description="The offsets that evolve; the others are 0. `ce` has no `spo2`."
@@ -87,6 +91,8 @@ class Learning(Section):
 
 
 class Evolution(Section):
+    """How the population of networks is renewed."""
+
     years: int = Field(45_000, ge=1, le=MAX_STEPS, description="The length of the run.")
     population: int = Field(100, ge=4, le=10**6, description="Networks alive at a time.")
     mutation_size: float = Field(
@@ -98,8 +104,10 @@ class Evolution(Section):
 
 
 class BackpropSettings(RunSettings):
+    """A run of the second paper's experiment."""
+
     experiment: Literal["backprop"] = "backprop"
-    task: Task = Task()
+    task: MappingTask = MappingTask()
     learning: Learning = Learning()
     evolution: Evolution = Evolution()
 

@@ -13,7 +13,7 @@ from unicodedata import normalize
 import numpy as np
 
 from gp_modulation.backprop.mappings import Mapping
-from gp_modulation.errors import InputError, suggestion
+from gp_modulation.common.errors import InputError, suggestion
 
 MAX_CELLS = 10**7
 SEPARATORS = "\t;,"  # a tie goes to the first, since a comma may be a decimal one
@@ -23,6 +23,8 @@ _NUMBERS = re.compile(r"[+-]?[\d\s.,;]+")
 
 
 class Row(NamedTuple):
+    """A row of the file that is not empty."""
+
     number: int
     cells: list[str]
     """Without white space around them, and without the empty ones at the end."""

@@ -13,7 +13,7 @@ import numpy as np
 from gp_modulation.backprop.blocks import LANES
 from gp_modulation.backprop.kernel import live
 from gp_modulation.backprop.layout import Layout, blank_networks, roll_momenta
-from gp_modulation.runs.team import Team
+from gp_modulation.parallel.team import Team
 
 # Work is counted in updates of a line of weights, of which a core does about 10⁸ a second.
 WORTH_A_THREAD = 60_000
@@ -28,7 +28,7 @@ def _split(slots: range, parts: int) -> list[range]:
     return [range(*ends) for ends in pairwise(edges)]
 
 
-class Race:
+class FastestWay:
     """Says which of some ways has lately been the fastest, and now and then retries another."""
 
     def __init__(self, ways: int) -> None:
@@ -45,6 +45,8 @@ class Race:
 
 
 class Trainer:
+    """Trains a population's networks, shared out over a team."""
+
     def __init__(self, layout: Layout, population: int, team: Team) -> None:
         self._layout, self._team = layout, team
         lines = len(layout.active) + len(layout.signs) * (layout.outputs + 1)
@@ -60,7 +62,7 @@ class Trainer:
             self._ways = [self._in_this_thread]
         elif work < TOO_BRIEF_TO_INTERRUPT and team.ranks == 1:
             self._ways.append(self._in_this_thread)
-        self._race = Race(len(self._ways))
+        self._race = FastestWay(len(self._ways))
 
     def blank(self) -> np.ndarray:
         """Room for this rank's weights."""

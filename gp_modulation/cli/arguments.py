@@ -5,19 +5,23 @@ import re
 from pathlib import Path
 from typing import Any, NoReturn
 
-from gp_modulation.errors import InputError
-from gp_modulation.runs.launcher import MAX_THREADS
+from gp_modulation.common.errors import InputError
+from gp_modulation.parallel.launcher import MAX_THREADS
 
 EVOLVING = ("run", "resume", "study")
 FORMATS = ("lisp", "infix", "tree", "latex", "python", "dot", "svg")
 
-_RULE = "a run directory, a named rule (hebb, perceptron, adatron, variational), LISP or infix"
+_RULE = (
+    "a run directory, a named rule (hebb, perceptron, adatron, variational, bound), LISP or infix"
+)
 _CONFIG = "a TOML file, or a built-in name such as paper, archive or backprop"
 _MAX_SEEDS = 100_000
 _MAX_SECONDS = 366 * 86400
 
 
 class _Parser(argparse.ArgumentParser):
+    """Raises its errors, so that they are reported like any other bad input."""
+
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message}\n(see {self.prog} --help)")
 
@@ -95,6 +99,7 @@ _FLAGS: dict[str, dict[str, Any]] = {
     },
 }
 _COMPUTE = ("--threads", "--device")
+_JUDGE = ("--config", "--set", "--seed", *_COMPUTE)
 _EVOLVE = ("--set", *_COMPUTE, "--time-limit")
 
 
@@ -125,7 +130,7 @@ def build_parser() -> argparse.ArgumentParser:
     add = command("status", "say how far a run or a study is", "--json")
     add("directory", type=Path, metavar="DIR")
 
-    add = command("show", "print a rule, or what a run evolved", "--set", "--seed", *_COMPUTE)
+    add = command("show", "print a rule, or what a run evolved", *_JUDGE)
     add("rule", metavar="DIR|RULE", help=_RULE)
     add("--generation", type=int, metavar="G", help="the best of generation G, counted from 0")
     add("--format", choices=FORMATS, type=str.lower, help="print this form alone")
@@ -134,13 +139,12 @@ def build_parser() -> argparse.ArgumentParser:
     add("--recommended", action="store_true", help="an archive run's short rule, not its best")
     add("--ancestry", action="store_true", help="list the rule's line of parents instead")
 
-    flags = ("--file", "--config", "--set", "--seed", "--json", *_COMPUTE)
+    flags = ("--file", "--json", *_JUDGE)
     add = command("evaluate", "score rules by simulation", "--plot", *flags)
     add("rules", nargs="*", metavar="RULE", help=f"{_RULE}; or bayes-scalar or bayes-full")
     add("--reference", action="store_true", help="use the slow float64 simulator")
     add("--transfer", action="store_true", help="also at other dimensions, lives and noise")
 
-    flags = ("--file", "--config", "--set", "--seed", "--json", *_COMPUTE)
     add = command("traits", "test by lesion whether rules use surprise and performance", *flags)
     add("rules", nargs="*", metavar="RULE", help=_RULE)
     add("--plot", type=Path, metavar="FILE", help="draw one rule's recovery from a new teacher")

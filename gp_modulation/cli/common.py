@@ -1,23 +1,19 @@
-"""What several commands do alike: read `--set` and rules, and print tables and progress."""
+"""What several commands do alike: read `--set` and rules, and show progress."""
 
-import json
 import sys
 import time
 from argparse import Namespace
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
-from rich.table import Table
 
-from gp_modulation.errors import InputError
-from gp_modulation.perceptron.task import Task
+from gp_modulation.common.errors import InputError
+from gp_modulation.experiments.kind import Query
+from gp_modulation.parallel.team import Team
 from gp_modulation.runs.configuration import parse_value, split_assignment
-from gp_modulation.runs.launcher import launcher
-from gp_modulation.runs.team import Team
-from gp_modulation.subjects import Subject, read_subjects, resolve
 
 _LOG_SECONDS = 60
 _LOG_LINES = 10
@@ -29,51 +25,11 @@ def changes(arguments: Namespace) -> dict[str, Any]:
     return asked if arguments.seed is None else asked | {"seed": arguments.seed}
 
 
-def subjects(arguments: Namespace, read: Callable[[str], Subject] = resolve) -> list[Subject]:
-    """The rules on the command line, and then those of `--file`."""
-    found = [read(rule) for rule in arguments.rules]
-    found += read_subjects(arguments.file, read) if arguments.file else []
-    if not found:
+def query_of(arguments: Namespace) -> Query:
+    """What a command that takes RULE... is about."""
+    if not (arguments.rules or arguments.file):
         raise InputError("give at least one RULE, or --file")
-    return found
-
-
-def check_plot(arguments: Namespace, curves: int, team: Team) -> None:
-    """Refuse a `--plot` that cannot be drawn, before the work."""
-    if arguments.plot:
-        from gp_modulation.report import curves as plots
-
-        team.lead(lambda: plots.check_plot(arguments.plot, curves))
-
-
-def print_json(value: Any) -> None:
-    print(json.dumps(value, allow_nan=False))
-
-
-def print_table(headings: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    """The first column is set to the left, and the others to the right."""
-    table = Table(box=None, pad_edge=False)
-    for place, heading in enumerate(headings):
-        table.add_column(heading, justify="right" if place else "left", overflow="fold")
-    for row in rows:
-        table.add_row(*map(str, row))
-    terminal = sys.stdout.isatty() and not launcher()  # Open MPI poses as one, even in a log
-    plain: dict[str, Any] = {} if terminal else {"width": 10_000, "color_system": None}
-    Console(markup=False, emoji=False, highlight=False, **plain).print(table)
-
-
-def fitness_cells(figures: dict[str, Any]) -> list[str]:
-    gap = figures.get("gap")
-    return [
-        f"{figures['fitness']:.1f} ± {figures['standard_error']:.1f}",
-        "" if gap is None else f"{gap:+.2%} ± {figures['gap_error']:.2%}",
-    ]
-
-
-def describe_task(task: Task) -> str:
-    unusual = task.model_dump(exclude_defaults=True, exclude={"dimension", "examples", "replicas"})
-    details = [f"{key} = {json.dumps(value)}" for key, value in unusual.items()]
-    return ", ".join([f"N = {task.dimension}", f"{task.examples} examples", *details])
+    return Query(arguments.rules, changes(arguments), arguments.config, arguments.file)
 
 
 @contextmanager
@@ -96,7 +52,8 @@ def progress(
 
         def log(done: int, total: int, note: str) -> None:
             nonlocal due
-            if every or done * _LOG_LINES % total < _LOG_LINES or time.monotonic() > due:
+            passes_a_tenth = done * _LOG_LINES % total < _LOG_LINES
+            if every or passes_a_tenth or time.monotonic() > due:
                 print(
                     f"{done}/{total} {unit}: {note}".removesuffix(": "), file=sys.stderr, flush=True
                 )

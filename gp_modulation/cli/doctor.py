@@ -2,16 +2,18 @@
 
 from argparse import Namespace
 
-from gp_modulation.cli.common import print_table
-from gp_modulation.diagnosis import examine, faults, hints
-from gp_modulation.errors import Failure
-from gp_modulation.runs.team import Team
+from gp_modulation.common.errors import Failure
+from gp_modulation.parallel.diagnosis import examine_rank, faults, hints
+from gp_modulation.parallel.team import Team
+from gp_modulation.perceptron.self_test import self_test
+from gp_modulation.report.terminal import print_table
+from gp_modulation.runs.provenance import describe_start
 
 _COLUMNS = ("host", "mpi", "threads", "cores", "cpu", "vector_bits", "cache", "self_test")
 
 
 def command(arguments: Namespace, team: Team) -> None:
-    reports = team.share(examine(team))
+    reports = team.share(describe_start(team) | examine_rank() | self_test(team))
     print_table(
         ["rank", *(column.replace("_", " ") for column in _COLUMNS)],
         ([rank, *(r[column] or "none" for column in _COLUMNS)] for rank, r in enumerate(reports)),

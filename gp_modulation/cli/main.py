@@ -10,10 +10,10 @@ from io import TextIOWrapper
 from pathlib import Path
 
 from gp_modulation.cli.arguments import EVOLVING, parse_arguments
-from gp_modulation.errors import Failure, InputError, Stopped
-from gp_modulation.runs.halt import Halt
-from gp_modulation.runs.launcher import NoLibrary, connect, launcher
-from gp_modulation.runs.notices import show_notices
+from gp_modulation.common.errors import Failure, InputError, Stopped
+from gp_modulation.parallel.halt import Halt
+from gp_modulation.parallel.launcher import NoLibrary, connect, launcher
+from gp_modulation.parallel.notices import show_notices
 
 _GRACE_SECONDS = 3
 
@@ -60,7 +60,7 @@ def _dispatch(words: list[str], halt: Halt, speaks: bool) -> None:
     arguments = parse_arguments(words)
     if arguments.time_limit:
         halt.after(arguments.time_limit)
-    from gp_modulation.runs.team import Team
+    from gp_modulation.parallel.team import Team
 
     team = Team(arguments.threads, communicator, halt, arguments.device)
     with team.together():

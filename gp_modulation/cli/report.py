@@ -3,9 +3,9 @@
 from argparse import Namespace
 
 from gp_modulation.cli.common import progress
-from gp_modulation.errors import InputError
-from gp_modulation.report.page import write_report
-from gp_modulation.runs.team import Team
+from gp_modulation.common.errors import InputError
+from gp_modulation.experiments.reports import write_report
+from gp_modulation.parallel.team import Team
 
 
 def command(arguments: Namespace, team: Team) -> None:

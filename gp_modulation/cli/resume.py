@@ -2,12 +2,12 @@
 
 from argparse import Namespace
 
-from gp_modulation import jobs
 from gp_modulation.cli import run, study
 from gp_modulation.cli.common import changes
-from gp_modulation.experiments import settings_in
+from gp_modulation.experiments import jobs
+from gp_modulation.experiments.registry import settings_in
+from gp_modulation.parallel.team import Team
 from gp_modulation.runs.directory import RunDirectory, holds_study
-from gp_modulation.runs.team import Team
 
 
 def command(arguments: Namespace, team: Team) -> None:

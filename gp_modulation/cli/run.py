@@ -1,16 +1,15 @@
 """`gpmod run`."""
 
 from argparse import Namespace
-from importlib import import_module
 from pathlib import Path
 
-from gp_modulation import jobs
 from gp_modulation.cli.common import changes, progress
-from gp_modulation.experiments import experiment_class, load_settings
+from gp_modulation.experiments import jobs
+from gp_modulation.experiments.registry import experiment_class, load_settings
+from gp_modulation.parallel.team import Team
 from gp_modulation.runs.experiment import Record
 from gp_modulation.runs.loop import step_name
 from gp_modulation.runs.settings import RunSettings
-from gp_modulation.runs.team import Team
 
 
 def command(arguments: Namespace, team: Team) -> None:
@@ -29,5 +28,5 @@ def conduct(settings: RunSettings, out: Path | None, team: Team, resume: bool) -
 
         path, result = jobs.conduct_run(settings, out, team, resume, watch)
     if team.rank == 0:
-        import_module(f"gp_modulation.cli.{settings.experiment}").print_result(settings, result)
+        kind.print_result(settings, result)
         print(f"\nSaved in {path}")

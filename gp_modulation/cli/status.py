@@ -3,11 +3,11 @@
 from argparse import Namespace
 from pathlib import Path
 
-from gp_modulation import jobs
-from gp_modulation.cli.common import print_json
 from gp_modulation.cli.study import print_summary
+from gp_modulation.experiments import jobs
+from gp_modulation.parallel.team import Team
+from gp_modulation.report.terminal import print_json
 from gp_modulation.runs.directory import holds_study
-from gp_modulation.runs.team import Team
 
 
 def command(arguments: Namespace, team: Team) -> None:

@@ -3,14 +3,15 @@
 from argparse import Namespace
 from typing import Any
 
-from gp_modulation import jobs
-from gp_modulation.cli.common import changes, print_table, progress
-from gp_modulation.errors import Failure, InputError, Stopped
+from gp_modulation.cli.common import changes, progress
+from gp_modulation.common.errors import Failure, InputError, Stopped
+from gp_modulation.experiments import jobs
+from gp_modulation.parallel.team import Team
+from gp_modulation.report.terminal import print_table
 from gp_modulation.runs.configuration import split_assignment, split_values
 from gp_modulation.runs.experiment import Record
 from gp_modulation.runs.loop import how_to_resume
 from gp_modulation.runs.study import LABELS, Study
-from gp_modulation.runs.team import Team
 
 
 def command(arguments: Namespace, team: Team) -> None:

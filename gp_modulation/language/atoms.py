@@ -1,98 +1,117 @@
-"""The one table of atoms. The parser, printers, DEAP set and reference all follow from it."""
+"""What trees are made of, besides numbers: inputs, operators and defined atoms.
 
+An atom is equal only to itself, so two languages may give one name different meanings.
+"""
+
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
-import numpy as np
-
-TINY = 1e-12
-EXP_LIMIT = 30.0
+Interval = tuple[float, float]
+ANY_VALUE = (-math.inf, math.inf)
 
 
 class Scalar:
-    """The type of a number. As an array it has the shape (..., 1), to broadcast over vectors."""
+    """The type of a number. Beside vectors, an array of numbers has the shape (..., 1)."""
 
 
 class Vector:
-    """The type of S and J, arrays of the shape (..., N)."""
+    """The type of a vector, which as an array has the shape (..., N)."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Atom:
+    """A node's name, with the types that it returns and takes."""
+
     name: str
-    result: type
+    result: type = Scalar
     arguments: tuple[type, ...] = ()
-    function: Callable[..., Any] | None = None
-    """The float64 definition, for an operator."""
+
+    def __repr__(self) -> str:
+        return repr(self.name)
+
+    @cached_property
+    def expansion(self) -> "Expansion":
+        return Expansion(1, (1,) * len(self.arguments), 1 if self.arguments else 0)
+
+
+class Expansion(NamedTuple):
+    """At most how large an atom is when all definitions are written out."""
+
+    nodes: int
+    """Apart from its arguments."""
+    copies: tuple[int, ...]
+    """How often each argument appears."""
+    depth: int
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Input(Atom):
+    """Something that a learner shows to its rule."""
+
+    is_sign: bool = False
+    """Whether it is always +1 or −1."""
+    latex: str = ""
+    """By default it is made from the name."""
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Operator(Atom):
+    """A built-in function. Its entry in `operators.py` holds all that there is to know of it."""
+
+    float64: Callable[..., Any]
+    """What it means, on NumPy arrays."""
+    float32: Any = None
+    """The same on vector lanes, for the CPU and the GPU. Operators on vectors have none."""
+    effort: int = 1
+    """Its rough time beside that of an addition, for sharing out work."""
+    commutes: bool = False
+    interval: Callable[..., Interval] = lambda *_: ANY_VALUE
+    """Its values lie in this, given an interval for each argument."""
+    is_even: bool = False
+    """Whether it ignores its argument's sign."""
+    is_protected_on: Callable[..., bool] = lambda *_: False
+    """Whether, on these intervals, it can differ from the mathematical function."""
     identifier: str = ""
-    """Its name in DEAP trees, where `name` is not a Python identifier."""
+    """Its name in Python and DEAP, where `name` is not an identifier."""
     symbol: str = ""
-    """What stands between its arguments in infix."""
+    """What stands between its arguments in infix. Without one it is written as a call."""
+    latex: str = ""
+    """With %s for each argument."""
+    protected_latex: str = ""
+    """The form for where its protection matters."""
+    numpy: str = ""
+    """Source that defines it in an exported module, unless its symbol serves."""
+
+    @property
+    def python_name(self) -> str:
+        return self.identifier or self.name
 
 
-def _divide(a: Any, b: Any) -> Any:
-    tiny = np.abs(b) < TINY
-    return np.where(tiny, 1.0, a / np.where(tiny, 1.0, b))
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Definition(Atom):
+    """A name for a formula. It is one node to the search, and its body to all that computes."""
 
+    parameters: tuple[Input, ...]
+    body: tuple[Atom | float, ...]
+    """In prefix order, with any other definitions already written out."""
+    body_depth: int
+    text: str
+    """As it was given."""
+    built_in: bool = False
+    """Whether it belongs to the learner, so that every run of that learner knows it."""
 
-def cdf(x: Any) -> Any:
-    from scipy.special import ndtr  # late, like the next: SciPy is slow to import
+    @cached_property
+    def inputs(self) -> frozenset[Input]:
+        """The learner's inputs that it reads."""
+        return frozenset(node for node in self.body if isinstance(node, Input)) - {*self.parameters}
 
-    return ndtr(x)
-
-
-def mills(x: Any) -> Any:
-    from scipy.special import erfcx
-
-    return np.sqrt(2 / np.pi) / erfcx(-x / np.sqrt(2))
-
-
-_ONE, _TWO, _VECTORS = (Scalar,), (Scalar, Scalar), (Vector, Vector)
-ATOMS = {
-    atom.name: atom
-    for atom in (
-        Atom("h", Scalar),
-        Atom("sigma_B", Scalar),
-        Atom("sigma_J", Scalar),
-        Atom("S", Vector),
-        Atom("J", Vector),
-        Atom("h2", Scalar),
-        Atom("h3", Scalar),
-        Atom("rho", Scalar),
-        Atom("+", Scalar, _TWO, np.add, "add", "+"),
-        Atom("-", Scalar, _TWO, np.subtract, "sub", "-"),
-        Atom("*", Scalar, _TWO, np.multiply, "mul", "*"),
-        Atom("/", Scalar, _TWO, _divide, "div", "/"),
-        Atom("abs", Scalar, _ONE, np.abs),
-        Atom("sqrt", Scalar, _ONE, lambda x: np.sqrt(np.abs(x))),
-        Atom("exp", Scalar, _ONE, lambda x: np.exp(np.clip(x, -EXP_LIMIT, EXP_LIMIT))),
-        Atom("log", Scalar, _ONE, lambda x: np.log(np.maximum(np.abs(x), TINY))),
-        Atom("dot", Scalar, _VECTORS, lambda u, v: np.einsum("...i,...i", u, v)[..., None]),
-        Atom("vadd", Vector, _VECTORS, np.add, symbol="+"),
-        Atom("vsub", Vector, _VECTORS, np.subtract, symbol="-"),
-        Atom("scale", Vector, (Scalar, Vector), np.multiply, symbol="*"),
-        Atom("min", Scalar, _TWO, np.minimum),
-        Atom("max", Scalar, _TWO, np.maximum),
-        Atom("step", Scalar, _ONE, lambda x: np.where(x > 0, 1.0, 0.0)),
-        Atom("tanh", Scalar, _ONE, np.tanh),
-        Atom("cdf", Scalar, _ONE, cdf),
-        Atom("mills", Scalar, _ONE, mills),
-    )
-}
-
-INFORMED = "rho"
-"""The true overlap. Only the yardstick for a moving teacher reads it; no user's rule may."""
-COMMITTEE_FIELDS = ("h2", "h3")
-
-TERMINALS = tuple(name for name, a in ATOMS.items() if not a.arguments and name != INFORMED)
-OPERATORS = tuple(name for name, atom in ATOMS.items() if atom.arguments)
-PAPER_TERMINALS = ("h", "sigma_B", "sigma_J", "S", "J")
-PAPER_OPERATORS = tuple("+ - * / abs sqrt exp log dot vadd vsub scale".split())
-
-SPELLINGS = {
-    **{name.lower(): name for name in TERMINALS + OPERATORS},
-    **{atom.identifier: name for name, atom in ATOMS.items() if atom.identifier},
-    **{"σ_b": "sigma_B", "σb": "sigma_B", "σ_j": "sigma_J", "σj": "sigma_J", "ln": "log"},
-}
-"""The atom that each accepted spelling, in lower case, stands for."""
+    @cached_property
+    def expansion(self) -> Expansion:
+        copies = [self.body.count(parameter) for parameter in self.parameters]
+        nodes, depth = len(self.body) - sum(copies), self.body_depth
+        if not self.parameters:
+            return Expansion(nodes, (), depth)
+        return Expansion(max(1, nodes), tuple(max(1, count) for count in copies), max(1, depth))

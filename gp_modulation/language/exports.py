@@ -1,35 +1,33 @@
-"""Programs for papers and for other code: LaTeX, a NumPy module and Graphviz dot."""
+"""Programs for papers and for other code: LaTeX, a NumPy module and Graphviz dot.
 
-from typing import NamedTuple
+Defined atoms are written out, so that an export stands alone.
+"""
 
-from gp_modulation.language.atoms import ATOMS, COMMITTEE_FIELDS, PAPER_TERMINALS
-from gp_modulation.language.bounds import protection_matters
-from gp_modulation.language.parser import PRECEDENCE
-from gp_modulation.language.printers import infix, spell
-from gp_modulation.language.program import Node, Program, fold, parents
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from gp_modulation.language.atoms import Atom, Input, Operator, Scalar
+from gp_modulation.language.intervals import protection_matters
+from gp_modulation.language.language import Language
+from gp_modulation.language.operators import DOT, OPERATORS
+from gp_modulation.language.printers import by_rule, spell
+from gp_modulation.language.program import Program, atoms_in, expand, fold, join, parents, trees
 
 LATEX_LEGEND = (
-    "A star marks a protection that can matter: [a/b]* is 1 where |b| < 1e-12, "
-    "exp* clamps its argument to ±30, and ln* x is ln max(|x|, 1e-12)."
+    "A star marks a protection that can matter: [a/b]* is 1 where |b| < 1e-12, as is [|b|^p]* for "
+    "p < 0; exp* clamps its argument to ±30, and ln* x is ln max(|x|, 1e-12)."
 )
 
-_SYMBOLS = {
-    "sigma_B": r"\sigma_B",
-    "sigma_J": r"\sigma_J",
-    "S": r"\mathbf{S}",
-    "J": r"\mathbf{J}",
-    "h2": "h_2",
-    "h3": "h_3",
-    "log": r"\ln",
-    "cdf": r"\Phi",
-    "step": r"\Theta",
-    "mills": "M",
-    **{name: f"\\{name}" for name in ("exp", "min", "max", "tanh")},
-}
-_SUM, _PRODUCT, _ATOMIC = 1, 2, 3
+_GREEK = (
+    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau phi "
+    "chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega"
+).split()
+_SIGNED, _SUM, _PRODUCT, _ATOMIC = range(4)
 
 
 class _Typeset(NamedTuple):
+    """A branch in LaTeX, with how tightly it binds."""
+
     text: str
     level: int
     branch: Program
@@ -39,84 +37,81 @@ class _Typeset(NamedTuple):
         return self.text if self.level >= level else rf"\left({self.text}\right)"
 
 
+def latex_name(name: str) -> str:
+    if name in _GREEK:
+        return f"\\{name}"
+    if len(name) == 1:
+        return name
+    return r"\mathrm{" + name.replace("_", r"\_") + "}"
+
+
 def _latex_number(number: float) -> tuple[str, int]:
     digits, _, power = f"{number:.6g}".partition("e")
     text = rf"{digits} \times 10^{{{int(power)}}}" if power else digits
-    return text, _SUM if text.startswith("-") else _PRODUCT if power else _ATOMIC
+    if text.startswith("-"):
+        return text, _SUM
+    return text, _PRODUCT if power else _ATOMIC
 
 
-def _latex_operator(name: str, *parts: _Typeset) -> tuple[str, int]:
-    first, last, symbol = parts[0], parts[-1], ATOMS[name].symbol
-    protected = protection_matters(name, *(part.branch for part in parts))
-    if name == "/":
-        fraction = rf"\frac{{{first.text}}}{{{last.text}}}"
-        return (rf"\left[{fraction}\right]^{{*}}" if protected else fraction), _ATOMIC
-    if name == "dot":
+def _latex_operator(operator: Operator, *parts: _Typeset) -> tuple[str, int]:
+    if operator.latex:
+        protected = protection_matters(operator, *(part.branch for part in parts))
+        template = operator.protected_latex if protected else operator.latex
+        return template % tuple(part.text for part in parts), _ATOMIC
+    first, last = parts
+    if operator is DOT:
         return rf"({first.within(_ATOMIC)} \cdot {last.within(_ATOMIC)})", _ATOMIC
-    if symbol == "*":
-        left = first.text if len(first.branch) == 1 else first.within(_PRODUCT)
-        right = last.within(_PRODUCT)
-        joint = r" \cdot " if right[0].isdigit() or right.startswith(r"\frac") else r"\,"
-        text = f"-{right}" if left == "-1" and right[0] != "-" else left + joint + right
-        return text, _PRODUCT
-    if symbol:
-        return f"{first.text} {symbol} {last.within(PRECEDENCE[symbol] + (symbol == '-'))}", _SUM
-    magnitude = rf"\left|{first.text}\right|"
-    if name in ("abs", "sqrt"):
-        root = rf"\sqrt{{{magnitude if protected else first.text}}}"
-        return (magnitude if name == "abs" else root), _ATOMIC
-    function = _SYMBOLS.get(name, rf"\operatorname{{{name}}}") + "^{*}" * protected
-    return rf"{function}\left({', '.join(part.text for part in parts)}\right)", _ATOMIC
+    if last.text.startswith("-"):
+        last = last._replace(level=_SIGNED)
+    if operator.symbol != "*":
+        right = last.within(_PRODUCT if operator.symbol == "-" else _SUM)
+        return f"{first.text} {operator.symbol} {right}", _SUM
+    left = first.text if len(first.branch) == 1 else first.within(_PRODUCT)
+    right = last.within(_PRODUCT)
+    if left == "-1":
+        return f"-{right}", _PRODUCT
+    needs_dot = right[0].isdigit() or right.startswith(r"\frac")
+    return left + (r" \cdot " if needs_dot else r"\,") + right, _PRODUCT
 
 
-def latex(program: Program) -> str:
+def latex(tree: Program) -> str:
     """For math mode, with numbers to six digits. See `LATEX_LEGEND`."""
 
-    def visit(node: Node, *parts: _Typeset) -> _Typeset:
-        branch = sum((part.branch for part in parts), (node,))
-        if not isinstance(node, str):
-            return _Typeset(*_latex_number(node), branch)
-        if not parts:
-            return _Typeset(_SYMBOLS.get(node, node), _ATOMIC, branch)
-        if node in ("*", "+", "-", "scale") and parts[1].text.startswith("-"):
-            parts = parts[0], parts[1]._replace(level=0)
-        return _Typeset(*_latex_operator(node, *parts), branch)
+    def visit(node: Any, *parts: _Typeset) -> _Typeset:
+        branch = join(node, *(part.branch for part in parts))
+        if isinstance(node, Operator):
+            return _Typeset(*_latex_operator(node, *parts), branch)
+        if isinstance(node, Input):
+            return _Typeset(node.latex or latex_name(node.name), _ATOMIC, branch)
+        return _Typeset(*_latex_number(node), branch)
 
-    return fold(program, visit).text
+    return fold(expand(tree), visit).text
 
 
-_NUMPY = {
-    "/": "def div(a, b):\n    return 1.0 if np.abs(b) < 1e-12 else a / b",
-    "sqrt": "def sqrt(x):\n    return np.sqrt(np.abs(x))",
-    "exp": "def exp(x):\n    return np.exp(np.clip(x, -30.0, 30.0))",
-    "log": "def log(x):\n    return np.log(np.maximum(np.abs(x), 1e-12))",
-    "step": "def step(x):\n    return 1.0 if x > 0 else 0.0",
-    "dot": "dot = np.dot",
-    "tanh": "tanh = np.tanh",
-    "cdf": "def cdf(x):\n    return 0.5 * math.erfc(-x / math.sqrt(2.0))",
-    "mills": """def mills(x):
-    if x < -30.0:  # both tails underflow, so take their ratio's continued fraction
-        return -x - 1 / (x + 2 / (x + 3 / (x + 4 / (x + 5 / x))))
-    return np.exp(-0.5 * x * x) * math.sqrt(2 / math.pi) / math.erfc(-x / math.sqrt(2.0))""",
-}
+def numpy_module(docstring: str, program: Program, functions: Iterable[str]) -> str:
+    """Source that needs only NumPy: the operators that the program uses, and then the functions."""
+    used = atoms_in(expand(program))
+    operators = [operator.numpy for operator in OPERATORS if operator in used and operator.numpy]
+    imports = "import numpy as np"
+    if any("math." in source for source in operators):
+        imports = f"import math\n\n{imports}"
+    return "\n\n\n".join([f'"""{docstring}"""\n\n{imports}', *operators, *functions])
 
 
-def python_module(program: Program) -> str:
-    """Source that needs only NumPy, and defines `modulation` for one example."""
-    fields = COMMITTEE_FIELDS if set(program) & set(COMMITTEE_FIELDS) else ()
-    imports = "import math\n\n" * bool({"cdf", "mills"} & set(program)) + "import numpy as np"
-    function = (
-        f"def modulation({', '.join(PAPER_TERMINALS + fields)}):\n"
-        "    S, J = np.asarray(S, dtype=float), np.asarray(J, dtype=float)\n"
-        f"    return float({infix(program, as_python=True)})"
-    )
-    heading = '"""F for one example, in the update J += F * sigma_B * S / N."""'
-    operators = [source for name, source in _NUMPY.items() if name in program]
-    return "\n\n\n".join([f"{heading}\n\n{imports}", *operators, function])
-
-
-def dot(program: Program) -> str:
-    lines = [f'  n{place} [label="{spell(node)}"];' for place, node in enumerate(program)]
-    lines += [f"  n{above} -> n{place};" for place, above in enumerate(parents(program)) if place]
+def graphviz(program: Program) -> str:
+    """A graph that holds each tree of the program."""
+    lines, first = [], 0
+    for tree in trees(program):
+        lines += [f'  n{first + i} [label="{spell(node)}"];' for i, node in enumerate(tree)]
+        lines += [f"  n{first + up} -> n{first + i};" for i, up in enumerate(parents(tree)) if i]
+        first += len(tree)
     settings = ["  ordering=out;", "  node [shape=box, style=rounded];", "  edge [arrowhead=none];"]
     return "\n".join(["digraph modulation {", *settings, *lines, "}"])
+
+
+def under_names(program: Program, language: Language) -> Program:
+    """For drawings: if there are several rules, each tree gets its rule's name as a new root."""
+    if len(language.rules) == 1:
+        return program
+    named = by_rule(program, language).items()
+    return sum((join(Atom(f"{rule} =", Scalar, (Scalar,)), tree) for rule, tree in named), ())

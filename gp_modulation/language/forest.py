@@ -1,78 +1,98 @@
 """Many programs in one flat array, which is how kernels breed and compile them.
 
-A node is an int64: a number's float64 bits, or the complement of an atom's place in the table.
+A node is an int64: a number's float64 bits, or the complement of its atom's place in the language.
 The two cannot clash, as small negative integers are the bits of NaNs.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
-from gp_modulation.language.atoms import ATOMS, Vector
+from gp_modulation.common.errors import InputError
+from gp_modulation.language.language import MAX_ATOMS, Language
 from gp_modulation.language.program import Program
 from gp_modulation.numerics.jit import inline, loop
 
-NAMES = tuple(ATOMS)
-NUMBER = len(NAMES)
-"""The place that stands for all numbers in the tables below."""
-PLACE = {name: place for place, name in enumerate(NAMES)}
-
-ARITY = np.array([len(atom.arguments) for atom in ATOMS.values()] + [0])
-IS_VECTOR = np.array([int(atom.result is Vector) for atom in ATOMS.values()] + [0])
+NUMBER = -1
+"""The place of all numbers. A table by place has a last row for them."""
 
 
 @inline
-def atom_of(node: int) -> int:
-    return ~node if -NUMBER <= node < 0 else NUMBER
+def place_of(node: int) -> int:
+    return ~node if -MAX_ATOMS <= node < 0 else NUMBER
+
+
+@inline
+def number_node(value: float) -> np.int64:
+    return np.float64(value).view(np.int64)
+
+
+@inline
+def number_in(node: int) -> float:
+    return np.int64(node).view(np.float64)
 
 
 @loop
-def branch_end(nodes: np.ndarray, start: int) -> int:
-    end, missing = start + 1, ARITY[atom_of(nodes[start])]
+def end_of_branch(arities: np.ndarray, nodes: np.ndarray, start: int) -> int:
+    """Where the branch that begins at `start` ends, given the arity of each place."""
+    end, missing = start, 1
     while missing:
-        missing += ARITY[atom_of(nodes[end])] - 1
+        missing += arities[place_of(nodes[end])] - 1
         end += 1
     return end
 
 
+def arities_of(language: Language) -> np.ndarray:
+    return np.array([len(atom.arguments) for atom in language.atoms] + [0])
+
+
 @dataclass(frozen=True)
 class Forest:
+    """Some programs of one language."""
+
+    language: Language
     nodes: np.ndarray
     starts: np.ndarray
     """Program i is nodes[starts[i] : starts[i + 1]]."""
 
     @classmethod
-    def of(cls, programs: Iterable[Program]) -> "Forest":
+    def of(cls, programs: Iterable[Program], language: Language) -> "Forest":
         programs = list(programs)
         flat = [node for program in programs for node in program]
-        places = np.array([PLACE.get(node, NUMBER) for node in flat], np.int64)  # type: ignore[arg-type]
+        places = np.array([language.places.get(node, NUMBER) for node in flat], np.int64)
+        # A foreign atom is no number either, and is refused here.
         numbers = np.array([flat[i] for i in np.flatnonzero(places == NUMBER).tolist()], np.float64)
-        return cls._assemble(places, numbers, np.array([len(p) for p in programs], np.int64))
+        return cls._assemble(language, places, numbers, np.array([len(p) for p in programs], int))
 
     @classmethod
-    def _assemble(cls, places: np.ndarray, numbers: np.ndarray, sizes: np.ndarray) -> "Forest":
+    def _assemble(
+        cls, language: Language, places: np.ndarray, numbers: np.ndarray, sizes: np.ndarray
+    ) -> "Forest":
         nodes = ~places
         nodes[places == NUMBER] = numbers.view(np.int64)
-        return cls(nodes, np.concatenate(([0], np.cumsum(sizes, dtype=np.int64))))
+        return cls(language, nodes, np.concatenate(([0], np.cumsum(sizes, dtype=np.int64))))
 
     def __len__(self) -> int:
         return len(self.starts) - 1
 
+    def __iter__(self) -> Iterator[Program]:
+        return map(self.__getitem__, range(len(self)))
+
     def __add__(self, other: "Forest") -> "Forest":
         starts = np.concatenate((self.starts, other.starts[1:] + self.starts[-1]))
-        return Forest(np.concatenate((self.nodes, other.nodes)), starts)
+        return Forest(self.language, np.concatenate((self.nodes, other.nodes)), starts)
 
     def take(self, slots: np.ndarray) -> "Forest":
         sizes = self.sizes[slots]
         starts = np.concatenate(([0], np.cumsum(sizes)))
         shifts = np.repeat(self.starts[slots] - starts[:-1], sizes)
-        return Forest(self.nodes[shifts + np.arange(starts[-1])], starts)
+        return Forest(self.language, self.nodes[shifts + np.arange(starts[-1])], starts)
 
     def __getitem__(self, index: int) -> Program:
-        nodes = self.nodes[self.starts[index] : self.starts[index + 1]]
+        nodes, atoms = self.nodes[self.starts[index] : self.starts[index + 1]], self.language.atoms
         pairs = zip(nodes.tolist(), nodes.view(np.float64).tolist(), strict=True)
-        return tuple(NAMES[~node] if -NUMBER <= node < 0 else number for node, number in pairs)
+        return tuple(atoms[~node] if -MAX_ATOMS <= node < 0 else number for node, number in pairs)
 
     @property
     def sizes(self) -> np.ndarray:
@@ -80,20 +100,25 @@ class Forest:
 
     @property
     def places(self) -> np.ndarray:
-        """Each node's place in the table of atoms, or `NUMBER`."""
-        return np.minimum((~self.nodes).view(np.uint64), NUMBER).astype(np.uint8)
+        """Each node's place in the language. That of a number is one past the last atom's."""
+        return np.minimum((~self.nodes).view(np.uint64), len(self.language.atoms)).astype(np.uint8)
 
     def pack(self) -> dict[str, np.ndarray]:
-        """Arrays to store. They name their atoms, and so outlive changes to the table."""
-        places = self.places
+        """Arrays to store. They name their atoms, and so outlive changes to the language."""
+        places, names = self.places, [atom.name for atom in self.language.atoms]
         return {
-            "names": np.array(NAMES),
+            "names": np.array(names),
             "atoms": places,
-            "numbers": self.nodes.view(np.float64)[np.flatnonzero(places == NUMBER)],
+            "numbers": self.nodes.view(np.float64)[np.flatnonzero(places == len(names))],
             "sizes": self.sizes.astype(np.int32),
         }
 
     @classmethod
-    def unpack(cls, arrays: Mapping[str, np.ndarray]) -> "Forest":
-        places = np.array([*(PLACE[name] for name in arrays["names"]), NUMBER], np.int64)
-        return cls._assemble(places[arrays["atoms"]], arrays["numbers"], arrays["sizes"])
+    def unpack(cls, arrays: Mapping[str, np.ndarray], language: Language) -> "Forest":
+        by_name = {atom.name: place for atom, place in language.places.items()}
+        names = arrays["names"].tolist()
+        for stored in np.unique(arrays["atoms"]).tolist():
+            if stored < len(names) and names[stored] not in by_name:
+                raise InputError(f"stored programs use '{names[stored]}', which is not defined")
+        places = np.array([*(by_name.get(name, NUMBER) for name in names), NUMBER], np.int64)
+        return cls._assemble(language, places[arrays["atoms"]], arrays["numbers"], arrays["sizes"])

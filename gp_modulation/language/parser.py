@@ -2,13 +2,24 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from gp_modulation.errors import InputError, suggestion
-from gp_modulation.language.atoms import ATOMS, OPERATORS, SPELLINGS, TERMINALS, Scalar, Vector
-from gp_modulation.language.program import MAX_DEPTH, MAX_NODES, Program, check_limits, kind
+from gp_modulation.common.errors import InputError, suggestion
+from gp_modulation.language.atoms import Atom, Input, Operator, Scalar, Vector
+from gp_modulation.language.language import Language
+from gp_modulation.language.operators import ABS, DIVIDE, DOT, OPERATORS, POWER, SCALE, SQRT
+from gp_modulation.language.program import (
+    MAX_DEPTH,
+    MAX_NODES,
+    Program,
+    check_limits,
+    compute,
+    expand,
+    join,
+    kind,
+)
 
 MAX_CHARACTERS = 100 * MAX_NODES
 _MAX_BRACKETS = MAX_DEPTH + 10  # a few pairs may be redundant
@@ -18,20 +29,26 @@ _NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 _LISP_TOKEN = re.compile(r"[()]|[^\s()]+")
 _INFIX_TOKEN = re.compile(rf"{_NUMBER}|\w+|\*\*|\S")
 _SIGNED_NUMBER = re.compile(rf"[-+]?{_NUMBER}")
+_RULE_NAME = re.compile(r"(?:^|[,\n])[^\S\n]*(\w+)[^\S\n]*=")
 _HEAD = re.compile(r"\s*\(\s*([^\s()]+)\s")
 
 PRECEDENCE = {"+": 1, "-": 1, "*": 2, "/": 2, "@": 2, ".": 2}
-_INFIX_ATOMS = {(atom.symbol, *atom.arguments): name for name, atom in ATOMS.items() if atom.symbol}
-_INFIX_ATOMS |= {(sign, Vector, Vector): "dot" for sign in "@."}
+_INFIX_ATOMS = {(entry.symbol, *entry.arguments): entry for entry in OPERATORS if entry.symbol}
+_INFIX_ATOMS |= {(sign, Vector, Vector): DOT for sign in "@."}
 
 
 class _Token(NamedTuple):
+    """A word or a sign, and where it stands in the text."""
+
     text: str
     column: int
 
 
 class _Branch(NamedTuple):
+    """What has been read so far. Its size and depth are those with definitions written out."""
+
     nodes: Program
+    size: int = 1
     depth: int = 0
 
     @property
@@ -39,21 +56,68 @@ class _Branch(NamedTuple):
         return kind(self.nodes[0])
 
 
-def parse_program(text: str) -> Program:
-    """LISP if the text opens with a bracket, an operator and white space; otherwise infix."""
-    if len(text) > MAX_CHARACTERS:
-        raise InputError(f"the rule is longer than the limit of {MAX_CHARACTERS:,} characters")
+def parse_program(text: str, language: Language) -> Program:
+    """A tree for each rule, as in `F = mills(z), G = 0.5`. A single rule needs no name."""
+    _check_length(text)
+    program: Program = ()
+    for rule, formula in _formulas(text, language).items():
+        program += parse_tree(formula, language, rule)
+    check_limits(len(expand(program)), 0)
+    return program
+
+
+def parse_tree(
+    text: str, language: Language, rule: str | None = None, parameters: Sequence[Input] = ()
+) -> Program:
+    """LISP if the text opens with a bracket, an operator and white space; otherwise infix.
+
+    The tree may read the parameters, and the inputs of the rule or, without one, of any rule.
+    """
+    _check_length(text)
     text = text.translate(_TYPOGRAPHY)
     head = _HEAD.match(text)
-    is_lisp = head and SPELLINGS.get(head[1].lower()) in OPERATORS
-    return (_Lisp if is_lisp else _Infix)(text).program()
+    atom = language.find(head[1]) if head else None
+    reader = _Lisp if atom and atom.arguments else _Infix
+    return reader(text, language, rule, parameters).tree()
+
+
+def _check_length(text: str) -> None:
+    if len(text) > MAX_CHARACTERS:
+        raise InputError(f"the rule is longer than the limit of {MAX_CHARACTERS:,} characters")
+
+
+def _formulas(text: str, language: Language) -> dict[str, str]:
+    """The text of each rule, in the language's order."""
+    unnamed, *parts = _RULE_NAME.split(text)
+    if not parts and len(language.rules) == 1:
+        return dict.fromkeys(language.rules, text)
+    form = ", ".join(f"{rule} = …" for rule in language.rules)
+    if unnamed.strip() or not parts:
+        raise InputError(f"name each rule of the program, as in '{form}'")
+    rules, found = {language.folded(rule): rule for rule in language.rules}, {}
+    for name, formula in zip(parts[::2], parts[1::2], strict=True):
+        rule = rules.get(language.folded(name))
+        if rule is None:
+            raise InputError(f"there is no rule {name!r:.40}: {suggestion(name, language.rules)}")
+        if rule in found:
+            raise InputError(f"the rule '{rule}' is given twice")
+        found[rule] = formula.strip().removesuffix(",")
+    for rule in language.rules:
+        if rule not in found:
+            raise InputError(f"the rule '{rule}' is missing; a program is written '{form}'")
+    return {rule: found[rule] for rule in language.rules}
 
 
 class _Reader:
+    """What reading LISP and reading infix have in common."""
+
     pattern: re.Pattern[str]
 
-    def __init__(self, text: str) -> None:
-        self.text = text
+    def __init__(
+        self, text: str, language: Language, rule: str | None, parameters: Sequence[Input]
+    ) -> None:
+        self.text, self.language, self.rule = text, language, rule
+        self.parameters = {language.folded(parameter.name): parameter for parameter in parameters}
         self.tokens = (_Token(match[0], match.start()) for match in self.pattern.finditer(text))
         self.ahead = next(self.tokens, _Token("", len(text)))
         self.brackets = 0
@@ -61,7 +125,7 @@ class _Reader:
     def expression(self) -> _Branch:
         raise NotImplementedError
 
-    def program(self) -> Program:
+    def tree(self) -> Program:
         first = self.ahead
         if not first.text:
             raise InputError("the rule is empty")
@@ -71,7 +135,8 @@ class _Reader:
         if self.ahead.text:
             raise self.error(self.ahead, f"unexpected {self.ahead.text!r:.40} after a whole rule")
         if branch.kind is not Scalar:
-            raise self.error(first, "a rule must give a scalar, and this gives a vector")
+            what = "rule" if self.rule else "definition"
+            raise self.error(first, f"a {what} must give a scalar, and this gives a vector")
         return branch.nodes
 
     def take(self) -> _Token:
@@ -95,41 +160,52 @@ class _Reader:
                 raise self.error(token, f"expected '{closing}', not {token.text!r:.40}")
             raise self.error(opening, f"unbalanced brackets: this '{opening.text}' is not closed")
 
-    def name(self, token: _Token) -> str:
-        if token.text.lower() in SPELLINGS:
-            return SPELLINGS[token.text.lower()]
+    def atom(self, token: _Token) -> Atom:
+        word = self.language.folded(token.text)
+        if word in self.parameters:
+            return self.parameters[word]
+        if atom := self.language.find(token.text):
+            if self.rule and (unseen := self.language.unseen_inputs(self.rule, atom)):
+                shown = ", ".join(one.name for one in self.language.rules[self.rule])
+                message = f"the rule '{self.rule}' is not shown '{unseen[0].name}', only: {shown}"
+                raise self.error(token, message)
+            return atom
         if not any(character.isalpha() for character in token.text):
             found = repr(token.text[:40]) if token.text else "the end of the rule"
             hint = " (write decimals with a point)" if "," in token.text[1:] else ""
             raise self.error(token, f"expected a number or an atom, not {found}{hint}")
-        if token.text.lower() in ("b", "rho"):
-            raise self.error(token, f"a rule cannot see '{token.text}': the teacher is hidden")
-        hint = suggestion(token.text, TERMINALS + OPERATORS)
+        if reason := self.language.hidden.get(word):
+            raise self.error(token, f"a rule cannot see '{token.text}': {reason}")
+        known = (*self.parameters.values(), *self.language.public_atoms)
+        hint = suggestion(token.text, (atom.name for atom in known))
         raise self.error(token, f"unknown atom {token.text!r:.40}: {hint}")
 
     def leaf(self, token: _Token) -> _Branch:
         if not _SIGNED_NUMBER.fullmatch(token.text):
-            return self.apply(token, self.name(token))
+            return self.apply(token, self.atom(token))
         if math.isinf(float(token.text)):
             raise self.error(token, "this number is too large")
         return _Branch((float(token.text),))
 
-    def apply(self, token: _Token, name: str, *arguments: _Branch) -> _Branch:
-        wanted = ATOMS[name].arguments
+    def apply(self, token: _Token, atom: Atom, *arguments: _Branch) -> _Branch:
+        wanted = atom.arguments
         if len(arguments) != len(wanted):
-            count = f"{len(wanted)} argument{'s' * (len(wanted) != 1)}"
-            raise self.error(token, f"'{name}' takes {count}, not {len(arguments)}")
+            count = "1 argument" if len(wanted) == 1 else f"{len(wanted)} arguments"
+            raise self.error(token, f"'{atom.name}' takes {count}, not {len(arguments)}")
         for place, (argument, needed) in enumerate(zip(arguments, wanted, strict=True), 1):
             if argument.kind is not needed:
                 kinds = f"a {needed.__name__}, not a {argument.kind.__name__}".lower()
-                raise self.error(token, f"argument {place} of '{name}' must be {kinds}")
-        nodes = sum((argument.nodes for argument in arguments), (name,))
-        depth = 1 + max((argument.depth for argument in arguments), default=-1)
-        check_limits(len(nodes), depth)
-        return _Branch(nodes, depth)
+                raise self.error(token, f"argument {place} of '{atom.name}' must be {kinds}")
+        size, copies, depth = atom.expansion
+        size += sum(n * argument.size for n, argument in zip(copies, arguments, strict=True))
+        depth += max((argument.depth for argument in arguments), default=0)
+        check_limits(size, depth)
+        return _Branch(join(atom, *(argument.nodes for argument in arguments)), size, depth)
 
 
 class _Lisp(_Reader):
+    """Reads `(* 2 (abs h))`."""
+
     pattern = _LISP_TOKEN
 
     def expression(self) -> _Branch:
@@ -137,17 +213,19 @@ class _Lisp(_Reader):
         if token.text != "(":
             return self.leaf(token)
         head = self.take()
-        if _SIGNED_NUMBER.fullmatch(head.text) or (name := self.name(head)) not in OPERATORS:
+        if _SIGNED_NUMBER.fullmatch(head.text) or not (atom := self.atom(head)).arguments:
             raise self.error(head, "in LISP an operator follows '('")
         arguments = []
         with self.inside(token, ")"):
             while self.ahead.text not in (")", ""):
                 arguments.append(self.expression())
                 check_limits(len(arguments), 0)
-        return self.apply(head, name, *arguments)
+        return self.apply(head, atom, *arguments)
 
 
 class _Infix(_Reader):
+    """Reads `2 * abs(h)`, by precedence climbing."""
+
     pattern = _INFIX_TOKEN
 
     def expression(self, above: int = 0) -> _Branch:
@@ -160,10 +238,10 @@ class _Infix(_Reader):
     def combine(self, sign: _Token, left: _Branch, right: _Branch) -> _Branch:
         symbol = "*" if sign.text == "@" and Scalar in (left.kind, right.kind) else sign.text
         if (left.kind, right.kind) == (Vector, Scalar) and symbol in "*/":
-            factor = right if symbol == "*" else self.apply(sign, "/", _Branch((1.0,)), right)
-            return self.apply(sign, "scale", factor, left)
-        if name := _INFIX_ATOMS.get((symbol, left.kind, right.kind)):
-            return self.apply(sign, name, left, right)
+            factor = right if symbol == "*" else self.apply(sign, DIVIDE, _Branch((1.0,)), right)
+            return self.apply(sign, SCALE, factor, left)
+        if atom := _INFIX_ATOMS.get((symbol, left.kind, right.kind)):
+            return self.apply(sign, atom, left, right)
         kinds = f"a {left.kind.__name__} and a {right.kind.__name__}".lower()
         hint = "; write dot(u, v)" if symbol == "*" else ""
         raise self.error(sign, f"'{sign.text}' cannot join {kinds}{hint}")
@@ -181,15 +259,21 @@ class _Infix(_Reader):
         return self.combine(_Token("*", sign.column), _Branch((-1.0,)), operand)
 
     def power(self, base: _Branch) -> _Branch:
+        """A whole power is a product, or 1 over one. Any other is `pow`."""
         if self.ahead.text not in ("^", "**"):
             return base
-        times, exponent = _Token("*", self.take().column), self.take()
-        if not re.fullmatch("[1-9]", exponent.text):
-            raise self.error(exponent, "a power must be one of 1 to 9; otherwise use exp and log")
-        product = base
-        for _ in range(int(exponent.text) - 1):
-            product = self.combine(times, product, base)
-        return product
+        sign = self.take()
+        with self.inside(sign):
+            exponent = self.factor()
+        is_constant = all(isinstance(node, Operator | float) for node in exponent.nodes)
+        value = float(compute(exponent.nodes, {})) if is_constant else math.nan
+        if not value.is_integer():
+            return self.apply(sign, POWER, base, exponent)
+        check_limits(0, int(abs(value)) - 1)
+        product = base if value else _Branch((1.0,))
+        for _ in range(int(abs(value)) - 1):
+            product = self.combine(_Token("*", sign.column), product, base)
+        return self.apply(sign, DIVIDE, _Branch((1.0,)), product) if value < 0 else product
 
     def primary(self) -> _Branch:
         token = self.take()
@@ -199,15 +283,15 @@ class _Infix(_Reader):
             if token.text == "(":
                 return inner
             if inner.kind is Vector:
-                return self.apply(token, "sqrt", self.apply(token, "dot", inner, inner))
-            return self.apply(token, "abs", inner)
+                return self.apply(token, SQRT, self.apply(token, DOT, inner, inner))
+            return self.apply(token, ABS, inner)
         if self.ahead.text != "(" or _SIGNED_NUMBER.fullmatch(token.text):
             return self.leaf(token)
-        name = self.name(token)
+        atom = self.atom(token)
         with self.inside(self.take(), ")"):
             arguments = [] if self.ahead.text == ")" else [self.expression()]
             while self.ahead.text == ",":
                 self.take()
                 arguments.append(self.expression())
                 check_limits(len(arguments), 0)
-        return self.apply(token, name, *arguments)
+        return self.apply(token, atom, *arguments)

@@ -1,14 +1,18 @@
-"""A program as a tuple of atom names and numbers, in prefix order."""
+"""Programs as tuples of atoms and numbers.
 
-from collections.abc import Callable, Mapping
+A tree is its nodes in prefix order: an operator, and then its arguments. A program has one tree
+for each rule of its language, one after the other. So a program of one rule is just a tree.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
 
-from gp_modulation.errors import InputError
-from gp_modulation.language.atoms import ATOMS, Scalar
+from gp_modulation.common.errors import InputError
+from gp_modulation.language.atoms import Atom, Definition, Operator, Scalar
 
-Node = str | float
+Node = Atom | float
 Program = tuple[Node, ...]
 Value = TypeVar("Value")
 
@@ -16,62 +20,89 @@ MAX_NODES = 10_000
 MAX_DEPTH = 150
 
 
-_ARITY: dict[Node, int] = {name: len(atom.arguments) for name, atom in ATOMS.items()}
-
-
 def arity(node: Node) -> int:
-    return _ARITY.get(node, 0)
-
-
-def numbers(program: Program) -> list[float]:
-    return [node for node in program if not isinstance(node, str)]
+    return len(node.arguments) if isinstance(node, Atom) else 0
 
 
 def kind(node: Node) -> type:
     """The type that the node returns."""
-    return ATOMS[node].result if isinstance(node, str) else Scalar
+    return node.result if isinstance(node, Atom) else Scalar
 
 
-def fold(program: Program, visit: Callable[..., Value]) -> Value:
-    """`visit(node, *values of its arguments)` from the leaves up, without recursion."""
+def numbers(program: Program) -> list[float]:
+    return [node for node in program if not isinstance(node, Atom)]
+
+
+def atoms_in(program: Program) -> set[Atom]:
+    return {node for node in program if isinstance(node, Atom)}
+
+
+def fold_trees(program: Program, visit: Callable[..., Value]) -> list[Value]:
+    """Each tree's value, by `visit(node, *values of its arguments)` from the leaves up."""
     stack: list[Value] = []
     for node in reversed(program):
-        match _ARITY.get(node):
+        match len(node.arguments) if isinstance(node, Atom) else 0:
+            case 0:
+                stack.append(visit(node))
             case 2:
                 stack.append(visit(node, stack.pop(), stack.pop()))
-            case 1:
-                stack.append(visit(node, stack.pop()))
-            case _:
-                stack.append(visit(node))
-    return stack.pop()
+            case count:
+                stack.append(visit(node, *[stack.pop() for _ in range(count)]))
+    return stack[::-1]
+
+
+def fold(tree: Program, visit: Callable[..., Value]) -> Value:
+    """Like `fold_trees`, for a single tree."""
+    (value,) = fold_trees(tree, visit)
+    return value
+
+
+def fold_body(definition: Definition, values: Sequence[Any], visit: Callable[..., Any]) -> Any:
+    """Fold a definition's body, in which the parameters have these values."""
+    given: dict[Node, Any] = dict(zip(definition.parameters, values, strict=True))
+    return fold(
+        definition.body, lambda node, *parts: given[node] if node in given else visit(node, *parts)
+    )
+
+
+def join(node: Node, *branches: Program) -> Program:
+    """The tree with this root and these branches."""
+    return sum(branches, (node,))
 
 
 def depth(program: Program) -> int:
-    """The number of edges from the root to the farthest leaf."""
-    return fold(program, lambda _, left=-1, right=-1: 1 + (left if left > right else right))
+    """The most edges between a root and a leaf."""
+    return max(fold_trees(program, lambda _, *below: 1 + max(below) if below else 0))
 
 
 def branch_end(program: Program, start: int) -> int:
     """Where the branch that begins at `start` ends."""
     end, missing = start, 1
     while missing:
-        missing += _ARITY.get(program[end], 0) - 1
+        missing += arity(program[end]) - 1
         end += 1
     return end
 
 
-def arguments(program: Program) -> list[Program]:
+def trees(program: Program) -> list[Program]:
+    """The tree of each rule."""
+    found, start = [], 0
+    while start < len(program):
+        end = branch_end(program, start)
+        found.append(program[start:end])
+        start = end
+    return found
+
+
+def arguments(tree: Program) -> list[Program]:
     """The branches just below the root."""
-    if arity(program[0]) < 2:
-        return [program[1:]] * arity(program[0])
-    middle = branch_end(program, 1)
-    return [program[1:middle], program[middle:]]
+    return trees(tree[1:])
 
 
-def parents(program: Program) -> list[int]:
+def parents(tree: Program) -> list[int]:
     """The position of each node's parent; -1 for the root."""
     found, vacancies = [], [-1]
-    for position, node in enumerate(program):
+    for position, node in enumerate(tree):
         found.append(vacancies.pop())
         vacancies += [position] * arity(node)
     return found
@@ -79,32 +110,45 @@ def parents(program: Program) -> list[int]:
 
 def rounded(program: Program, digits: int) -> Program:
     """The program with its numbers cut to so many significant digits."""
-    return tuple(
-        n if isinstance(n, str) or abs(n) > 1e300 else float(f"{n:.{digits}g}") for n in program
-    )
+
+    def shorten(node: Node) -> Node:
+        if isinstance(node, Atom) or abs(node) > 1e300:  # rounding up could overflow
+            return node
+        return float(f"{node:.{digits}g}")
+
+    return tuple(map(shorten, program))
 
 
-def substitute(program: Program, replacements: Mapping[str, Program]) -> Program:
-    """The program with some terminals replaced by branches."""
-    return tuple(
-        part
-        for node in program
-        for part in (replacements.get(node, (node,)) if isinstance(node, str) else (node,))
-    )
+def expand(program: Program, keep_built_in: bool = False) -> Program:
+    """The program with its defined atoms written out."""
+
+    def must_go(node: Node) -> bool:
+        return isinstance(node, Definition) and not (keep_built_in and node.built_in)
+
+    def visit(node: Any, *branches: Program) -> Program:
+        return fold_body(node, branches, join) if must_go(node) else join(node, *branches)
+
+    return sum(fold_trees(program, visit), ()) if any(map(must_go, program)) else program
 
 
-def value_of(node: Node, values: tuple[Any, ...], terminals: Mapping[str, Any]) -> Any:
-    """One node's float64 value, given those of its arguments."""
-    if not isinstance(node, str):
-        return node
-    function = ATOMS[node].function
-    return function(*values) if function else terminals[node]
+def substitute(program: Program, replacements: Mapping[Any, Program]) -> Program:
+    """The program with some inputs replaced by branches, inside its defined atoms too."""
+    return tuple(part for node in expand(program) for part in replacements.get(node, (node,)))
 
 
-def compute(program: Program, terminals: Mapping[str, Any]) -> Any:
-    """The program's float64 value, given arrays for its terminals."""
+def value_of(node: Node, values: Sequence[Any], inputs: Mapping[str, Any]) -> Any:
+    """One node's float64 value, given those of its arguments and of the inputs, by name."""
+    if isinstance(node, Operator):
+        return node.float64(*values)
+    if isinstance(node, Definition):
+        return fold_body(node, values, lambda inner, *parts: value_of(inner, parts, inputs))
+    return inputs[node.name] if isinstance(node, Atom) else node
+
+
+def compute(tree: Program, inputs: Mapping[str, Any]) -> Any:
+    """The tree's float64 value, given arrays for its inputs."""
     with np.errstate(all="ignore"):
-        return fold(program, lambda node, *values: value_of(node, values, terminals))
+        return fold(tree, lambda node, *values: value_of(node, values, inputs))
 
 
 def check_limits(nodes: int, levels: int) -> None:

@@ -1,36 +1,35 @@
-"""The named rules, which are ordinary programs, and files of rules."""
+"""Programs by name, and files of programs."""
 
 import re
 from difflib import get_close_matches
 from pathlib import Path
 
-from gp_modulation.errors import InputError
-from gp_modulation.language.atoms import SPELLINGS
+from gp_modulation.common.errors import InputError
+from gp_modulation.common.text import read_text
+from gp_modulation.language.language import Language
 from gp_modulation.language.parser import parse_program
 from gp_modulation.language.program import Program
-from gp_modulation.text import read_text
 
 MAX_RULES = 100_000
 
-OVERLAP = "min(sqrt(dot(J, J)), 0.9995)"
-"""The optimal rule keeps |J| equal to the overlap ρ, and so can read ρ off J."""
-_WIDTH = f"sqrt(1 - {OVERLAP}^2)"
 
-NAMED_RULES = {
-    "hebb": "1",
-    "perceptron": "step(-(sigma_B * h))",
-    "adatron": "max(0, -(sigma_B * dot(J, S)))",
-    "variational": f"{_WIDTH} * mills(sigma_B * h * {OVERLAP} / {_WIDTH})",
-}
+def read_rule(text: str, language: Language) -> Program:
+    """One of the language's named programs, or else LISP or infix."""
+    word, names = text.strip(), {name.lower(): name for name in language.named}
+    if word in language.named:
+        return parse_program(language.named[word], language)
+    if re.fullmatch(r"[\w-]{1,40}", word) and not language.find(word):
+        if word.lower() in names:
+            return parse_program(language.named[names[word.lower()]], language)
+        if re.fullmatch(r"[a-z-]{4,}", word.lower()) and not _is_formula(word, language):
+            for near in get_close_matches(word.lower(), names, n=1):
+                raise InputError(f"unknown rule '{word}': did you mean '{names[near]}'?")
+    return parse_program(text, language)
 
 
-def read_rule(text: str) -> Program:
-    """A named rule, LISP or infix."""
-    word = text.strip().lower()
-    if re.fullmatch(r"[a-z-]{4,20}", word) and word not in SPELLINGS and word not in NAMED_RULES:
-        for name in get_close_matches(word, NAMED_RULES, n=1):
-            raise InputError(f"unknown rule '{text.strip()}': did you mean '{name}'?")
-    return parse_program(NAMED_RULES.get(word, text))
+def _is_formula(word: str, language: Language) -> bool:
+    """Whether a word with hyphens is a difference of atoms."""
+    return all(language.find(part) for part in word.split("-") if part)
 
 
 def rule_lines(path: Path) -> list[tuple[int, str]]:

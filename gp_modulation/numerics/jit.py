@@ -101,6 +101,8 @@ def _announce() -> None:
 
 
 class _KernelCache(NullCache):
+    """Keeps each compiled form of one kernel in a file of its own."""
+
     def __init__(self, function: Callable[..., Any]) -> None:
         self._name = function.__name__
         self._source = Path(function.__code__.co_filename)

@@ -7,7 +7,7 @@ reordered, so results are the same bits whatever vector instructions the CPU has
 
 import operator
 import platform
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -18,7 +18,7 @@ from numba.core.imputils import impl_ret_borrowed
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import intrinsic, lower_builtin, models, register_model
 
-Vector = Any
+Simd = Any
 """How annotations name a value of type `Lanes` or `Mask`, which exists in compiled code only."""
 
 _FLOAT, _INT = ir.FloatType(), ir.IntType(32)
@@ -50,6 +50,8 @@ class Mask(types.Type):
 @register_model(Lanes)
 @register_model(Mask)
 class _Model(models.PrimitiveModel):
+    """Holds lanes, or a mask, in one LLVM vector."""
+
     def __init__(self, manager: Any, kind: Lanes | Mask) -> None:
         super().__init__(manager, kind, ir.VectorType(kind.element, kind.width))
 
@@ -244,6 +246,37 @@ def splat(typing: Any, number: Any, width: Any) -> Any:
     )
 
 
+def switch(functions: Mapping[int, Any]) -> Any:
+    """A compiled function of (number, a, b), which calls the function that has this number.
+
+    The functions take and return lanes. One with a single parameter is given only a. Any other
+    number raises an error.
+    """
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        number, *operands = values
+        kind, unknown = signature.return_type, builder.append_basic_block()
+        cases = builder.switch(number, unknown)
+        builder.position_at_end(unknown)
+        context.call_conv.return_user_exc(builder, ValueError, ("unknown opcode",))
+        end = builder.append_basic_block()
+        builder.position_at_end(end)
+        result = builder.phi(operands[0].type)
+        for case, function in functions.items():
+            builder.position_at_end(builder.append_basic_block())
+            cases.add_case(number.type(case), builder.block)
+            arity = function.py_func.__code__.co_argcount
+            callee = context.typing_context.resolve_value_type(function)
+            called = callee.get_call_type(context.typing_context, (kind,) * arity, {})
+            value = context.get_function(callee, called)(builder, operands[:arity])
+            result.add_incoming(value, builder.block)
+            builder.branch(end)
+        builder.position_at_end(end)
+        return result
+
+    return intrinsic(lambda typing, number, a, b: (a(number, a, b), emit))
+
+
 def _address(context: Any, builder: Any, signature: Any, values: Any, width: int) -> Any:
     data = context.make_array(signature.args[0])(context, builder, values[0]).data
     offset = context.cast(builder, values[1], signature.args[1], types.intp)
@@ -280,7 +313,7 @@ def store(typing: Any, array: Any, offset: Any, x: Any) -> Any:
 
 
 @intrinsic
-def beyond(typing: Any, array: Any, offset: Any) -> Any:
+def starting_at(typing: Any, array: Any, offset: Any) -> Any:
     """`array.flat[offset:]` for `load` and `store` alone, without the cost of a slice's checks."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:

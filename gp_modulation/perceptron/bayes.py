@@ -11,16 +11,15 @@ from itertools import islice
 
 import numpy as np
 
-from gp_modulation.errors import InputError
-from gp_modulation.language.atoms import mills
+from gp_modulation.common.errors import InputError
+from gp_modulation.language.operators import mills
+from gp_modulation.parallel.halt import Halt
+from gp_modulation.parallel.team import Team
 from gp_modulation.perceptron.reference import dot, sign, unit
-from gp_modulation.perceptron.score import Score
 from gp_modulation.perceptron.task import Task
-from gp_modulation.runs.halt import Halt
 from gp_modulation.runs.settings import require_memory
-from gp_modulation.runs.team import Team
+from gp_modulation.scoring.score import Score
 
-LEARNERS = ("bayes-scalar", "bayes-full")
 MAX_FULL_DIMENSION = 2000
 MAX_WORK = 10**11
 """Numbers in the posterior, times examples, times replicas."""

@@ -4,23 +4,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gp_modulation.language import operations as op
+from gp_modulation.language import machine
 from gp_modulation.numerics import simd
 from gp_modulation.numerics.jit import inline, kernel, loop
-from gp_modulation.numerics.simd import aligned_zeros, beyond, load, splat, store, total
-from gp_modulation.perceptron import machine, step
-from gp_modulation.perceptron.machine import WIDEST
-from gp_modulation.perceptron.world import (
-    BLOCK,
-    STUDENT_ROWS,
-    World,
-    draw_example,
-    draw_student,
-)
+from gp_modulation.numerics.simd import aligned_zeros, load, splat, starting_at, store, total
+from gp_modulation.numerics.target import vector_width
+from gp_modulation.perceptron import step
+from gp_modulation.perceptron.registers import AGE_OVER_N, INPUTS, SS
+from gp_modulation.perceptron.world import STUDENT_ROWS, World, draw_example, draw_student
+from gp_modulation.scoring.sums import BLOCK, CURVE, add_moments
 
-TOTAL, SQUARES, PRODUCTS, CURVE = range(4)
-"""Columns of the sums over replicas: cost, its square, its product with the first program's
-cost, and from there on e_g at each age."""
+WIDEST = 2 * BLOCK if vector_width() == 512 else BLOCK
+"""Two blocks hide each other's latency, but only AVX-512 has the registers for both."""
 
 AGES_AT_ONCE = 128
 """Examples are drawn this many at a time, and all programs meet them while they are in cache."""
@@ -106,20 +101,8 @@ def simulate(
         for program in range(len(spans)):
             for block in range(blocks):
                 wanted = min(BLOCK, lanes - block * BLOCK)
-                _add_moments(costs[program, block], costs[0, block], wanted, sums[program])
+                add_moments(costs[program, block], costs[0, block], wanted, sums[program])
     simd.restore_denormals(mode)
-
-
-@inline
-def _add_moments(costs: np.ndarray, partner: np.ndarray, lanes: int, sums: np.ndarray) -> None:
-    plain = squares = products = 0.0
-    for lane in range(lanes):
-        plain += costs[lane]
-        squares += costs[lane] * costs[lane]
-        products += costs[lane] * partner[lane]
-    sums[TOTAL] += plain
-    sums[SQUARES] += squares
-    sums[PRODUCTS] += products
 
 
 @loop
@@ -149,23 +132,27 @@ def _live(
     width: int,
 ) -> None:
     blocks, instructions = width // BLOCK, code[1 + code[0] :]
-    machine.set_constants(code, space.registers, width)
-    store(space.registers, op.SS * width, splat(world.dimension, width))
+    reads_time = machine.reads(instructions, AGE_OVER_N)
+    machine.set_constants(code, space.registers, INPUTS, width)
+    store(space.registers, SS * width, splat(world.dimension, width))
     for block in range(blocks):
         store(space.scratch[block], _COST, splat(0, BLOCK))
     for lived in range(ages[0], ages[1]):
         now = (lived - ages[0]) * world.stride
+        if reads_time:
+            time = splat(lived + 1, width) / (world.dimension * world.units)
+            store(space.registers, AGE_OVER_N * width, time)
         for unit in range(world.units):
             for block in range(blocks):
-                example = beyond(space.examples[block], now)
-                registers = beyond(space.registers, block * BLOCK)
+                example = starting_at(space.examples[block], now)
+                registers = starting_at(space.registers, block * BLOCK)
                 step.meet(
                     world, unit, students[block], example, registers, width, space.scratch[block]
                 )
             store(space.modulation, 0, machine.execute(instructions, space.registers, width))
             for block in range(blocks):
-                example = beyond(space.examples[block], now)
-                modulation = beyond(space.modulation, block * BLOCK)
+                example = starting_at(space.examples[block], now)
+                modulation = starting_at(space.modulation, block * BLOCK)
                 step.learn(world, unit, students[block], example, modulation)
         # A pass of its own: one long chain of dependent steps would leave the CPU idle.
         for block in range(blocks):

@@ -11,14 +11,17 @@ import numpy as np
 
 from gp_modulation.language.primitives import to_function
 from gp_modulation.language.program import Program
-from gp_modulation.perceptron.score import Score
+from gp_modulation.parallel.halt import Halt
+from gp_modulation.perceptron.language import PERCEPTRON
 from gp_modulation.perceptron.task import LONGEST, SHORTEST, Task
-from gp_modulation.runs.halt import Halt
+from gp_modulation.scoring.score import Score
 
 _NUMBERS_AT_ONCE = 2**18
 
 
 class Lesson(NamedTuple):
+    """One example in the lives of some students."""
+
     teacher: np.ndarray
     student: np.ndarray
     """Before it learns."""
@@ -48,7 +51,7 @@ def lessons(
     program: Program, task: Task, replicas: int, random: np.random.Generator
 ) -> Iterator[Lesson]:
     """The lives of some students, one example at a time."""
-    modulation, N = to_function(program), task.unit_dimension
+    modulation, N = to_function(program, PERCEPTRON), task.unit_dimension
     shape = (replicas, task.units, N)
     B = unit(random.standard_normal(shape))
     J = unit(random.standard_normal(shape)) * task.start_length
@@ -60,7 +63,8 @@ def lessons(
         with np.errstate(all="ignore"):
             h, rho = dot(unit(J), S), dot(unit(J), B)
             h2, h3 = np.roll(h, -1, axis=1), np.roll(h, -2, axis=1)
-            F = modulation(h=h, sigma_B=sigma_B, sigma_J=vote(h), S=S, J=J, h2=h2, h3=h3, rho=rho)
+            others = {"h2": h2, "h3": h3, "rho": rho, "t": age / task.dimension}
+            F = modulation(h=h, sigma_B=sigma_B, sigma_J=vote(h), S=S, J=J, **others)
             before, J = J, J + F * sigma_B * S / N
 
             length = np.sqrt(dot(J, J))

@@ -2,12 +2,11 @@
 
 import numpy as np
 
-from gp_modulation.language import operations as op
 from gp_modulation.numerics.jit import inline, loop
-from gp_modulation.numerics.simd import Vector, beyond, load, store
+from gp_modulation.numerics.simd import Simd, load, starting_at, store
 from gp_modulation.perceptron import learning
+from gp_modulation.perceptron import registers as inputs
 from gp_modulation.perceptron.world import (
-    BLOCK,
     CHI2,
     COS,
     INVERSE_LENGTH,
@@ -24,6 +23,7 @@ from gp_modulation.perceptron.world import (
     Z,
     sign,
 )
+from gp_modulation.scoring.sums import BLOCK
 
 # Rows of the scratch: each unit's h, and each unit's e_g.
 _FIELD, _ERROR, SCRATCH_ROWS = (row * BLOCK for row in (0, 3, 6))
@@ -44,20 +44,20 @@ def meet(
         _turn_teacher(student, example)
     if world.units > 1 and unit == 0:
         _poll_committee(student, example, scratch)
-    store(registers, op.SIGMA_B * width, load(example, LABEL, BLOCK))
-    own, seen = beyond(student, unit * STUDENT_ROWS), beyond(example, unit * UNIT_ROWS)
+    store(registers, inputs.SIGMA_B * width, load(example, LABEL, BLOCK))
+    own, seen = starting_at(student, unit * STUDENT_ROWS), starting_at(example, unit * UNIT_ROWS)
     for i in range(0, BLOCK, SLICE):
         r, t = load(own, R + i, SLICE), load(own, T + i, SLICE)
         b, z = load(seen, B + i, SLICE), load(seen, Z + i, SLICE)
         product, inverse_length = r * b + t * z, load(own, INVERSE_LENGTH + i, SLICE)
-        store(registers, op.JJ * width + i, r * r + t * t)
-        store(registers, op.JS * width + i, product)
-        store(registers, op.H * width + i, product * inverse_length)
-        store(registers, op.SIGMA_J * width + i, sign(product))
+        store(registers, inputs.JJ * width + i, r * r + t * t)
+        store(registers, inputs.JS * width + i, product)
+        store(registers, inputs.H * width + i, product * inverse_length)
+        store(registers, inputs.SIGMA_J * width + i, sign(product))
         if world.moves:
-            store(registers, op.RHO * width + i, r * inverse_length)
+            store(registers, inputs.RHO * width + i, r * inverse_length)
         if world.normal:
-            store(registers, op.SS * width + i, b * b + z * z + load(seen, CHI2 + i, SLICE))
+            store(registers, inputs.SS * width + i, b * b + z * z + load(seen, CHI2 + i, SLICE))
     if world.units > 1:
         _sense_committee(unit, registers, width, scratch)
 
@@ -66,7 +66,7 @@ def meet(
 def learn(
     world: World, unit: int, student: np.ndarray, example: np.ndarray, modulation: np.ndarray
 ) -> None:
-    own, seen = beyond(student, unit * STUDENT_ROWS), beyond(example, unit * UNIT_ROWS)
+    own, seen = starting_at(student, unit * STUDENT_ROWS), starting_at(example, unit * UNIT_ROWS)
     for i in range(0, BLOCK, SLICE):
         gain = load(modulation, i, SLICE) * load(example, LABEL + i, SLICE)
         r, t, inverse_length = learning.update(
@@ -83,10 +83,10 @@ def learn(
 
 
 @inline
-def error(world: World, student: np.ndarray, scratch: np.ndarray) -> Vector:
+def error(world: World, student: np.ndarray, scratch: np.ndarray) -> Simd:
     """Each student's e_g."""
     for unit in range(world.units):
-        own = beyond(student, unit * STUDENT_ROWS)
+        own = starting_at(student, unit * STUDENT_ROWS)
         for i in range(0, BLOCK, SLICE):
             r, t = load(own, R + i, SLICE), load(own, T + i, SLICE)
             found = learning.unit_error(r, t, load(own, INVERSE_LENGTH + i, SLICE))
@@ -132,10 +132,10 @@ def _sense_committee(unit: int, registers: np.ndarray, width: int, scratch: np.n
     for i in range(0, BLOCK, SLICE):
         h2 = load(scratch, _FIELD + (unit + 1) % 3 * BLOCK + i, SLICE)
         h3 = load(scratch, _FIELD + (unit + 2) % 3 * BLOCK + i, SLICE)
-        store(registers, op.H2 * width + i, h2)
-        store(registers, op.H3 * width + i, h3)
+        store(registers, inputs.H2 * width + i, h2)
+        store(registers, inputs.H3 * width + i, h3)
         store(
             registers,
-            op.SIGMA_J * width + i,
-            sign(load(registers, op.SIGMA_J * width + i, SLICE) + sign(h2) + sign(h3)),
+            inputs.SIGMA_J * width + i,
+            sign(load(registers, inputs.SIGMA_J * width + i, SLICE) + sign(h2) + sign(h3)),
         )

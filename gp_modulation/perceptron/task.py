@@ -4,17 +4,20 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from gp_modulation.errors import InputError
-from gp_modulation.language.atoms import COMMITTEE_FIELDS
-from gp_modulation.language.program import Program
+from gp_modulation.common.errors import InputError
+from gp_modulation.language.atoms import Atom, Definition, Input
+from gp_modulation.language.program import Program, atoms_in
+from gp_modulation.perceptron.language import COMMITTEE_FIELDS
 from gp_modulation.runs.settings import Section
+from gp_modulation.scoring.batches import MAX_REPLICAS
 
-MAX_REPLICAS = 10**8
 SHORTEST, LONGEST = 1e-15, 1e15
 """A student whose length leaves this range is dead: it guesses from then on."""
 
 
 class Task(Section):
+    """The teacher, the examples and the length of a life."""
+
     dimension: int = Field(11, ge=3, le=10**5, description="N, the number of inputs.")
     examples: int = Field(100, ge=1, le=10**6, description="P, the length of a life. †")
     replicas: int = Field(
@@ -62,13 +65,14 @@ class Task(Section):
     def teacher_moves(self) -> bool:
         return bool(self.drift or self.switch_at)
 
-    def affordable(self, replicas: int) -> int:
-        """For analysis: so many replicas, or fewer of long lives, whose costs also vary less."""
-        return min(replicas, max(64, replicas * 100 // self.examples))
-
     def admit(self, program: Program) -> Program:
         """The program, if it reads only what this task offers."""
-        for name in COMMITTEE_FIELDS if self.units == 1 else ():
-            if name in program:
-                raise InputError(f"'{name}' exists only where task.network is \"committee\"")
+        if self.units == 1:
+            for field in COMMITTEE_FIELDS:
+                if any(_reads(atom, field) for atom in atoms_in(program)):
+                    raise InputError(f'{field!r} exists only where task.network is "committee"')
         return program
+
+
+def _reads(atom: Atom, field: Input) -> bool:
+    return atom is field or (isinstance(atom, Definition) and field in atom.inputs)

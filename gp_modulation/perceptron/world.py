@@ -12,14 +12,14 @@ import numpy as np
 
 from gp_modulation.numerics.elementary import circle, exp, expm1, log
 from gp_modulation.numerics.jit import inline, loop
-from gp_modulation.numerics.simd import Vector, load, maximum, splat, sqrt, store, total, where
+from gp_modulation.numerics.simd import Simd, load, maximum, splat, sqrt, store, total, where
 from gp_modulation.numerics.streams import bits
 from gp_modulation.perceptron.task import Task
+from gp_modulation.scoring.sums import BLOCK
 
-BLOCK = 64
-"""Replicas that are simulated side by side. Arrays hold them in rows of this length."""
 SLICE = 16
-"""Long formulas take a row in pieces of this length, which fit in the CPU's registers."""
+"""Arrays hold a block of replicas in a row. Long formulas take a row in pieces of this length,
+which fit in the CPU's registers."""
 
 # A unit's rows in an example, and then those of the teacher's turn before it.
 B, Z, CHI2, LABEL, COS, SIN, TILT = (row * BLOCK for row in range(7))
@@ -32,6 +32,8 @@ _PURPOSES = 8
 
 
 class World(NamedTuple):
+    """A task in the plain types that a kernel takes."""
+
     dimension: float
     """Of one unit."""
     units: int
@@ -64,12 +66,12 @@ class World(NamedTuple):
 
 
 @inline
-def sign(x: Vector) -> Vector:
+def sign(x: Simd) -> Simd:
     return where(x >= 0, 1, -1)
 
 
 @inline
-def sphere(u: Vector, v: Vector, dimension: float) -> tuple[Vector, Vector, Vector]:
+def sphere(u: Simd, v: Simd, dimension: float) -> tuple[Simd, Simd, Simd]:
     """b, z and χ² of a uniform point on the sphere of radius √N, from two uniform numbers.
 
     χ²/N has the distribution of u^(2/(N - 2)), and the direction of (b, z) is uniform.
@@ -81,12 +83,12 @@ def sphere(u: Vector, v: Vector, dimension: float) -> tuple[Vector, Vector, Vect
 
 
 @inline
-def gaussian(u: Vector, v: Vector) -> Vector:
+def gaussian(u: Simd, v: Simd) -> Simd:
     return sqrt(-2 * log(u)) * circle(v)[0]
 
 
 @inline
-def stretch(x: Vector, u: Vector, dimension: float) -> Vector:
+def stretch(x: Simd, u: Simd, dimension: float) -> Simd:
     """Marsaglia and Tsang's try at χ²_N/N, from a normal and a uniform number; 0 if it fails."""
     d = dimension / 2 - 1 / 3
     w = x * (1 / math.sqrt(9 * d))
@@ -173,9 +175,7 @@ def _draw_labels(
 
 
 @inline
-def direction(
-    b: Vector, z: Vector, chi2: Vector, dimension: float
-) -> tuple[Vector, Vector, Vector]:
+def direction(b: Simd, z: Simd, chi2: Simd, dimension: float) -> tuple[Simd, Simd, Simd]:
     """A point's cosine and sine with B, and the cosine of its rest with the student's rest."""
     rest = sqrt(z * z + chi2)
     return b / math.sqrt(dimension), rest / math.sqrt(dimension), z / rest

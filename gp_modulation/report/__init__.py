@@ -1,1 +1,1 @@
-"""Figures, tree drawings and the HTML page."""
+"""Tables, figures and pages, from data that they are handed."""

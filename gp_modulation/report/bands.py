@@ -1,4 +1,4 @@
-"""Plates made of panels of curves, each with a band around it."""
+"""Figures made of panels of curves, each with a band around it."""
 
 import textwrap
 from collections.abc import Sequence
@@ -8,15 +8,17 @@ from typing import Any
 
 import numpy as np
 
-from gp_modulation.report.plates import COLOURS, Plate, columns_of, new_figure, plain
+from gp_modulation.report.figures import COLOURS, ReportFigure, columns_of, new_figure, plain
 
 _POINTS = 300
-_PANELS_A_PLATE = 8
+_PANELS_A_FIGURE = 8
 _TITLE_WIDTH = 48
 
 
 @dataclass(frozen=True)
 class Band:
+    """A curve, with a range around it."""
+
     label: str
     x: Sequence[float]
     middle: Sequence[float]
@@ -28,6 +30,8 @@ class Band:
 
 @dataclass(frozen=True)
 class Panel:
+    """One pair of axes and its curves."""
+
     title: str
     x_label: str
     y_label: str
@@ -81,22 +85,22 @@ def _columns(panels: list[Panel]) -> dict[str, Sequence[Any]]:
     return columns_of(headings, rows)
 
 
-def band_plates(
+def band_figures(
     name: str, title: str, caption: str, panels: list[Panel], shared: bool = False
-) -> list[Plate]:
-    """The panels that have curves, two abreast, on as many plates as they need.
+) -> list[ReportFigure]:
+    """The panels that have curves, two abreast, on as many figures as they need.
 
-    With `shared`, those of a plate have one vertical scale.
+    With `shared`, those of a figure have one vertical scale.
     """
     panels = [panel for panel in panels if any(band.x for band in panel.bands)]
-    plates = []
-    for page, start in enumerate(range(0, len(panels), _PANELS_A_PLATE), 1):
-        shown = panels[start : start + _PANELS_A_PLATE]
+    figures = []
+    for page, start in enumerate(range(0, len(panels), _PANELS_A_FIGURE), 1):
+        shown = panels[start : start + _PANELS_A_FIGURE]
         figure, grid = new_figure(min(2, len(shown)), -(-len(shown) // 2), sharey=shared)
         for axes, panel in zip(grid, shown, strict=False):
             _draw(axes, panel, _top(shown if shared else [panel]))
         for axes in grid[len(shown) :]:
             axes.remove()
         names = (name, title) if page == 1 else (f"{name}-{page}", f"{title}, continued")
-        plates.append(Plate(*names, caption, figure, _columns(shown)))
-    return plates
+        figures.append(ReportFigure(*names, caption, figure, _columns(shown)))
+    return figures

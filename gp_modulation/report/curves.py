@@ -4,46 +4,47 @@ import io
 from collections.abc import Iterable, Sequence
 from itertools import cycle
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
-from gp_modulation.errors import InputError
-from gp_modulation.perceptron.score import Score
-from gp_modulation.report.plates import COLOURS, DASHES, Plate, new_figure, plain
-from gp_modulation.text import shortened
-
-if TYPE_CHECKING:
-    from gp_modulation.theory.prediction import Prediction
+from gp_modulation.common.errors import InputError
+from gp_modulation.common.text import shortened
+from gp_modulation.report.figures import COLOURS, DASHES, ReportFigure, new_figure, plain
+from gp_modulation.scoring.score import Score
 
 FORMATS = (".svg", ".png", ".pdf")
 MAX_CURVES = len(COLOURS) * len(DASHES)
-_POINTS, _LABEL_WIDTH = 300, 40
+CURVE_POINTS = 300
+_LABEL_WIDTH = 40
+
+
+class Quantities(NamedTuple):
+    """What the axes of learning curves show."""
+
+    time: str
+    loss: str
+    caption: str
 
 
 class Curve(NamedTuple):
+    """One learner's loss over time."""
+
     label: str
     t: np.ndarray
-    """Examples per input, μ/N."""
     error: np.ndarray
 
     @classmethod
-    def simulated(cls, label: str, score: Score, dimension: int) -> "Curve":
-        ages = np.unique(np.geomspace(1, len(score.curve), _POINTS).round().astype(int))
-        return cls(label, ages / dimension, score.curve[ages - 1])
-
-    @classmethod
-    def predicted(cls, label: str, prediction: "Prediction") -> "Curve":
-        """From t = 0.1 or earlier, up to the prediction's horizon."""
-        last = prediction.horizon or 1
-        first = prediction.t[prediction.t > 0].min(initial=min(0.1, last / 100))
-        t = np.geomspace(first, last, _POINTS)
-        t = t[t <= prediction.history.reach]
-        return cls(label if len(t) else f"{label} (no curve)", t, prediction.history.at(t))
+    def simulated(cls, label: str, score: Score, examples_a_unit: int = 1) -> "Curve":
+        """A unit of time is so many examples."""
+        ages = np.unique(np.geomspace(1, len(score.curve), CURVE_POINTS).round().astype(int))
+        return cls(label, ages / examples_a_unit, score.curve[ages - 1])
 
 
-def curves_plate(curves: Sequence[Curve], title: str = "Learning curves") -> Plate:
+def curves_figure(
+    curves: Sequence[Curve], quantities: Quantities, title: str = "Learning curves"
+) -> ReportFigure:
     figure, (axes,) = new_figure()
     figure.set_size_inches(8, max(4.2, 0.22 * len(curves)))
     # Curves often coincide, and dashes let the one beneath show through.
@@ -54,11 +55,10 @@ def curves_plate(curves: Sequence[Curve], title: str = "Learning curves") -> Pla
     if not any(curve.error.any() for curve in curves):
         axes.set(xlim=(0.1, 100), ylim=(0.01, 1))
     axes.set(xscale="log", yscale="log", title=plain(title))
-    axes.set(xlabel="examples per input, $t = μ/N$", ylabel="generalisation error, $e_g$")
+    axes.set(xlabel=quantities.time, ylabel=quantities.loss)
     for axis in (axes.xaxis, axes.yaxis):
         low, high = axis.get_view_interval()
-        steps = (1,) if high > 500 * low else (1, 2, 5) if high > 4 * low else range(1, 10)
-        axis.set_major_locator(LogLocator(subs=steps))
+        axis.set_major_locator(LogLocator(subs=_ticks_in_a_decade(high / low)))
         axis.set_major_formatter(StrMethodFormatter("{x:g}"))
         axis.set_minor_formatter(NullFormatter())
     axes.grid(alpha=0.25)
@@ -69,8 +69,13 @@ def curves_plate(curves: Sequence[Curve], title: str = "Learning curves") -> Pla
         "t": [t for curve in curves for t in curve.t.tolist()],
         "error": [error for curve in curves for error in curve.error.tolist()],
     }
-    caption = "Generalisation error against age. On these axes a power law is a straight line."
-    return Plate("curves", title, caption, figure, columns)
+    return ReportFigure("curves", title, quantities.caption, figure, columns)
+
+
+def _ticks_in_a_decade(span: float) -> Sequence[int]:
+    if span > 500:
+        return (1,)
+    return (1, 2, 5) if span > 4 else range(1, 10)
 
 
 def check_plot(path: Path, count: int) -> None:
@@ -86,15 +91,15 @@ def check_plot(path: Path, count: int) -> None:
         raise InputError(f"cannot write {path}: {error.strerror}") from None
 
 
-def save_plot(path: Path, curves: Iterable[Curve], title: str) -> None:
+def save_plot(path: Path, curves: Iterable[Curve], quantities: Quantities, title: str) -> None:
     drawn = list(curves)
     check_plot(path, len(drawn))
-    save_picture(path, curves_plate(drawn, title))
+    save_picture(path, curves_figure(drawn, quantities, title))
 
 
-def save_picture(path: Path, plate: Plate) -> None:
+def save_picture(path: Path, drawn: ReportFigure) -> None:
     picture = io.BytesIO()
-    plate.figure.savefig(picture, format=path.suffix[1:].lower(), dpi=150)
+    drawn.figure.savefig(picture, format=path.suffix[1:].lower(), dpi=150)
     try:
         path.write_bytes(picture.getvalue())
     except OSError as error:

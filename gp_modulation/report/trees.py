@@ -4,7 +4,7 @@ from html import escape
 from typing import NamedTuple
 
 from gp_modulation.language.printers import spell
-from gp_modulation.language.program import Program, arity, parents, rounded
+from gp_modulation.language.program import Program, arity, rounded
 
 _GLYPHS = {"sigma_B": "σB", "sigma_J": "σJ", "*": "×", "-": "−"}
 _CHARACTER, _PADDING, _GAP, _ROW, _BOX = 7.5, 10, 5, 40, 20  # pixels
@@ -22,38 +22,55 @@ class Drawing(NamedTuple):
     height: int
 
 
+_Outline = list[tuple[float, float]]
+"""How far a subtree reaches to the left and the right, at each of its levels."""
+
+
+def _side_by_side(outlines: list[_Outline]) -> tuple[list[float], _Outline]:
+    """Push subtrees together until they meet. Gives each one's shift, and their joint outline."""
+    shifts: list[float] = []
+    joint: _Outline = []
+    for outline in outlines:
+        overlaps = [left[1] - right[0] for left, right in zip(joint, outline, strict=False)]
+        shifts.append(max(overlaps) + _GAP if overlaps else 0.0)
+        moved = [(a + shifts[-1], b + shifts[-1]) for a, b in outline]
+        shared = [(left[0], right[1]) for left, right in zip(joint, moved, strict=False)]
+        joint = shared + joint[len(shared) :] + moved[len(shared) :]
+    middle = shifts[-1] / 2 if shifts else 0.0
+    return [shift - middle for shift in shifts], [(a - middle, b - middle) for a, b in joint]
+
+
 def lay_out(program: Program) -> Drawing:
-    """Subtrees are pushed together until their outlines meet, with a parent over their middle."""
+    """Each parent stands over the middle of its children, and the trees stand side by side."""
     labels = [_GLYPHS.get(text, text) for text in map(spell, rounded(program, 3))]
     widths = [round(_PADDING + _CHARACTER * len(label)) for label in labels]
-    shifts = [0.0] * len(program)
-    stack: list[tuple[int, list[tuple[float, float]]]] = []  # a root, and each level's extent
-    for place in reversed(range(len(program))):
-        children = [stack.pop() for _ in range(arity(program[place]))]
-        outline = children[0][1] if children else []
-        if len(children) == 2:
-            (first, left), (second, right) = children
-            half = (max(a[1] - b[0] for a, b in zip(left, right, strict=False)) + _GAP) / 2
-            shifts[first], shifts[second] = -half, half
-            left, right = (
-                [(a + by, b + by) for a, b in o] for o, by in ((left, -half), (right, half))
-            )
-            outline = [(a[0], b[1]) for a, b in zip(left, right, strict=False)]
-            outline += left[len(outline) :] + right[len(outline) :]
-        stack.append((place, [(-widths[place] / 2, widths[place] / 2), *outline]))
-    outline, above = stack[0][1], parents(program)
+    shifts, above = [0.0] * len(program), [-1] * len(program)
+    stack: list[tuple[int, _Outline]] = []
+
+    def place_under(parent: int, count: int) -> _Outline:
+        children = [stack.pop() for _ in range(count)]
+        found, outline = _side_by_side([outline for _, outline in children])
+        for (child, _), shift in zip(children, found, strict=True):
+            shifts[child], above[child] = shift, parent
+        return outline
+
+    for node in reversed(range(len(program))):
+        below = place_under(node, arity(program[node]))
+        stack.append((node, [(-widths[node] / 2, widths[node] / 2), *below]))
+    outline = place_under(-1, len(stack))
     start, end = min(a for a, _ in outline), max(b for _, b in outline)
-    xs, ys = [_GAP - start], [_GAP + _BOX // 2]
-    for place in range(1, len(program)):
-        xs.append(xs[above[place]] + shifts[place])
-        ys.append(ys[above[place]] + _ROW)
+    xs: list[float] = []
+    ys: list[int] = []
+    for shift, parent in zip(shifts, above, strict=True):
+        xs.append(shift + (_GAP - start if parent < 0 else xs[parent]))
+        ys.append(_GAP + _BOX // 2 if parent < 0 else ys[parent] + _ROW)
     size = round(end - start + 2 * _GAP), max(ys) + _BOX // 2 + _GAP
     return Drawing(labels, widths, list(map(round, xs)), ys, above, *size)
 
 
 def svg(program: Program) -> str:
     labels, widths, xs, ys, above, width, height = lay_out(program)
-    edges = "".join(f"M{xs[i]} {ys[i]}L{xs[up]} {ys[up]}" for i, up in enumerate(above) if i)
+    edges = "".join(f"M{xs[i]} {ys[i]}L{xs[up]} {ys[up]}" for i, up in enumerate(above) if up >= 0)
     nodes = [
         f'<rect x="{x - w / 2:g}" y="{y - _BOX // 2}" width="{w}" height="{_BOX}" rx="6" '
         f'fill="{"#e8e8e8" if arity(node) else "#cfe8f7"}" stroke="#555"/>'

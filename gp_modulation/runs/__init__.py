@@ -1,1 +1,1 @@
-"""What every experiment shares: settings, parallel work, the loop and the run directory."""
+"""Settings, run directories, and the loop that drives an experiment from step to step."""

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from gp_modulation.errors import InputError
+from gp_modulation.common.errors import InputError
 from gp_modulation.runs.arrays import decode, encode
 from gp_modulation.runs.experiment import Arrays
 
@@ -22,6 +22,8 @@ class NewerFormat(InputError):
 
 @dataclass(frozen=True)
 class Checkpoint:
+    """A run's state after some steps, and the history that goes with it."""
+
     steps: int
     engine: int
     configuration: dict[str, Any]

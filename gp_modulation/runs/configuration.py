@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from gp_modulation.errors import InputError, suggestion
+from gp_modulation.common.errors import InputError, suggestion
+from gp_modulation.common.text import read_text
 from gp_modulation.runs.settings import flatten
-from gp_modulation.text import read_text
 
 BUILT_IN = Path(__file__).parent.parent / "configs"
 MAX_NESTING = 8

@@ -6,7 +6,7 @@ import zlib
 from pathlib import Path
 from typing import Any
 
-from gp_modulation.errors import InputError
+from gp_modulation.common.errors import InputError
 from gp_modulation.runs.arrays import decode
 from gp_modulation.runs.checkpoint import Checkpoint, NewerFormat
 from gp_modulation.runs.configuration import read_table
@@ -52,6 +52,8 @@ def holds_study(path: str | Path) -> bool:
 
 
 class RunDirectory:
+    """Reads the files of one run."""
+
     def __init__(self, path: str | Path) -> None:
         self.path = Path(path)
         if not holds_run(path):

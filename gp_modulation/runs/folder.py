@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
-from gp_modulation.errors import Failure, InputError
+from gp_modulation.common.errors import Failure, InputError
 
 _DRAFT = ".draft"
 
@@ -18,6 +18,8 @@ def to_json(value: Any) -> bytes:
 
 
 class Folder:
+    """An open folder, in which files appear whole or not at all."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         try:

@@ -18,9 +18,9 @@ from typing import Any
 
 import psutil
 
-from gp_modulation.errors import Failure, InputError, Stopped
+from gp_modulation.common.errors import Failure, InputError, Stopped
+from gp_modulation.parallel.halt import Halt
 from gp_modulation.runs.folder import Folder
-from gp_modulation.runs.halt import Halt
 
 BEAT_SECONDS = 1.0
 PATIENCE_SECONDS = 15.0
@@ -97,6 +97,8 @@ def _outlive(lock: Path, halt: Halt) -> None:
 
 
 class Lease:
+    """The right to write a folder, which one process holds at a time."""
+
     def __init__(self, folder: Folder, halt: Halt) -> None:
         self._folder = folder
         earlier = _numbers(folder.path)

@@ -6,10 +6,10 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 
-from gp_modulation.errors import Stopped
+from gp_modulation.common.errors import Stopped
+from gp_modulation.parallel.team import Team
 from gp_modulation.runs.experiment import Experiment, Record
 from gp_modulation.runs.settings import RunSettings
-from gp_modulation.runs.team import Team
 from gp_modulation.runs.writer import RunWriter, planned_steps
 
 Watcher = Callable[[int, int, Record | None], None]

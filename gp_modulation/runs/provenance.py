@@ -8,8 +8,8 @@ from datetime import UTC, datetime
 from importlib.metadata import version
 
 from gp_modulation.numerics.target import cpu_name, vector_width
+from gp_modulation.parallel.team import Team
 from gp_modulation.runs.experiment import Record
-from gp_modulation.runs.team import Team
 
 _PACKAGES = ("gp-modulation", "numpy", "numba", "llvmlite", "deap", "scipy")
 

@@ -7,7 +7,7 @@ from typing import Any, Literal, Self, TypeVar, get_args, get_origin
 import psutil
 from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, ValidationError, field_validator
 
-from gp_modulation.errors import InputError, suggestion
+from gp_modulation.common.errors import InputError, suggestion
 
 Model = TypeVar("Model", bound="Section")
 
@@ -36,7 +36,9 @@ class Section(BaseModel):
         return _conform(value, cls.model_fields[info.field_name].annotation)
 
 
-class Checkpoint(Section):
+class CheckpointSettings(Section):
+    """When a run is saved."""
+
     seconds: float = Field(30.0, ge=0, description="Time between checkpoints; 0 saves every step.")
 
 
@@ -45,7 +47,7 @@ class RunSettings(Section):
 
     experiment: str
     seed: int = Field(1, ge=0, lt=2**63, description="All random numbers derive from it.")
-    checkpoint: Checkpoint = Checkpoint()
+    checkpoint: CheckpointSettings = CheckpointSettings()
 
     _files: dict[str, bytes] = PrivateAttr({})
 

@@ -9,7 +9,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from gp_modulation.errors import Failure, InputError, Stopped
+from gp_modulation.common.errors import Failure, InputError, Stopped
+from gp_modulation.parallel.team import Team
+from gp_modulation.parallel.workers import hand_out
 from gp_modulation.runs.directory import (
     CHECKPOINTS,
     SUMMARY,
@@ -23,8 +25,6 @@ from gp_modulation.runs.folder import Folder, to_json
 from gp_modulation.runs.lease import Lease
 from gp_modulation.runs.loop import drive
 from gp_modulation.runs.settings import RunSettings, flatten
-from gp_modulation.runs.team import Team
-from gp_modulation.runs.workers import hand_out
 from gp_modulation.runs.writer import check_same_run, planned_steps
 
 MAX_RUNS = 100_000
@@ -63,6 +63,8 @@ def _run(kind: Any, settings: RunSettings, study: Path, path: Path, team: Team) 
 
 @dataclass(frozen=True)
 class Study:
+    """The plan of a study, which can be carried out and summarised."""
+
     kind: type[Experiment]
     conditions: dict[str, RunSettings]
     """By folder name, which is empty where nothing is varied."""

@@ -10,7 +10,8 @@ from pathlib import Path
 
 import tomli_w
 
-from gp_modulation.errors import InputError
+from gp_modulation.common.errors import InputError
+from gp_modulation.parallel.team import Team
 from gp_modulation.runs import directory as layout
 from gp_modulation.runs.arrays import encode
 from gp_modulation.runs.checkpoint import FORMAT, Checkpoint
@@ -20,7 +21,6 @@ from gp_modulation.runs.folder import Folder, to_json
 from gp_modulation.runs.lease import Lease
 from gp_modulation.runs.provenance import describe_start
 from gp_modulation.runs.settings import RunSettings, flatten, validate
-from gp_modulation.runs.team import Team
 
 _RECENT_CHECKPOINTS = 2  # the first is kept as well: from there, anything can be made again
 _OWN_FILES = (layout.CONFIG, layout.HISTORY, layout.RESULT, layout.CHECKPOINTS, layout.POPULATIONS)

@@ -8,10 +8,10 @@ import pytest
 
 from gp_modulation import evolve
 from gp_modulation.backprop import trainer
-from gp_modulation.backprop.experiment import Backprop
-from gp_modulation.errors import InputError, Stopped
-from gp_modulation.experiments import load_settings
-from gp_modulation.runs.team import Team
+from gp_modulation.common.errors import InputError, Stopped
+from gp_modulation.experiments.backprop.experiment import Backprop
+from gp_modulation.experiments.registry import load_settings
+from gp_modulation.parallel.team import Team
 from tests.support import flags
 
 # An odd population, so that threads and ranks get unequal shares and unfilled groups.

@@ -7,7 +7,7 @@ from gp_modulation.backprop.mappings import what
 from gp_modulation.backprop.measures import is_unused, measure, solving_age
 from gp_modulation.backprop.settings import Learning
 from gp_modulation.backprop.trainer import Trainer
-from gp_modulation.runs.team import Team
+from gp_modulation.parallel.team import Team
 
 GOOD = {"iw_ih": 2, "iw_ho": 0.1, "eta_ih": 2, "eta_ho": 0.5}
 

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from gp_modulation.backprop.settings import BackpropSettings
-from gp_modulation.errors import InputError
+from gp_modulation.common.errors import InputError
 from gp_modulation.runs.configuration import built_in_names, locate, override, read_table
 from gp_modulation.runs.settings import validate
 

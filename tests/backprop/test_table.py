@@ -5,8 +5,8 @@ import pytest
 
 from gp_modulation.backprop import table
 from gp_modulation.backprop.table import parse_mapping
-from gp_modulation.errors import InputError
-from gp_modulation.text import read_text
+from gp_modulation.common.errors import InputError
+from gp_modulation.common.text import read_text
 
 CLEAN = "0,0,0,0\n0,1,1,0\n1,0,1,0\n1,1,0,1\n"
 HEADER = "a,b,sum,carry out\n"

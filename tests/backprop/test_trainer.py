@@ -1,4 +1,4 @@
-from gp_modulation.backprop.trainer import Race
+from gp_modulation.backprop.trainer import FastestWay
 
 
 def share_of_way_zero(race, seconds, turns=5000):
@@ -10,7 +10,7 @@ def share_of_way_zero(race, seconds, turns=5000):
 
 
 def test_the_faster_way_is_taken_also_after_a_stall_or_a_change_of_load():
-    race = Race(2)
+    race = FastestWay(2)
     race.note(0, 10_000)
     assert share_of_way_zero(race, [2, 3]) > 0.9
     assert share_of_way_zero(race, [4, 3]) < 0.1

@@ -3,12 +3,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from gp_modulation.analysis.lesions import QUICK, lesion
-from gp_modulation.analysis.transfer import recovery
-from gp_modulation.language.rules import NAMED_RULES, read_rule
+from gp_modulation.parallel.team import Team
+from gp_modulation.perceptron.analysis.lesions import QUICK, lesion
+from gp_modulation.perceptron.analysis.transfer import recovery
 from gp_modulation.perceptron.evaluator import Evaluator
+from gp_modulation.perceptron.language import NAMED_RULES, perceptron_rule
 from gp_modulation.perceptron.task import Task
-from gp_modulation.runs.team import Team
 
 CONTROLS = {
     "hebb": (False, False),
@@ -32,12 +32,14 @@ def test_the_controls_come_out_right_however_they_are_spelt(gpmod):
 
 
 def test_the_quick_lesions_of_a_census_agree():
-    found = lesion(list(map(read_rule, CONTROLS)), Evaluator(Task(), Team(1)), np.uint64(1), QUICK)
+    found = lesion(
+        list(map(perceptron_rule, CONTROLS)), Evaluator(Task(), Team(1)), np.uint64(1), QUICK
+    )
     assert [(f.uses("surprise"), f.uses("performance")) for f in found] == list(CONTROLS.values())
 
 
 def test_hebb_perseveres_under_a_new_teacher(gpmod):
-    scores = recovery(read_rule("variational"), Task(), np.uint64(1), Team(1)).scores
+    scores = recovery(perceptron_rule("variational"), Task(), np.uint64(1), Team(1)).scores
     assert all(score.curve[100] > 0.4 > score.curve[99] for score in scores.values())
     assert scores["hebb"].curve[-1] > 2 * scores["informed"].curve[-1]
     assert gpmod("traits", "variational", "--plot", "recovery.png").status == 0

@@ -6,19 +6,23 @@ import numpy as np
 import pytest
 from matplotlib.mathtext import MathTextParser
 
-from gp_modulation.language.atoms import OPERATORS, PAPER_TERMINALS, mills
-from gp_modulation.language.exports import dot, latex, python_module
+from gp_modulation.language.definitions import with_definitions
+from gp_modulation.language.exports import graphviz, latex
+from gp_modulation.language.operators import mills
+from gp_modulation.language.parser import parse_program
 from gp_modulation.language.primitives import to_function
-from gp_modulation.language.rules import read_rule
+from gp_modulation.language.printers import spell
+from gp_modulation.perceptron.export import perceptron_module
+from gp_modulation.perceptron.language import PAPER_TERMINALS, PERCEPTRON, perceptron_rule
 from gp_modulation.report.trees import lay_out, svg
-from tests.support import agreement, random_programs, random_terminals
+from tests.support import OPERATORS, agreement, random_programs, random_terminals
 
 TREES = random_programs(200, 6, OPERATORS)
 
 
 def exported(program):
     namespace = {}
-    exec(python_module(program), namespace)
+    exec(perceptron_module(program), namespace)
     return namespace["modulation"]
 
 
@@ -28,21 +32,21 @@ def test_the_numpy_export_computes_what_the_reference_does():
     examples = [
         [terminals[name][i].squeeze().tolist() for name in PAPER_TERMINALS] for i in range(12)
     ]
-    assert {node for tree in TREES for node in tree} >= set(OPERATORS)
+    assert {spell(node) for tree in TREES for node in tree} >= set(OPERATORS)
     for tree in TREES:
-        expected = to_function(tree)(**terminals, h2=None, h3=None, rho=None)
+        expected = to_function(tree, PERCEPTRON)(**terminals, h2=None, h3=None, rho=None)
         modulation = exported(tree)
         assert agreement([modulation(*e) for e in examples], np.ravel(expected), 1e-6) == 1
 
 
 def test_the_exported_mills_ratio_holds_in_both_tails():
-    modulation = exported(read_rule("mills(h)"))
+    modulation = exported(perceptron_rule("mills(h)"))
     for h in (-1e9, -31.0, -29.0, 0.0, 20.0):
         assert modulation(h, 1, 1, [1], [1]) == pytest.approx(mills(h), rel=1e-12, abs=0)
 
 
 def test_a_committee_rule_takes_the_other_fields():
-    assert exported(read_rule("h2 - h3"))(0, 1, 1, [1], [1], 5, 2) == 3
+    assert exported(perceptron_rule("h2 - h3"))(0, 1, 1, [1], [1], 5, 2) == 3
 
 
 @pytest.mark.parametrize(
@@ -63,7 +67,7 @@ def test_a_committee_rule_takes_the_other_fields():
     ],
 )
 def test_latex_shows_a_protection_only_where_it_can_matter(rule, typeset):
-    assert latex(read_rule(rule)) == typeset
+    assert latex(perceptron_rule(rule)) == typeset
 
 
 def test_latex_is_well_formed():
@@ -72,7 +76,7 @@ def test_latex_is_well_formed():
 
 
 def test_dot_lists_nodes_and_edges_in_order():
-    text = dot(read_rule("abs(h - 1)"))
+    text = graphviz(perceptron_rule("abs(h - 1)"))
     assert 'n1 [label="-"]' in text
     assert [line.strip() for line in text.splitlines() if "->" in line] == [
         "n0 -> n1;",
@@ -82,10 +86,11 @@ def test_dot_lists_nodes_and_edges_in_order():
 
 
 def test_drawn_boxes_lie_inside_the_picture_and_apart():
-    for tree in TREES:
+    three = parse_program("f(h, f(1, 2, 3), x)", with_definitions(PERCEPTRON, ("f(a, b, c) = a",)))
+    for tree in [*TREES, three, TREES[0] + three + TREES[1]]:
         drawing, rows = lay_out(tree), defaultdict(list)
         for x, y, width in zip(drawing.xs, drawing.ys, drawing.widths, strict=True):
             rows[y] += [x - width / 2, x + width / 2]
         assert all(a < b for row in rows.values() for a, b in pairwise([0, *row, drawing.width]))
-    picture = ElementTree.fromstring(svg(read_rule("abs(h - 0.12345)")))
+    picture = ElementTree.fromstring(svg(perceptron_rule("abs(h - 0.12345)")))
     assert [text.text for text in picture.findall("{*}text")] == ["abs", "−", "h", "0.123"]

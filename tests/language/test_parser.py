@@ -4,35 +4,38 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gp_modulation.errors import InputError
+from gp_modulation.common.errors import InputError
+from gp_modulation.language.atoms import Atom, Input
+from gp_modulation.language.language import Language
+from gp_modulation.language.operators import ABS, SUBTRACT
 from gp_modulation.language.parser import parse_program
-from gp_modulation.language.primitives import from_tree, to_function, to_tree
-from gp_modulation.language.printers import infix, lisp, text_tree
+from gp_modulation.language.primitives import to_function, to_tree
+from gp_modulation.language.printers import infix, lisp, program_text, text_tree
 from gp_modulation.language.program import MAX_DEPTH, MAX_NODES, depth
-from gp_modulation.language.rules import read_rule
+from gp_modulation.perceptron.language import FIELD, PERCEPTRON, perceptron_rule
 from tests.support import programs
 
 
 def bits(program):
-    return [node if isinstance(node, str) else struct.pack("d", node) for node in program]
+    return [node if isinstance(node, Atom) else struct.pack("d", node) for node in program]
 
 
 @given(programs())
 def test_printing_and_parsing_lose_no_bit(program):
-    assert bits(parse_program(lisp(program))) == bits(program)
-    assert bits(parse_program(infix(program))) == bits(program)
-    assert bits(from_tree(to_tree(program))) == bits(program)
+    assert bits(perceptron_rule(lisp(program))) == bits(program)
+    assert bits(perceptron_rule(infix(program))) == bits(program)
+    assert bits(perceptron_rule(str(to_tree(program, PERCEPTRON)))) == bits(program)
 
 
 @given(
-    st.lists(st.sampled_from([*"()+-*/|^,.@ hSJ21é\0", "abs", "dot", "e9", "scale"]), max_size=12)
+    st.lists(st.sampled_from([*"()+-*/|^,.@= FhSJ21é\0", "abs", "dot", "e9", "scale"]), max_size=12)
 )
 def test_any_text_is_a_rule_or_an_input_error(pieces):
     try:
-        program = parse_program("".join(pieces))
+        program = perceptron_rule("".join(pieces))
     except InputError:
         return
-    assert parse_program(lisp(program)) == program
+    assert perceptron_rule(lisp(program)) == program
 
 
 @pytest.mark.parametrize(
@@ -48,10 +51,15 @@ def test_any_text_is_a_rule_or_an_input_error(pieces):
         ("(J + 2*S)·(S/h)", "(dot (vadd J (scale 2 S)) (scale (/ 1 h) S))"),
         ("1e-3 + .5", "(+ 0.001 0.5)"),
         (" Hebb ", "1"),
+        ("F = q * ALPHA", "(* Q t)"),
+        ("h^(2) + h**2.0 * h^0", "(+ (* h h) (* (* h h) 1))"),
+        ("h**(-1) - h^-2", "(- (/ 1 h) (/ 1 (* h h)))"),
+        ("2 * h^0.5 * h^(1/3)", "(* (* 2 (pow h 0.5)) (pow h (/ 1 3)))"),
+        ("h^t^2", "(pow h (* t t))"),
     ],
 )
 def test_rules_as_people_type_them(text, meaning):
-    assert lisp(read_rule(text)) == meaning
+    assert lisp(perceptron_rule(text)) == meaning
 
 
 @pytest.mark.parametrize(
@@ -74,7 +82,10 @@ def test_rules_as_people_type_them(text, meaning):
         ("1e999", "too large"),
         ("nan", "unknown atom"),
         ("(* 0,5 h)", "with a point"),
-        ("h^0.5", "power"),
+        ("h^1e30", "deeper"),
+        ("J^0.5", "must be a scalar"),
+        ("G = h", "no rule 'G'"),
+        pytest.param("h^" * 5000 + "h", "deeper", id="tower"),
         ("__import__('os')", "unknown atom"),
         pytest.param("(abs " * 5000 + "h" + ")" * 5000, "deeper", id="deep LISP"),
         pytest.param("(" * 5000 + "h", "deeper", id="deep brackets"),
@@ -86,25 +97,57 @@ def test_rules_as_people_type_them(text, meaning):
 )
 def test_a_bad_rule_is_refused_with_its_cause(text, cause):
     with pytest.raises(InputError, match=cause):
-        read_rule(text)
+        perceptron_rule(text)
 
 
 def test_an_error_points_at_its_place():
     with pytest.raises(InputError) as raised:
-        parse_program("(+ h sigma)")
+        perceptron_rule("(+ h sigma)")
     assert str(raised.value).splitlines()[1:] == ["  (+ h sigma)", "       ^"]
 
 
 def test_the_deepest_rule_prints_parses_and_compiles():
-    program = ("-", 1.0) * MAX_DEPTH + ("h",)
+    program = (SUBTRACT, 1.0) * MAX_DEPTH + (FIELD,)
     assert depth(program) == MAX_DEPTH
-    assert parse_program(infix(program)) == parse_program(lisp(program)) == program
-    assert from_tree(to_tree(program)) == program
-    assert to_function(program)(3.0, *[None] * 7) == 3.0
+    assert perceptron_rule(infix(program)) == perceptron_rule(lisp(program)) == program
+    assert perceptron_rule(str(to_tree(program, PERCEPTRON))) == program
+    assert to_function(program, PERCEPTRON)(3.0, *[None] * 8) == 3.0
     with pytest.raises(InputError, match="deeper"):
-        parse_program(lisp(("abs", *program)))
+        perceptron_rule(lisp((ABS, *program)))
 
 
 def test_the_text_tree_shows_the_branches():
-    tree = text_tree(parse_program("(* (- h 1) sigma_B)"))
+    tree = text_tree(perceptron_rule("(* (- h 1) sigma_B)"))
     assert tree.splitlines() == ["*", "├─ -", "│  ├─ h", "│  └─ 1", "└─ sigma_B"]
+
+
+TWO_RULES = Language({"F": (Input("w"), Input("W")), "G": (Input("scale"),)})
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "F = max(w, W), G = Exp(scale)",
+        "G=(exp scale),F=(max w W)",
+        "F = max(w, W)\nG = exp(scale)\n",
+        "F = max(w, W),\n G = exp(scale)",
+    ],
+)
+def test_a_program_names_its_rules(text):
+    program = parse_program(text, TWO_RULES)
+    assert program_text(program, TWO_RULES) == "F = (max w W), G = (exp scale)"
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("w", "name each rule"),
+        ("F = w", "'G' is missing"),
+        ("F = w, F = W", "twice"),
+        ("f = w, G = 1", "did you mean 'F'"),
+        ("F = w, G = w", "'G' is not shown 'w', only: scale"),
+    ],
+)
+def test_a_bad_program_is_refused_with_its_cause(text, cause):
+    with pytest.raises(InputError, match=cause):
+        parse_program(text, TWO_RULES)

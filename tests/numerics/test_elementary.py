@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import special
 
-from gp_modulation.language.atoms import mills
+from gp_modulation.language.operators import mills
 from gp_modulation.numerics import elementary
 from gp_modulation.numerics.jit import kernel
 from gp_modulation.numerics.simd import load, sqrt, store

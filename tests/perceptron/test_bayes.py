@@ -1,11 +1,12 @@
 import numpy as np
 import pytest
 
-from gp_modulation.errors import InputError, Stopped
-from gp_modulation.perceptron.bayes import LEARNERS, bayes_score
+from gp_modulation.common.errors import InputError, Stopped
+from gp_modulation.parallel.halt import Halt
+from gp_modulation.parallel.team import Team
+from gp_modulation.perceptron.bayes import bayes_score
+from gp_modulation.perceptron.language import LEARNERS
 from gp_modulation.perceptron.task import Task
-from gp_modulation.runs.halt import Halt
-from gp_modulation.runs.team import Team
 
 REFERENCE = {"bayes-scalar": -527.4, "bayes-full": -418.9}
 

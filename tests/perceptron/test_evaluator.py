@@ -1,18 +1,17 @@
 import numpy as np
 import pytest
 
-from gp_modulation.language.atoms import OPERATORS
-from gp_modulation.language.forest import Forest
-from gp_modulation.language.rules import read_rule
+from gp_modulation.language.atoms import Atom
 from gp_modulation.numerics.streams import derive_key
+from gp_modulation.parallel.team import Team
+from gp_modulation.perceptron.bound import bound_caveat, optimal_rule
 from gp_modulation.perceptron.evaluator import Evaluator
 from gp_modulation.perceptron.kernel import Workspace
+from gp_modulation.perceptron.language import perceptron_rule
 from gp_modulation.perceptron.reference import reference_score
-from gp_modulation.perceptron.sharing import deal
 from gp_modulation.perceptron.task import Task
-from gp_modulation.perceptron.yardstick import yardstick, yardstick_caveat
-from gp_modulation.runs.team import Team
-from tests.support import random_programs
+from gp_modulation.scoring.batches import deal
+from tests.support import OPERATORS, forest_of, random_programs
 from validation.model import NOISY_TABLE, TABLE, matches
 
 KEY = derive_key(1, "test")
@@ -32,12 +31,12 @@ both = pytest.mark.parametrize(("score", "replicas"), [(fast, 100_000), (slow, 4
 @both
 @pytest.mark.parametrize("rule", TABLE)
 def test_the_reference_values_are_met(rule, score, replicas):
-    assert matches(score(read_rule(rule), Task(), replicas), TABLE[rule])
+    assert matches(score(perceptron_rule(rule), Task(), replicas), TABLE[rule])
 
 
 @both
 def test_a_slightly_wrong_rule_misses_them(score, replicas):
-    wrong = read_rule("abs(1.5 * h - sigma_B)")
+    wrong = perceptron_rule("abs(1.5 * h - sigma_B)")
     assert not matches(score(wrong, Task(), replicas), TABLE["(abs (- h sigma_B))"])
 
 
@@ -45,12 +44,12 @@ def test_a_slightly_wrong_rule_misses_them(score, replicas):
 @pytest.mark.parametrize("rule", NOISY_TABLE)
 def test_the_values_under_label_noise_are_met(rule, score, replicas):
     task = Task(label_noise=0.1)
-    program = yardstick(task) if rule == "bound" else read_rule(rule)
+    program = optimal_rule(task) if rule == "bound" else perceptron_rule(rule)
     assert matches(score(program, task, replicas), NOISY_TABLE[rule])
 
 
 def test_normal_inputs_cost_the_variational_rule_more():
-    score = fast(read_rule("variational"), Task(inputs="normal"), 50_000)
+    score = fast(perceptron_rule("variational"), Task(inputs="normal"), 50_000)
     assert matches(score, (-558.5, 0.4))
 
 
@@ -69,18 +68,18 @@ ENVIRONMENTS = [
 def test_the_evaluators_agree_in_every_environment(changes):
     task = Task(**{"examples": 40, **changes})
     others = " + abs(h2) / 2 + h3 * h / 4" * (task.units > 1)
-    curious = read_rule(f"abs(sigma_J - sigma_B) + tanh(dot(S, S) / 9 - dot(J, J)){others}")
-    for program in (curious, yardstick(task)):
+    curious = perceptron_rule(f"abs(sigma_J - sigma_B) + tanh(dot(S, S) / 9 - dot(J, J)){others}")
+    for program in (curious, optimal_rule(task)):
         expected = slow(program, task, 3000)
         assert fast(program, task, 30_000).agrees_with(expected)
     plain = Task(examples=task.examples)
-    assert not fast(yardstick(plain), plain, 30_000).agrees_with(expected)
+    assert not fast(optimal_rule(plain), plain, 30_000).agrees_with(expected)
 
 
 @pytest.mark.parametrize("changes", ENVIRONMENTS[2:6], ids=str)
-def test_the_yardstick_beats_the_named_rules(changes):
+def test_the_bound_beats_the_named_rules(changes):
     task = Task(**{"dimension": 33, **changes})
-    rules = [read_rule(name) for name in ("hebb", "variational")]
+    rules = [perceptron_rule(name) for name in ("hebb", "variational")]
     for score in Evaluator(task, Team(1)).scores(rules, KEY, 4096):
         assert score.gap > 4 * score.gap_error
 
@@ -90,37 +89,37 @@ def test_the_yardstick_beats_the_named_rules(changes):
 )
 def test_a_student_that_overflows_is_dead(rule):
     for score in (fast, slow):
-        assert score(read_rule(rule), Task(), 64).fitness == -2525
+        assert score(perceptron_rule(rule), Task(), 64).fitness == -2525
 
 
 def test_a_dead_student_stays_dead():
     """Its first step takes J past 1e15, and its second would bring J back to any length."""
-    rule = read_rule("step(1 - dot(J, J)) * 1e16 - sigma_B * dot(J, S)")
+    rule = perceptron_rule("step(1 - dot(J, J)) * 1e16 - sigma_B * dot(J, S)")
     assert (fast(rule, Task(dimension=3), 64).curve == 0.5).all()
 
 
 def test_no_random_program_gives_nan():
     extremes = [1e-40, 1e38, -1e300, 0.0, 5e-324]
     trees = [
-        tuple(n if isinstance(n, str) else extremes[(i + j) % 5] for j, n in enumerate(tree))
+        tuple(n if isinstance(n, Atom) else extremes[(i + j) % 5] for j, n in enumerate(tree))
         for i, tree in enumerate(random_programs(600, 2, OPERATORS))
     ]
-    _, curves = Evaluator(Task(), Team(1)).curves(Forest.of(trees), KEY, 64)
+    _, curves = Evaluator(Task(), Team(1)).curves(forest_of(trees), KEY, 64)
     assert ((curves >= 0) & (curves <= 1)).all()
 
 
 @pytest.mark.parametrize("replicas", [1, 65, 2500])
 def test_scores_are_the_same_bits_for_any_threads_and_company(replicas):
     trees = random_programs(20, 3)
-    together = [Evaluator(Task(), Team(n)).costs(Forest.of(trees), KEY, replicas) for n in (1, 3)]
-    alone = Evaluator(Task(), Team(2)).costs(Forest.of(trees[7:8]), KEY, replicas)
+    together = [Evaluator(Task(), Team(n)).costs(forest_of(trees), KEY, replicas) for n in (1, 3)]
+    alone = Evaluator(Task(), Team(2)).costs(forest_of(trees[7:8]), KEY, replicas)
     assert together[0].tolist() == together[1].tolist()
     assert alone[0] == together[0][7]
 
 
 def test_errors_and_gaps_are_those_of_the_single_replicas():
-    evaluator, rules = Evaluator(Task(examples=300), Team(1)), [read_rule("adatron"), (1.0,)]
-    own, hebb = np.array([evaluator.costs(Forest.of(rules), KEY, 1, r) for r in range(70)]).T
+    evaluator, rules = Evaluator(Task(examples=300), Team(1)), [perceptron_rule("adatron"), (1.0,)]
+    own, hebb = np.array([evaluator.costs(forest_of(rules), KEY, 1, r) for r in range(70)]).T
     (score,) = evaluator.scores(rules[:1], KEY, 70, baseline=rules[1])
     ratio = own.mean() / hebb.mean()
     assert score.cost == pytest.approx(own.mean())
@@ -144,15 +143,15 @@ def test_hands_are_dealt_evenly():
     assert np.ptp([effort[hand].sum() for hand in hands]) < 0.01 * effort.sum() / 7
 
 
-def test_gaps_carry_a_caveat_where_the_yardstick_fails():
-    assert yardstick_caveat(Task(examples=1100)) is None
-    assert "caps ρ" in yardstick_caveat(Task(examples=1101))
-    assert "1e15" in yardstick_caveat(Task(dimension=100, drift=0.1, examples=40_000))
+def test_gaps_carry_a_caveat_where_the_bound_fails():
+    assert bound_caveat(Task(examples=1100)) is None
+    assert "caps ρ" in bound_caveat(Task(examples=1101))
+    assert "1e15" in bound_caveat(Task(dimension=100, drift=0.1, examples=40_000))
 
 
 @pytest.mark.parametrize("changes", ENVIRONMENTS)
 def test_two_blocks_at_a_time_give_the_bits_of_one(changes, monkeypatch):
-    forest = Forest.of(random_programs(20, 3, OPERATORS))
+    forest = forest_of(random_programs(20, 3, OPERATORS))
     evaluator = Evaluator(Task(**changes | {"examples": 140}), Team(1))
     wide = [evaluator.sums(forest, KEY, n, curves=True, paired=True) for n in (100, 150)]
     roomy = Workspace.of

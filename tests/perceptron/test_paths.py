@@ -3,15 +3,16 @@
 import numpy as np
 import pytest
 
-from gp_modulation.language.atoms import OPERATORS, PAPER_OPERATORS
 from gp_modulation.language.compiler import compile_forest
-from gp_modulation.language.forest import Forest
+from gp_modulation.language.operators import ADD, PAPER_OPERATORS
 from gp_modulation.numerics.jit import kernel
 from gp_modulation.perceptron.kernel import Workspace, live
+from gp_modulation.perceptron.language import perceptron_rule
 from gp_modulation.perceptron.reference import dot, lessons
 from gp_modulation.perceptron.task import Task
-from gp_modulation.perceptron.world import BLOCK, World
-from tests.support import random_programs
+from gp_modulation.perceptron.world import World
+from gp_modulation.scoring.sums import BLOCK
+from tests.support import OPERATORS, forest_of, random_programs
 
 
 @kernel
@@ -31,7 +32,7 @@ def reduced(lesson):
 
 def difference(program, task, kernel_program=None):
     path = list(lessons(program, task, BLOCK, np.random.default_rng(5)))
-    world, code = World.of(task), compile_forest(Forest.of([kernel_program or program]))
+    world, code = World.of(task), compile_forest(forest_of([kernel_program or program]))
     space, curve = Workspace.of(world, 1, code.registers, BLOCK), np.zeros(task.examples)
     space.students[0], space.counted[:] = reduced(path[0])[0], 1
     space.examples[:] = np.concatenate([reduced(lesson)[1] for lesson in path])
@@ -53,6 +54,6 @@ def test_random_programs_agree_path_by_path(dimension, operators, inputs):
 
 
 def test_another_rule_leaves_the_path():
-    rule = ("abs", "-", "h", "sigma_B")
+    rule = perceptron_rule("abs(h - sigma_B) / (1 + t)")
     assert difference(rule, Task()) < 1e-5
-    assert difference(rule, Task(), ("+", 0.5, *rule)) > 0.01
+    assert difference(rule, Task(), (ADD, 0.5, *rule)) > 0.01

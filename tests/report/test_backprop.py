@@ -3,7 +3,7 @@ import io
 import pytest
 
 from gp_modulation import evolve
-from gp_modulation.report.backprop import run_plates, study_plates
+from gp_modulation.experiments.backprop.page import run_figures, study_figures
 from gp_modulation.runs.directory import RunDirectory
 
 
@@ -17,15 +17,15 @@ def run(tmp_path):
     return run
 
 
-def drawn(plates):
-    for plate in plates:
-        plate.figure.savefig(io.BytesIO(), format="svg")
-    assert len({plate.name for plate in plates}) == len(plates)
-    return {plate.name: plate for plate in plates}
+def drawn(figures):
+    for drawn in figures:
+        drawn.figure.savefig(io.BytesIO(), format="svg")
+    assert len({drawn.name for drawn in figures}) == len(figures)
+    return {drawn.name: drawn for drawn in figures}
 
 
-def curve(plate, label, column="middle"):
-    pairs = zip(plate.columns["curve"], plate.columns[column], strict=True)
+def curve(drawn, label, column="middle"):
+    pairs = zip(drawn.columns["curve"], drawn.columns[column], strict=True)
     return [value for name, value in pairs if name == label]
 
 
@@ -35,17 +35,17 @@ def genes(run, name):
 
 def test_a_runs_plates_draw_its_history_and_its_measures(run):
     main = run("backprop")
-    plates = drawn(run_plates(main))
+    figures = drawn(run_figures(main))
     for name in ("spo1", "spo2", "toff", "neutral"):
-        assert curve(plates["offsets"], name) == genes(main, name)
+        assert curve(figures["offsets"], name) == genes(main, name)
     products = [a * b for a, b in zip(genes(main, "eta_ho"), genes(main, "spo2"), strict=True)]
-    assert curve(plates["effective-rate"], "η_HO·spo2") == products
-    assert curve(plates["genes"], "HO") == genes(main, "iw_ho") + genes(main, "eta_ho")
-    assert curve(plates["learning"], "errors") == main.result()["errors_by_age"]
+    assert curve(figures["effective-rate"], "η_HO·spo2") == products
+    assert curve(figures["genes"], "HO") == genes(main, "iw_ho") + genes(main, "eta_ho")
+    assert curve(figures["learning"], "errors") == main.result()["errors_by_age"]
 
 
 def test_a_run_without_offsets_has_no_plates_of_them(run):
-    assert [plate.name for plate in run_plates(run("backprop-ce"))] == [
+    assert [drawn.name for drawn in run_figures(run("backprop-ce"))] == [
         "learning",
         "genes",
         "errors",
@@ -56,19 +56,19 @@ def test_an_unfinished_run_is_measured_from_its_checkpoint_even_before_its_first
     young = run("backprop", years=3)
     errors = young.result()["errors_by_age"]
     (young.path / "result.json").unlink()
-    (learning,) = drawn(run_plates(young)).values()
+    (learning,) = drawn(run_figures(young)).values()
     assert curve(learning, "errors") == errors
 
 
 def test_a_study_sets_the_effective_rate_beside_that_of_cross_entropy(run):
     squared = [run("backprop"), run("backprop", seed=2, years=20)]
     crossed, other = run("backprop-ce"), run("backprop-quasireg-sse-toff")
-    plates = drawn(study_plates({"a": squared, "b": [crossed], "c": [other], "waiting": []}))
-    assert curve(plates["effective-rate-what"], "η_HO of CE") == genes(crossed, "eta_ho")
+    figures = drawn(study_figures({"a": squared, "b": [crossed], "c": [other], "waiting": []}))
+    assert curve(figures["effective-rate-what"], "η_HO of CE") == genes(crossed, "eta_ho")
     long, short = (genes(seed, "spo2") for seed in squared)
-    assert curve(plates["offsets-what"], "spo2", "high") == [*map(max, long, short), long[-1]]
-    assert set(plates["offsets-quasireg"].columns["curve"]) == {"toff", "neutral"}
-    compared = plates["conditions-1"].columns
+    assert curve(figures["offsets-what"], "spo2", "high") == [*map(max, long, short), long[-1]]
+    assert set(figures["offsets-quasireg"].columns["curve"]) == {"toff", "neutral"}
+    compared = figures["conditions-1"].columns
     assert compared["condition"][2:] == ("CE on What", "SSE with toff on QuasiReg")
     assert compared["stuck_share"][3] == other.result()["stuck_share"]
 
@@ -76,10 +76,12 @@ def test_a_study_sets_the_effective_rate_beside_that_of_cross_entropy(run):
 def test_a_shared_scale_cuts_off_no_curve(run):
     conditions = {str(hidden): [run("backprop-ce", hidden=hidden)] for hidden in (2, 80)}
     for order in (conditions, dict(reversed(conditions.items()))):
-        plate = next(plate for plate in study_plates(order) if plate.name == "learning-what")
-        assert all(axes.get_ylim()[1] > max(plate.columns["high"]) for axes in plate.figure.axes)
+        drawn = next(drawn for drawn in study_figures(order) if drawn.name == "learning-what")
+        assert all(axes.get_ylim()[1] > max(drawn.columns["high"]) for axes in drawn.figure.axes)
 
 
 def test_conditions_that_read_alike_are_labelled_by_their_names_as_plain_text(run):
     conditions = {r"$\small{$": [run("backprop-ce", hidden=4)], "large": [run("backprop-ce")]}
-    assert drawn(study_plates(conditions))["conditions-1"].columns["condition"] == tuple(conditions)
+    assert drawn(study_figures(conditions))["conditions-1"].columns["condition"] == tuple(
+        conditions
+    )

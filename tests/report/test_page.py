@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import sync_playwright
 
-from gp_modulation.report.slider import largest_jumps
+from gp_modulation.experiments.programs.slider import largest_jumps
 from tests.support import SMALL, flags
 
 MARKUP = "<img src=x onerror=alert(1)> & $a_$ <b>bold"
@@ -71,7 +71,7 @@ def test_a_runs_page_works_offline_and_keeps_its_name_as_text(gpmod, visit):
         page.fill("#generation", str(generation))
         assert page.inner_text("#summary").startswith(f"Generation {generation}:")
         assert page.locator("#tree rect").count() == json.loads(history[generation])["best_size"]
-        assert page.locator("#modulation polyline").count() == 4
+        assert page.locator("#curves polyline").count() == 4
     jump = page.locator("#jumps button").first
     jump.click(timeout=10_000)
     assert page.inner_text("#summary").startswith(f"Generation {jump.inner_text()}:")

@@ -63,7 +63,7 @@ def kill_in_third_save():
 
 def fail_on_rank_1():
     """The other ranks are by then in kernels that would run for hours."""
-    from gp_modulation.runs.team import Team
+    from gp_modulation.parallel.team import Team
 
     def fail(item):
         raise RuntimeError("the memory is bad")

@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from gp_modulation.errors import InputError
+from gp_modulation.common.errors import InputError
 from gp_modulation.runs.checkpoint import Checkpoint
 from gp_modulation.runs.directory import RunDirectory
 from tests.runs.mishaps import CHANGES, before_call

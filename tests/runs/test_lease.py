@@ -4,10 +4,10 @@ from contextlib import closing
 
 import pytest
 
-from gp_modulation.errors import Failure, InputError, Stopped
+from gp_modulation.common.errors import Failure, InputError, Stopped
+from gp_modulation.parallel.halt import Halt
 from gp_modulation.runs import lease
 from gp_modulation.runs.folder import Folder
-from gp_modulation.runs.halt import Halt
 from gp_modulation.runs.lease import Lease
 from tests.runs.processes import ENDLESS, GPMOD, files, has_begun
 from tests.runs.toy import run_toy

@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from gp_modulation.errors import Stopped
-from gp_modulation.runs.team import Team
+from gp_modulation.common.errors import Stopped
+from gp_modulation.parallel.team import Team
 from tests.runs.processes import SHORT, files, results, starts
 from tests.runs.toy import run_toy
 

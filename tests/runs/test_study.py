@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from gp_modulation.errors import Failure
+from gp_modulation.common.errors import Failure
+from gp_modulation.parallel.team import Team
 from gp_modulation.runs.study import Study, condition_name
-from gp_modulation.runs.team import Team
 from tests.runs.processes import (
     ENDLESS,
     GPMOD,
@@ -24,8 +24,9 @@ from tests.runs.processes import (
 from tests.runs.toy import Toy, ToySettings, run_toy
 
 TOY_GPMOD = (
-    "import sys; from gp_modulation import experiments; from gp_modulation.cli.main import main;"
-    "experiments.EXPERIMENTS['toy'] = 'tests.runs.toy', 'Toy'; sys.exit(main())"
+    "import sys; from gp_modulation.experiments import registry;"
+    "from gp_modulation.cli.main import main;"
+    "registry.EXPERIMENTS['toy'] = 'tests.runs.toy', 'Toy'; sys.exit(main())"
 )
 OUT = ("--out", "study")
 

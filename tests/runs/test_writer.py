@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from gp_modulation.errors import Failure, InputError
+from gp_modulation.common.errors import Failure, InputError
 from gp_modulation.runs import checkpoint, lease
 from gp_modulation.runs.directory import CHECKPOINTS, RunDirectory
 from gp_modulation.runs.folder import Folder

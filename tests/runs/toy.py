@@ -7,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
+from gp_modulation.parallel.team import Team
 from gp_modulation.runs.experiment import Step
 from gp_modulation.runs.loop import drive
-from gp_modulation.runs.settings import RunSettings
-from gp_modulation.runs.team import Team
+from gp_modulation.runs.settings import RunSettings, validate
 
 
 class ToySettings(RunSettings):
@@ -56,6 +56,12 @@ class Toy:
 
     def unpack(self, arrays):
         return arrays["state"]
+
+    @classmethod
+    def validated(cls, table):
+        return validate(ToySettings, table)
+
+    steps_recorded = staticmethod(len)
 
     @staticmethod
     def describe(record):

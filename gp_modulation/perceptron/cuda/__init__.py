@@ -1,1 +1,1 @@
-"""The fast evaluator on an NVIDIA card. Nothing here is imported unless `cuda` is asked for."""
+"""The fast evaluator on an NVIDIA GPU. Nothing here is imported unless `cuda` is asked for."""

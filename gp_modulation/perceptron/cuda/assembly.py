@@ -1,4 +1,4 @@
-"""What `lanes.py` and Python's operators compile to on a card: a line of PTX for each lane.
+"""What `lanes.py` and Python's operators compile to on a GPU: a line of PTX for each lane.
 
 numba-cuda fuses a product with the next sum and keeps denormals, and its one switch for that,
 `fastmath`, also makes division approximate. An instruction that names its rounding (`.rn`) is
@@ -25,6 +25,8 @@ _CONSTRAINTS = {_FLOAT: "f", _DOUBLE: "d", _BIT: "b"}
 
 
 class _ThreadLanes(types.Type):
+    """The numba type of a GPU thread's lanes, or of their mask."""
+
     def __init__(self, element: ir.Type) -> None:
         self.vector = ir.VectorType(element, WIDTH)
         super().__init__(f"ThreadLanes_{element}")
@@ -32,6 +34,8 @@ class _ThreadLanes(types.Type):
 
 @extending.register_model(_ThreadLanes)
 class _Model(extending.models.PrimitiveModel):
+    """Holds that type in one LLVM vector."""
+
     def __init__(self, manager: Any, kind: _ThreadLanes) -> None:
         super().__init__(manager, kind, kind.vector)
 

@@ -1,4 +1,4 @@
-"""Finds this rank's card, or says what is missing. It imports numba's CUDA target late."""
+"""Finds this rank's GPU, or says what is missing. It imports numba's CUDA target late."""
 
 import logging
 import os
@@ -8,22 +8,22 @@ from importlib.util import find_spec
 
 from numba import config
 
-from gp_modulation.errors import InputError
-from gp_modulation.runs.launcher import launcher
+from gp_modulation.common.errors import InputError
+from gp_modulation.parallel.launcher import launcher
 
 SIMULATOR = "NUMBA_ENABLE_CUDASIM"
 
 
 @cache
-def find_card() -> int:
-    """This rank's place among the visible cards. Ranks share cards only if there are too few."""
+def find_gpu() -> int:
+    """This rank's place among the visible GPUs. Ranks share GPUs only if there are too few."""
     # numba has an old CUDA target of its own, so importing `numba.cuda` would prove nothing.
     if not find_spec("numba_cuda"):
         raise InputError("--device cuda needs the cuda extra: pip install '.[cuda]' in a checkout")
     simulated = getattr(config, "ENABLE_CUDASIM", False)
     if simulated and not os.environ.get(SIMULATOR):
         raise InputError(
-            "numba's configuration turns on its CUDA simulator, which is no card: "
+            "numba's configuration turns on its CUDA simulator, which is no GPU: "
             f"turn it off, or set {SIMULATOR}=1 if you mean it"
         )
     try:
@@ -32,11 +32,11 @@ def find_card() -> int:
         raise InputError(f"the cuda extra does not load ({error}); reinstall it") from None
     if simulated:
         logging.getLogger(__name__).warning(
-            f"{SIMULATOR} is set, so numba's very slow simulator stands in for the card"
+            f"{SIMULATOR} is set, so numba's very slow simulator stands in for the GPU"
         )
     if not (cuda.is_available() and len(cuda.gpus)):
         raise InputError(
-            f"--device cuda finds no usable card: {_obstacle(cuda.cuda_error())}. "
+            f"--device cuda finds no usable GPU: {_obstacle(cuda.cuda_error())}. "
             "Check nvidia-smi and CUDA_VISIBLE_DEVICES, or use --device cpu."
         )
     launch = launcher()  # not the communicator, which a study's teams do not have
@@ -45,5 +45,5 @@ def find_card() -> int:
 
 def _obstacle(driver_error: str | None) -> str:
     if driver_error is None:
-        return "the driver loads, but it shows no card or the cuda extra's compiler is missing"
+        return "the driver loads, but it shows no GPU or the cuda extra's compiler is missing"
     return driver_error.strip().splitlines()[0].rstrip(".")

@@ -1,9 +1,9 @@
-"""Compiles for the card, and carries the CPU's formulas over to it, source unchanged."""
+"""Compiles for the GPU, and carries the CPU's formulas over to it, source unchanged."""
 
 from collections.abc import Callable
 from functools import cache
 from importlib import import_module
-from types import FunctionType
+from types import CellType, FunctionType
 from typing import Any
 
 import numpy as np
@@ -30,13 +30,13 @@ if not SIMULATED:
 
 
 def device(function: Callable[..., Any]) -> Any:
-    """Compile a function that only the card's kernels call."""
+    """Compile a function that only the GPU's kernels call."""
     return function if SIMULATED else cuda.jit(function, device=True, forceinline=True, lto=False)
 
 
 @cache
 def port(formula: Any) -> Any:
-    """A compiled CPU function for the card: the same code, whose global names mean the card's."""
+    """A compiled CPU function for the GPU: the same code, whose global names mean the GPU's."""
     function = formula.py_func
     names = dict(function.__globals__)
     for name in names.keys() & function.__code__.co_names:
@@ -46,12 +46,13 @@ def port(formula: Any) -> Any:
             names[name] = getattr(lanes, name)
         elif name in _NARROWED and function.__module__ == world.__name__:
             names[name] = _NARROWED[name]
-    return device(FunctionType(function.__code__, names))
+    enclosed = tuple(CellType(port(cell.cell_contents)) for cell in function.__closure__ or ())
+    return device(FunctionType(function.__code__, names, closure=enclosed))
 
 
 @cache
 def launchable(kernel: Callable[..., None], signature: tuple) -> Any:
-    """The kernel, compiled for the current card."""
+    """The kernel, compiled for the current GPU."""
     if not SIMULATED:
         # Without link-time optimisation, what runs is the PTX that the tests look at.
         return cuda.jit(signature, lto=False)(kernel)

@@ -1,4 +1,4 @@
-"""The card's kernels that draw replicas and let students live.
+"""The GPU's kernels that draw replicas and let students live.
 
 Each CUDA block is one warp, which takes one program through one block of 64 replicas. So all
 its threads follow the same instructions, and none ever reads what another wrote. Memory is in
@@ -9,15 +9,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gp_modulation.language import operations as op
-from gp_modulation.numerics.simd import Vector
+from gp_modulation.language.opcodes import LOAD, REGISTER_STRIDE, STORE
+from gp_modulation.numerics.simd import Simd
 from gp_modulation.perceptron import learning
+from gp_modulation.perceptron import registers as inputs
 from gp_modulation.perceptron import world as draws
-from gp_modulation.perceptron.cuda.batches import SHARED_REGISTERS
 from gp_modulation.perceptron.cuda.jit import ALIGNMENT, cuda, device, port
 from gp_modulation.perceptron.cuda.lanes import WARP, WIDTH, load, splat, store
+from gp_modulation.perceptron.cuda.operators import operate_on_gpu
+from gp_modulation.perceptron.cuda.planning import SHARED_REGISTERS
 from gp_modulation.perceptron.world import (
-    BLOCK,
     CHI2,
     COS,
     INVERSE_LENGTH,
@@ -32,16 +33,17 @@ from gp_modulation.perceptron.world import (
     World,
     Z,
 )
+from gp_modulation.scoring.sums import BLOCK
 
 _draw_student, _draw_example = port(draws.draw_student), port(draws.draw_example)
-_sign, _operate = port(draws.sign), port(op.operate)
+_sign = port(draws.sign)
 _update, _turn, _unit_error = port(learning.update), port(learning.turn), port(learning.unit_error)
 _committee_error, _or_guessing = port(learning.committee_error), port(learning.or_guessing)
 
 _DRAWN_FLOATS, _SCRATCH_FLOATS = 3 * UNIT_ROWS // WARP, 5 * WIDTH
 _SHARED_FLOATS = SHARED_REGISTERS * BLOCK
 
-Student = tuple[Vector, Vector, Vector]
+Student = tuple[Simd, Simd, Simd]
 """One unit's R, T and 1/|J|."""
 
 
@@ -54,7 +56,7 @@ class Stage(NamedTuple):
 
 
 class Memory(NamedTuple):
-    """A job's arrays on the card. All are flat; the shapes say how they are read."""
+    """A batch's arrays on the GPU. All are flat; the shapes say how they are read."""
 
     words: np.ndarray
     """The programs' code, one after the other."""
@@ -92,7 +94,7 @@ def draw(world: World, key: np.uint64, first: int, stage: Stage, examples: np.nd
 def live(world: World, rate: float, stage: Stage, curves: bool, memory: Memory) -> None:
     """Take students through the drawn examples. The grid is (programs, blocks); `rate` is 1/N.
 
-    A committee's units take turns in the first place, since a loop cannot index the card's own
+    A committee's units take turns in the first place, since a loop cannot index the GPU's own
     registers. A perceptron is only ever in that place.
     """
     program, block, lane = cuda.blockIdx.x, cuda.blockIdx.y, cuda.threadIdx.x * WIDTH
@@ -112,17 +114,20 @@ def live(world: World, rate: float, stage: Stage, curves: bool, memory: Memory) 
         second = _load_student(origin, place + STUDENT_ROWS)
         third = _load_student(origin, place + 2 * STUDENT_ROWS)
 
-    _set(registers, lane, op.SS, splat(world.dimension, WIDTH))
+    _set(registers, lane, inputs.SS, splat(world.dimension, WIDTH))
+    total_dimension = np.int64(world.dimension) * world.units
     cost = h2 = h3 = splat(0, WIDTH)
     for step in range(stage.ages):
         at += world.stride
+        time = splat(stage.lived + step + 1, WIDTH) / splat(total_dimension, WIDTH)
+        _set(registers, lane, inputs.AGE_OVER_N, time)
         if world.moves:
             first = _turn_teacher(first, examples, at)
         if committee:
             h2 = _product(second, examples, at + UNIT_ROWS) * second[2]
             h3 = _product(third, examples, at + 2 * UNIT_ROWS) * third[2]
         label = load(examples, at + LABEL, WIDTH)
-        _set(registers, lane, op.SIGMA_B, label)
+        _set(registers, lane, inputs.SIGMA_B, label)
         for unit in range(world.units):
             seen = at + unit * UNIT_ROWS
             b, z, chi2 = _load_example(examples, seen)
@@ -157,29 +162,31 @@ def _execute(
     registers: np.ndarray,
     spilled: np.ndarray,
     lane: int,
-) -> Vector:
+) -> Simd:
     """Run a program. All lanes share its constants, so those take no rows of the registers."""
     accumulator = splat(0, WIDTH)
     for instruction in instructions:
-        # The casts keep numba from widening to 64 bits, which the card does in two steps.
-        operation = np.int32(instruction & (op.REGISTER_STRIDE - 1))
-        register = np.int32(np.uint32(instruction) // np.uint32(op.REGISTER_STRIDE))
-        row = register if register < op.INPUTS else np.int32(register - len(constants))
+        # The casts keep numba from widening to 64 bits, which the GPU does in two steps.
+        operation = np.int32(instruction & (REGISTER_STRIDE - 1))
+        register = np.int32(np.uint32(instruction) // np.uint32(REGISTER_STRIDE))
+        row = register if register < inputs.INPUTS else np.int32(register - len(constants))
         at = np.int32(row * BLOCK + lane)
-        if operation == op.STORE:
+        if operation == STORE:
             if row < SHARED_REGISTERS:
                 store(registers, at, accumulator)
             else:
                 store(spilled, at - _SHARED_FLOATS, accumulator)
             continue
-        if row < op.INPUTS <= register:
-            bits = np.int32(constants[np.uint32(register - op.INPUTS)])
+        if row < inputs.INPUTS <= register:
+            bits = np.int32(constants[np.uint32(register - inputs.INPUTS)])
             operand = splat(bits.view(np.float32), WIDTH)
         elif row < SHARED_REGISTERS:
             operand = load(registers, at, WIDTH)
         else:
             operand = load(spilled, at - _SHARED_FLOATS, WIDTH)
-        accumulator = operand if operation == op.LOAD else _operate(operation, accumulator, operand)
+        accumulator = (
+            operand if operation == LOAD else operate_on_gpu(operation, accumulator, operand)
+        )
     return accumulator
 
 
@@ -187,46 +194,46 @@ def _execute(
 def _sense(
     world: World,
     student: Student,
-    b: Vector,
-    z: Vector,
-    chi2: Vector,
-    h2: Vector,
-    h3: Vector,
+    b: Simd,
+    z: Simd,
+    chi2: Simd,
+    h2: Simd,
+    h3: Simd,
     registers: np.ndarray,
     lane: int,
-) -> Vector:
+) -> Simd:
     """Set what the program reads of one unit, and return that unit's field."""
     r, t, inverse_length = student
     product = r * b + t * z
     h, sigma_J = product * inverse_length, _sign(product)
     if world.units > 1:
         sigma_J = _sign(sigma_J + _sign(h2) + _sign(h3))
-        _set(registers, lane, op.H2, h2)
-        _set(registers, lane, op.H3, h3)
-    _set(registers, lane, op.JJ, r * r + t * t)
-    _set(registers, lane, op.JS, product)
-    _set(registers, lane, op.H, h)
-    _set(registers, lane, op.SIGMA_J, sigma_J)
+        _set(registers, lane, inputs.H2, h2)
+        _set(registers, lane, inputs.H3, h3)
+    _set(registers, lane, inputs.JJ, r * r + t * t)
+    _set(registers, lane, inputs.JS, product)
+    _set(registers, lane, inputs.H, h)
+    _set(registers, lane, inputs.SIGMA_J, sigma_J)
     if world.moves:
-        _set(registers, lane, op.RHO, r * inverse_length)
+        _set(registers, lane, inputs.RHO, r * inverse_length)
     if world.normal:
-        _set(registers, lane, op.SS, b * b + z * z + chi2)
+        _set(registers, lane, inputs.SS, b * b + z * z + chi2)
     return h
 
 
 @device
-def _set(registers: np.ndarray, lane: int, row: int, value: Vector) -> None:
+def _set(registers: np.ndarray, lane: int, row: int, value: Simd) -> None:
     store(registers, row * BLOCK + lane, value)
 
 
 @device
-def _product(student: Student, examples: np.ndarray, at: int) -> Vector:
+def _product(student: Student, examples: np.ndarray, at: int) -> Simd:
     """J·S."""
     return student[0] * load(examples, at + B, WIDTH) + student[1] * load(examples, at + Z, WIDTH)
 
 
 @device
-def _error(student: Student) -> Vector:
+def _error(student: Student) -> Simd:
     return _unit_error(student[0], student[1], student[2])
 
 
@@ -238,7 +245,7 @@ def _turn_teacher(student: Student, examples: np.ndarray, at: int) -> Student:
 
 
 @device
-def _load_example(examples: np.ndarray, at: int) -> tuple[Vector, Vector, Vector]:
+def _load_example(examples: np.ndarray, at: int) -> tuple[Simd, Simd, Simd]:
     b, z = load(examples, at + B, WIDTH), load(examples, at + Z, WIDTH)
     return b, z, load(examples, at + CHI2, WIDTH)
 

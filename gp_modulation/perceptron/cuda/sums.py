@@ -1,4 +1,4 @@
-"""The card's kernels that add over replicas, in exactly the CPU kernel's order.
+"""The GPU's kernels that add over replicas, in exactly the CPU kernel's order.
 
 Each sum of a segment has a thread to itself, so no atomic addition can vary from run to run.
 """
@@ -11,8 +11,7 @@ import numpy as np
 from gp_modulation.perceptron.cuda.jit import cuda, device
 from gp_modulation.perceptron.cuda.kernels import Stage
 from gp_modulation.perceptron.cuda.lanes import WARP, product
-from gp_modulation.perceptron.kernel import CURVE, PRODUCTS, SQUARES, TOTAL
-from gp_modulation.perceptron.world import BLOCK
+from gp_modulation.scoring.sums import BLOCK, CURVE, PRODUCTS, SQUARES, TOTAL
 
 
 @device

@@ -43,17 +43,17 @@ function drawFitness(current) {
   add(svg, "path", { d: `M${x(xs[current])} 10V200`, stroke: "#777" });
 }
 
-function drawModulation(rule) {
-  const svg = byId("modulation");
+function drawCurves(rule) {
+  const svg = byId("curves");
   const values = rule.curves.flat().filter((value) => value !== null);
-  const [x, y] = axes(svg, data.fields, [0, ...values], "σB·h (wrong ← 0 → right)", "modulation, F");
+  const [x, y] = axes(svg, data.x, [0, ...values], data.x_label, data.y_label);
   add(svg, "path", { d: `M${x(0)} 10V200`, stroke: "#ccc" });
   rule.curves.forEach((curve, i) => {
     const line = { fill: "none", stroke: data.colours[i], "stroke-width": 1.5, "stroke-dasharray": DASHES[i] };
-    const points = curve.flatMap((f, j) => (f === null ? [] : [`${x(data.fields[j])},${y(f)}`]));
+    const points = curve.flatMap((f, j) => (f === null ? [] : [`${x(data.x[j])},${y(f)}`]));
     add(svg, "polyline", { points: points.join(" "), ...line });
     add(svg, "path", { d: `M380 ${16 + 14 * i}h26`, ...line });
-    add(svg, "text", { x: 410, y: 20 + 14 * i }, `μ = ${data.ages[i]}`);
+    add(svg, "text", { x: 410, y: 20 + 14 * i }, data.legend[i]);
   });
 }
 
@@ -65,7 +65,7 @@ function drawTree({ tree, changed }) {
   const size = { width: Math.floor(zoom * tree.width), height: Math.floor(zoom * tree.height) };
   const svg = add(frame, "svg", { viewBox: `0 0 ${tree.width} ${tree.height}`, ...size });
   tree.parents.forEach((up, i) => {
-    if (i) add(svg, "path", { d: `M${tree.xs[i]} ${tree.ys[i]}L${tree.xs[up]} ${tree.ys[up]}`, stroke: "#555" });
+    if (up >= 0) add(svg, "path", { d: `M${tree.xs[i]} ${tree.ys[i]}L${tree.xs[up]} ${tree.ys[up]}`, stroke: "#555" });
   });
   tree.labels.forEach((label, i) => {
     const isNew = changed[0] <= i && i < changed[1];
@@ -81,11 +81,10 @@ function drawTree({ tree, changed }) {
 function show() {
   const [generation, place] = data.frames[slider.value];
   const rule = data.rules[place];
-  const size = rule.tree.labels.length;
-  byId("summary").textContent = `Generation ${generation}: fitness ${rule.fitness.toFixed(1)}, ${size} nodes.`;
-  byId("formula").textContent = `F = ${rule.formula}`;
+  byId("summary").textContent = `Generation ${generation}: ${rule.summary}.`;
+  byId("formula").textContent = rule.formula;
   drawFitness(Number(slider.value));
-  drawModulation(rule);
+  drawCurves(rule);
   drawTree(rule);
 }
 

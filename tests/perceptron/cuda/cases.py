@@ -1,11 +1,11 @@
-"""Tasks and programs that between them reach every line of the card's kernels."""
+"""Tasks and programs that between them reach every line of the GPU's kernels."""
 
-from gp_modulation.language.forest import Forest
-from gp_modulation.language.rules import read_rule
 from gp_modulation.numerics.streams import derive_key
+from gp_modulation.parallel.team import Team
+from gp_modulation.perceptron.bound import optimal_rule
 from gp_modulation.perceptron.evaluator import Evaluator
-from gp_modulation.perceptron.yardstick import yardstick
-from gp_modulation.runs.team import Team
+from gp_modulation.perceptron.language import perceptron_rule
+from tests.support import forest_of
 
 KEY = derive_key(1, "test")
 
@@ -28,14 +28,15 @@ ENVIRONMENTS = {
 
 EVERY_OPERATION = (
     "min(exp(h), 2) + max(log(h), -1) * step(sigma_J * sigma_B) - tanh(dot(J, S) - 0.5) "
-    "+ cdf(h) / dot(S, S) + 0.1 / (1 + mills(h)) + (1 - abs(h)) * sqrt(dot(J, J))"
+    "+ cdf(h) / dot(S, S) + 0.1 / (1 + mills(h)) + (1 - abs(h)) * sqrt(dot(J, J)) "
+    "+ sin(3 * t) * cos(x) + sign(h) * erf(h) + Q^0.3 + 0.7^h"
 )
 
 
 def probes(task):
     """The task's own optimum, a rule with every operation, and one that kills some students."""
     rules = [EVERY_OPERATION, "exp(30 * h) * 1e6"] + ["h2 - 2 * h3 * sigma_J"] * (task.units > 1)
-    return [yardstick(task), *map(read_rule, rules)]
+    return [optimal_rule(task), *map(perceptron_rule, rules)]
 
 
 def crowded(terms):
@@ -48,9 +49,9 @@ def crowded(terms):
         half = len(items) // 2
         return f"({operator} {join(operator, items[:half])} {join(operator, items[half:])})"
 
-    return read_rule(f"(/ {join('max', values)} {join('+', values)})")
+    return perceptron_rule(f"(/ {join('max', values)} {join('+', values)})")
 
 
 def sums(device, task, programs, replicas, first=0, curves=True):
     evaluator = Evaluator(task, Team(1, device=device))
-    return evaluator.sums(Forest.of(programs), KEY, replicas, first, curves, paired=True)
+    return evaluator.sums(forest_of(programs), KEY, replicas, first, curves, paired=True)

@@ -22,10 +22,10 @@ def assembly(extra):
     """Each kernel's PTX for an H100."""
     from numba import cuda
 
-    from gp_modulation.perceptron.cuda.card import SIGNATURES
+    from gp_modulation.perceptron.cuda.gpu import SIGNATURES
 
     with pytest.MonkeyPatch.context() as patch:
-        # numba asks the current card what to compile a device function for.
+        # numba asks the current GPU what to compile a device function for.
         h100 = SimpleNamespace(compute_capability=(9, 0))
         patch.setattr("numba.cuda.dispatcher.get_current_device", lambda: h100)
         return {
@@ -35,19 +35,19 @@ def assembly(extra):
 
 
 @pytest.fixture(params=["hardware", "interpreted"])
-def card(request, extra, monkeypatch):
-    """Makes the device `cuda` a real card, if there is one, and then the PTX interpreter."""
+def gpu(request, extra, monkeypatch):
+    """Makes the device `cuda` a real GPU, if there is one, and then the PTX interpreter."""
     from numba import cuda
 
     if request.param == "hardware":
         if not cuda.is_available():
-            pytest.skip("there is no card")
+            pytest.skip("there is no GPU")
         return
-    assembly, stand_in = request.getfixturevalue("assembly"), ptx.Card()
-    monkeypatch.setattr("gp_modulation.perceptron.cuda.discovery.find_card", lambda: 0)
-    monkeypatch.setattr("gp_modulation.perceptron.cuda.card.cuda", stand_in)
+    assembly, stand_in = request.getfixturevalue("assembly"), ptx.Gpu()
+    monkeypatch.setattr("gp_modulation.perceptron.cuda.discovery.find_gpu", lambda: 0)
+    monkeypatch.setattr("gp_modulation.perceptron.cuda.gpu.cuda", stand_in)
     monkeypatch.setattr(
-        "gp_modulation.perceptron.cuda.card.launchable",
+        "gp_modulation.perceptron.cuda.gpu.launchable",
         lambda kernel, _: ptx.Kernel(assembly[kernel.__name__], stand_in),
     )
 

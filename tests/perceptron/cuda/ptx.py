@@ -1,7 +1,7 @@
-"""A stand-in for a card that interprets the kernels' real PTX.
+"""A stand-in for a GPU that interprets the kernels' real PTX.
 
 numba's simulator runs their Python source, and so sees no mistake in types, in `assembly.py`
-or in addresses. This runs what a card would be given, on all threads at once with NumPy. Fresh
+or in addresses. This runs what a GPU would be given, on all threads at once with NumPy. Fresh
 memory is full of NaN, and an access outside an array or off its alignment is an error.
 """
 
@@ -48,11 +48,11 @@ def flushed(x):
 
 
 class Array:
-    def __init__(self, card, shape, dtype):
+    def __init__(self, gpu, shape, dtype):
         self.shape, self.dtype = np.empty(shape, bool).shape, np.dtype(dtype)
         size = math.prod(self.shape) * self.dtype.itemsize
-        self.address = int(card.reserve(size)[0])
-        self.content = card.bytes[self.address :][:size].view(dtype).reshape(shape)
+        self.address = int(gpu.reserve(size)[0])
+        self.content = gpu.bytes[self.address :][:size].view(dtype).reshape(shape)
 
     def copy_to_host(self):
         return self.content.copy()
@@ -66,7 +66,7 @@ def flatten(value):
     return sum(map(flatten, value), []) if isinstance(value, tuple) else [value]
 
 
-class Card:
+class Gpu:
     """As much of the module `numba.cuda` as the host's code uses."""
 
     def __init__(self, size=2**26):
@@ -97,8 +97,8 @@ class Card:
 
 
 class Kernel:
-    def __init__(self, ptx, card):
-        self.ptx, self.card, self.code, self.labels = ptx, card, [], {}
+    def __init__(self, ptx, gpu):
+        self.ptx, self.gpu, self.code, self.labels = ptx, gpu, [], {}
         for line in instructions(ptx):
             if isinstance(line, str):
                 self.labels[line] = len(self.code)
@@ -109,14 +109,14 @@ class Kernel:
         return lambda *arguments: self.launch(*shape, flatten(arguments))
 
     def launch(self, grid, threads, arguments):
-        grid, before = (*grid, 1, 1)[:3], self.card.used
+        grid, before = (*grid, 1, 1)[:3], self.gpu.used
         *places, tid = np.indices((*grid, threads), np.uint64).reshape(4, -1)
         self.count, self.cells = len(tid), {"%tid.x": tid}
         for axis, size, place in zip("xyz", grid, places, strict=True):
             self.cells |= {f"%ctaid.{axis}": place, f"%nctaid.{axis}": np.full_like(tid, size)}
         for space, name, size in re.findall(r"\.(shared|local) .*\s(\w+)\[(\d+)\];", self.ptx):
             sharers = threads if space == "shared" else 1
-            self.cells[name] = self.card.reserve(int(size), len(tid) // sharers).repeat(sharers)
+            self.cells[name] = self.gpu.reserve(int(size), len(tid) // sharers).repeat(sharers)
         parameters = re.findall(r"^\s*\.param \.(\w+) (\w+)", self.ptx, re.MULTILINE)
         for (kind, name), value in zip(parameters, arguments, strict=True):
             self.write(name, slice(None), np.array([value], TYPES[kind]))
@@ -127,7 +127,7 @@ class Kernel:
                 for target, group in self.run(at, np.concatenate(waiting.pop(at))):
                     if len(group):
                         waiting.setdefault(target, []).append(group)
-        self.card.valid[before : self.card.used], self.card.used = False, before
+        self.gpu.valid[before : self.gpu.used], self.gpu.used = False, before
 
     def run(self, at, group):
         """Take some threads to their next branch. Returns where which of them go on."""
@@ -166,8 +166,8 @@ class Kernel:
         base, _, offset = address.partition("+")
         start, size = self.read(base, group, np.int64) + int(offset or 0), np.dtype(kind).itemsize
         assert not (start % (size * len(names))).any(), "misaligned access"
-        assert self.card.valid[[start, start + size * len(names) - 1]].all(), "out of bounds"
-        memory = self.card.bytes.view(kind)
+        assert self.gpu.valid[[start, start + size * len(names) - 1]].all(), "out of bounds"
+        memory = self.gpu.bytes.view(kind)
         for place, name in enumerate(names):
             if loads:
                 self.write(name, group, memory[start // size + place])

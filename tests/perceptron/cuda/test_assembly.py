@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from gp_modulation.perceptron.cuda.batches import SHARED_REGISTERS
-from gp_modulation.perceptron.world import BLOCK
+from gp_modulation.perceptron.cuda.planning import SHARED_REGISTERS
+from gp_modulation.scoring.sums import BLOCK
 from tests.perceptron.cuda.ptx import instructions
 
 

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 from gp_modulation import evaluate
-from gp_modulation.errors import InputError
+from gp_modulation.common.errors import InputError
 from gp_modulation.perceptron.cuda import discovery
 
 COMMANDS = {
@@ -22,14 +22,14 @@ def unlaunched(monkeypatch):
     for name in list(os.environ):
         if name.startswith(("OMPI_", "PMI_", "MPI_", "SLURM_")):
             monkeypatch.delenv(name)
-    discovery.find_card.cache_clear()
+    discovery.find_gpu.cache_clear()
     yield
-    discovery.find_card.cache_clear()
+    discovery.find_gpu.cache_clear()
 
 
 @pytest.fixture
-def cards(monkeypatch):
-    """Puts a host with this many cards in the place of `numba.cuda`."""
+def gpus(monkeypatch):
+    """Puts a host with this many GPUs in the place of `numba.cuda`."""
 
     def install(count):
         host = SimpleNamespace(is_available=lambda: True, cuda_error=lambda: None, gpus=[0] * count)
@@ -48,26 +48,26 @@ def test_without_the_extra_nothing_runs_or_is_written(gpmod, monkeypatch, tmp_pa
     assert not list(tmp_path.iterdir())
 
 
-def test_without_a_driver_or_a_visible_card_the_error_says_so(extra, python, tmp_path):
+def test_without_a_driver_or_a_visible_gpu_the_error_says_so(extra, python, tmp_path):
     words = "-m", "gp_modulation", "run", "paper", "--device", "cuda"
     outcome = python(*words, CUDA_VISIBLE_DEVICES="", NUMBA_ENABLE_CUDASIM="0")
     assert outcome.returncode == 2
-    assert outcome.stderr.startswith("gpmod: error: --device cuda finds no usable card: ")
+    assert outcome.stderr.startswith("gpmod: error: --device cuda finds no usable GPU: ")
     assert len(outcome.stderr.splitlines()) == 1
     assert not list(tmp_path.iterdir())
 
 
-def test_a_driver_without_cards_is_refused(cards):
-    cards(0)
-    with pytest.raises(InputError, match="no usable card"):
-        discovery.find_card()
+def test_a_driver_without_gpus_is_refused(gpus):
+    gpus(0)
+    with pytest.raises(InputError, match="no usable GPU"):
+        discovery.find_gpu()
 
 
-def test_a_simulator_that_the_variable_did_not_ask_for_is_refused(cards, monkeypatch):
-    cards(1)
+def test_a_simulator_that_the_variable_did_not_ask_for_is_refused(gpus, monkeypatch):
+    gpus(1)
     monkeypatch.setattr(discovery.config, "ENABLE_CUDASIM", 1)
-    with pytest.raises(InputError, match="simulator, which is no card"):
-        discovery.find_card()
+    with pytest.raises(InputError, match="simulator, which is no GPU"):
+        discovery.find_gpu()
 
 
 def test_an_unknown_device_is_refused():
@@ -86,18 +86,16 @@ def test_an_unknown_device_is_refused():
         ("SLURM_STEP_NUM_TASKS=16 SLURM_PROCID=9 SLURM_LOCALID=7", 3),
     ],
 )
-def test_a_rank_takes_one_of_four_cards_by_its_rank_on_the_host(
-    cards, monkeypatch, variables, index
-):
-    cards(4)
+def test_a_rank_takes_one_of_four_gpus_by_its_rank_on_the_host(gpus, monkeypatch, variables, index):
+    gpus(4)
     for variable in variables.split():
         monkeypatch.setenv(*variable.split("="))
-    assert discovery.find_card() == index
+    assert discovery.find_gpu() == index
 
 
 def test_the_cpu_path_never_imports_cuda(python):
     script = "import sys, gp_modulation as g; g.evaluate('hebb', settings={'task.replicas': 1})"
     outcome = python("-c", f"{script}; print(*sys.modules)")
     loaded = set(outcome.stdout.split())
-    assert "gp_modulation.perceptron.cores" in loaded
+    assert "gp_modulation.scoring.cores" in loaded
     assert not loaded & {"numba.cuda", "cuda.core", "gp_modulation.perceptron.cuda"}

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from gp_modulation.language.rules import read_rule
+from gp_modulation.perceptron.language import perceptron_rule
 from gp_modulation.perceptron.reference import reference_score
-from gp_modulation.perceptron.score import Score
 from gp_modulation.perceptron.task import Task
+from gp_modulation.scoring.score import Score
 from tests.perceptron.cuda.cases import ENVIRONMENTS, probes, sums
 
 pytestmark = pytest.mark.usefixtures("extra")
@@ -37,8 +37,8 @@ def test_evaluate_agrees_with_the_reference_and_says_that_it_simulates(python):
     settings = [f"--set=task.{key}={getattr(task, key)}" for key in task.model_fields_set]
     words = "-m", "gp_modulation", "evaluate", "adatron", "--json", "--device", "cuda", *settings
     outcome = python(*words, NUMBA_ENABLE_CUDASIM="1")
-    assert "simulator stands in for the card" in outcome.stderr
+    assert "simulator stands in for the GPU" in outcome.stderr
     (row,) = json.loads(outcome.stdout)
     score = Score(row["fitness"], row["standard_error"], row["curve"], task.replicas)
-    assert score.agrees_with(reference_score(read_rule("adatron"), task, 20_000, 1))
-    assert not score.agrees_with(reference_score(read_rule("hebb"), task, 20_000, 1))
+    assert score.agrees_with(reference_score(perceptron_rule("adatron"), task, 20_000, 1))
+    assert not score.agrees_with(reference_score(perceptron_rule("hebb"), task, 20_000, 1))

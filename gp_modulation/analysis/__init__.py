@@ -1,1 +1,0 @@
-"""What a rule does and how it arose: simplification, lesions, onsets, statistics over runs."""

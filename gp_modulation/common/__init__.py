@@ -1,0 +1,1 @@
+"""What every other part needs: failures with their exit statuses, and reading users' text."""

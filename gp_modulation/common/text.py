@@ -1,0 +1,27 @@
+"""The text that users supply: reading their files, and fitting their words into a label."""
+
+from pathlib import Path
+
+import webencodings
+
+from gp_modulation.common.errors import InputError
+
+MAX_BYTES = 64 * 2**20
+
+
+def read_text(path: Path) -> str:
+    """The file as UTF-8, or as its byte-order mark says."""
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    if len(content) > MAX_BYTES:
+        raise InputError(f"{path} is larger than the limit of {MAX_BYTES // 2**20} MB")
+    return webencodings.decode(content, "utf-8")[0]
+
+
+def shortened(label: str, width: int = 48) -> str:
+    """On one line, and with its middle left out if it is too long."""
+    label, tail = " ".join(label.split()), 17
+    return label if len(label) <= width else f"{label[: width - tail - 1]}…{label[-tail:]}"

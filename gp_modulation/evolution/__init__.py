@@ -1,1 +1,0 @@
-"""The first experiment: genetic programming of the modulation function."""

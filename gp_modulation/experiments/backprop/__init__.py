@@ -1,0 +1,1 @@
+"""The second paper's experiment: evolving the settings of backpropagation."""

@@ -1,0 +1,160 @@
+"""The experiment: a population of all ages that learns, dies and breeds, a year at a step."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, ClassVar
+
+import numpy as np
+
+from gp_modulation.backprop.genes import OFFSETS, medians
+from gp_modulation.backprop.layout import lay_out
+from gp_modulation.backprop.measures import measure
+from gp_modulation.backprop.population import founders, renew, rules_of_life
+from gp_modulation.backprop.settings import BackpropSettings
+from gp_modulation.backprop.trainer import Trainer
+from gp_modulation.common.errors import InputError
+from gp_modulation.experiments.kind import (
+    EvaluateOptions,
+    ExperimentKind,
+    Query,
+    ShowOptions,
+    ShowProgress,
+)
+from gp_modulation.numerics.streams import derive_key
+from gp_modulation.parallel.team import Team
+from gp_modulation.runs.directory import RunDirectory
+from gp_modulation.runs.experiment import Arrays, Record, Step
+from gp_modulation.runs.settings import require_memory
+
+if TYPE_CHECKING:
+    from gp_modulation.report.figures import Contents
+
+YEARS_A_RECORD = 10
+
+
+@dataclass(frozen=True)
+class LivingNetworks:
+    """The state between two years."""
+
+    genes: np.ndarray
+    ages: np.ndarray
+    """Years of training so far."""
+    weights: np.ndarray
+    """Those of this rank's slots only."""
+
+
+def _trainer(settings: BackpropSettings, population: int, team: Team) -> Trainer:
+    if team.device != "cpu":
+        raise InputError(f"backprop runs on the CPU only, not with --device {team.device}")
+    layout = lay_out(settings.patterns, settings.learning)
+    copies = 5  # of the weights, while a checkpoint is written and read back
+    require_memory(copies * 4 * layout.size * population, f"{population:,} networks of this size")
+    return Trainer(layout, population, team)
+
+
+def assess(settings: BackpropSettings, genes: np.ndarray, team: Team) -> Record:
+    """The measures of any genotypes, with the genes that the settings hold put in."""
+    life = rules_of_life(settings)
+    genes = np.where(life.evolves > 0, genes, life.held)
+    return measure(_trainer(settings, len(genes), team), genes, settings.seed)
+
+
+class Backprop(ExperimentKind):
+    """Evolves the rates, weight ranges and offsets of backpropagation."""
+
+    Settings: ClassVar = BackpropSettings
+    engine: ClassVar[int] = 1
+    length_key: ClassVar[str] = "evolution.years"
+
+    def __init__(self, settings: BackpropSettings, team: Team) -> None:
+        self.settings, self.files = settings, settings.files
+        self._trainer = _trainer(settings, settings.evolution.population, team)
+        self._life = rules_of_life(settings)
+
+    def start(self) -> LivingNetworks:
+        size = self.settings.evolution.population
+        genes = founders(self._life, size, derive_key(self.settings.seed, "founders"))
+        return LivingNetworks(genes, np.zeros(size, np.int64), self._trainer.blank())
+
+    def step(self, state: LivingNetworks, index: int) -> Step:
+        year, seed = index + 1, self.settings.seed
+        weights, counts = self._trainer.year(
+            state.genes, state.ages, state.weights, derive_key(seed, "training", year)
+        )
+        errors, ages = counts[:, 0].copy(), state.ages + 1
+        births = derive_key(seed, "births", year)
+        next_genes, next_ages = renew(self._life, state.genes, ages, errors, births)
+        record = None
+        if year % YEARS_A_RECORD == 0:
+            record = {
+                "year": year,
+                "median_errors": float(np.median(errors)),
+                "fewest_errors": int(errors.min()),
+                "median_age": float(np.median(ages)),
+                "genes": medians(state.genes),
+            }
+        return Step(LivingNetworks(next_genes, next_ages, weights), record)
+
+    def finish(self, state: LivingNetworks) -> Record:
+        return measure(self._trainer, state.genes, self.settings.seed)
+
+    def pack(self, state: LivingNetworks) -> Arrays:
+        weights = self._trainer.gather(state.weights)
+        return {"genes": state.genes, "ages": state.ages, "weights": weights}
+
+    def unpack(self, arrays: Arrays) -> LivingNetworks:
+        weights = self._trainer.select(arrays["weights"])
+        return LivingNetworks(arrays["genes"].copy(), arrays["ages"].copy(), weights)
+
+    @staticmethod
+    def describe(record: Record) -> str:
+        genes = record["genes"]
+        offsets = "".join(f", {name} {genes[name]:.3g}" for name in OFFSETS if genes[name])
+        return f"year {record['year']}: median errors {record['median_errors']:g}{offsets}"
+
+    @staticmethod
+    def measures(result: Record) -> Record:
+        return {
+            "solving_age": result["solving_age"],
+            "solved_share": result["solved_by_age"][-1],
+            "stuck_share": result["stuck_share"],
+            **{name: result["genes"][name] for name in ("eta_ho", *OFFSETS, "neutral")},
+        }
+
+    @classmethod
+    def steps_recorded(cls, history: Sequence[Record]) -> int:
+        return history[-1]["year"] if history else 0
+
+    @classmethod
+    def print_result(cls, settings: BackpropSettings, result: Record) -> None:
+        from gp_modulation.experiments.backprop import output
+
+        output.print_result(settings, result)
+
+    @classmethod
+    def show(cls, query: Query, options: ShowOptions, team: Team) -> None:
+        from gp_modulation.experiments.backprop import output
+
+        output.show(query, options)
+
+    @classmethod
+    def evaluate(cls, query: Query, options: EvaluateOptions, team: Team) -> None:
+        from gp_modulation.experiments.backprop import output
+
+        output.evaluate(query, options, team)
+
+    @classmethod
+    def run_page(cls, run: RunDirectory, team: Team) -> "Contents":
+        from gp_modulation.experiments.backprop.page import run_figures
+        from gp_modulation.report.figures import Contents
+
+        return Contents(figures=run_figures(run))
+
+    @classmethod
+    def study_page(
+        cls, conditions: dict[str, list[RunDirectory]], team: Team, progress: ShowProgress
+    ) -> "Contents":
+        from gp_modulation.experiments.backprop.page import study_figures
+        from gp_modulation.report.figures import Contents
+
+        return Contents(figures=study_figures(conditions))

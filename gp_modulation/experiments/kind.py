@@ -1,0 +1,115 @@
+"""What the commands ask of a kind of experiment, so that none of them needs to know which it is."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from gp_modulation.common.errors import InputError
+from gp_modulation.parallel.team import Team
+from gp_modulation.runs.directory import RunDirectory
+from gp_modulation.runs.experiment import Record
+from gp_modulation.runs.settings import validate
+
+if TYPE_CHECKING:
+    from gp_modulation.report.figures import Contents
+
+ShowProgress = Callable[[int, int, str], None]
+"""Told how many parts are done, how many there are, and a note."""
+
+
+@dataclass(frozen=True)
+class Query:
+    """The rules or runs that a command is about, and the settings that it was given."""
+
+    rules: Sequence[Any]
+    """RULE arguments; from Python also DEAP trees."""
+    changes: Mapping[str, Any] = field(default_factory=dict)
+    config: str | None = None
+    file: Path | None = None
+    """It holds further rules."""
+    generation: int | None = None
+    recommended: bool = False
+
+
+@dataclass(frozen=True)
+class ShowOptions:
+    """The flags of `gpmod show`."""
+
+    form: str | None
+    simplify: bool
+    tolerance: float | None
+    ancestry: bool
+
+
+@dataclass(frozen=True)
+class Output:
+    """How `gpmod evaluate`, `traits` and `theory` are to give their result."""
+
+    as_json: bool
+    plot: Path | None
+
+
+@dataclass(frozen=True)
+class EvaluateOptions(Output):
+    """The flags of `gpmod evaluate`."""
+
+    reference: bool
+    transfer: bool
+
+
+class ExperimentKind(ABC):
+    """A subclass is one kind of experiment, and an instance of it is one run.
+
+    The instance meets the loop's protocol, `runs.experiment.Experiment`. The class's own methods
+    are what the commands do with such runs. They import figures and analyses late, so that a
+    command loads only what it uses.
+    """
+
+    Settings: ClassVar[Any]
+    engine: ClassVar[int]
+    length_key: ClassVar[str]
+    free_keys: ClassVar[tuple[str, ...]] = ()
+
+    @classmethod
+    def validated(cls, table: Mapping[str, Any]) -> Any:
+        """The table as validated settings."""
+        return validate(cls.Settings, table)
+
+    @classmethod
+    def steps_recorded(cls, history: Sequence[Record]) -> int:
+        return len(history)
+
+    @staticmethod
+    @abstractmethod
+    def describe(record: Record) -> str: ...
+
+    @classmethod
+    @abstractmethod
+    def print_result(cls, settings: Any, result: Record) -> None:
+        """How `gpmod run` ends."""
+
+    @classmethod
+    @abstractmethod
+    def show(cls, query: Query, options: ShowOptions, team: Team) -> None: ...
+
+    @classmethod
+    @abstractmethod
+    def evaluate(cls, query: Query, options: EvaluateOptions, team: Team) -> None: ...
+
+    @classmethod
+    def traits(cls, query: Query, output: Output, team: Team) -> None:
+        raise InputError("this kind of run holds no rule, so it has no traits")
+
+    @classmethod
+    @abstractmethod
+    def run_page(cls, run: RunDirectory, team: Team) -> "Contents":
+        """What the report of one run holds."""
+
+    @classmethod
+    @abstractmethod
+    def study_page(
+        cls, conditions: dict[str, list[RunDirectory]], team: Team, progress: ShowProgress
+    ) -> "Contents":
+        """What the report of a study holds, given the runs of each condition."""

@@ -1,0 +1,1 @@
+"""The first paper's experiment: evolving the perceptron's modulation function."""

@@ -1,0 +1,1 @@
+"""What all experiments that evolve programs share, whatever their learner."""

@@ -1,0 +1,168 @@
+"""An experiment that evolves programs: a step breeds and scores one generation."""
+
+import logging
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any, ClassVar
+
+from gp_modulation.common.errors import InputError
+from gp_modulation.experiments.kind import ExperimentKind, Query, ShowOptions
+from gp_modulation.experiments.programs.entries import Entry, stored_text
+from gp_modulation.experiments.programs.selection import FinalSelection
+from gp_modulation.experiments.registry import kind_of, run_settings
+from gp_modulation.language.parser import parse_program
+from gp_modulation.language.printers import definitions_in, program_text
+from gp_modulation.language.program import Program, expand
+from gp_modulation.parallel.team import Team
+from gp_modulation.report.formats import written
+from gp_modulation.report.terminal import brief
+from gp_modulation.runs.configuration import override
+from gp_modulation.runs.directory import RunDirectory, holds_run
+from gp_modulation.runs.experiment import Arrays, Record, Step
+from gp_modulation.runs.settings import require_memory
+from gp_modulation.scoring.compiled import CompiledScorer
+from gp_modulation.scoring.score import Score
+from gp_modulation.search.archive import ArchiveScheme
+from gp_modulation.search.paper import PaperScheme
+
+_SCHEMES: dict[str, Any] = {"paper": PaperScheme, "archive": ArchiveScheme}
+
+log = logging.getLogger(__name__)
+
+
+class ProgramExperiment(ExperimentKind):
+    """A subclass adds the learner: its scorer, and what its results are compared with."""
+
+    length_key: ClassVar[str] = "evolution.generations"
+    free_keys: ClassVar[tuple[str, ...]] = ("store.populations_every",)
+
+    def __init__(self, settings: Any, team: Team) -> None:
+        evolution = settings.evolution
+        require_memory(
+            evolution.population * 32 * (settings.task.examples + evolution.max_nodes),
+            f"evolution.population = {evolution.population:,} "
+            f"with task.examples = {settings.task.examples:,}",
+        )
+        self.files = settings.files
+        self._settings, self._scorer = settings, self.scorer(settings, team)
+        self._scheme = _SCHEMES[evolution.scheme](settings, self._scorer)
+
+    @classmethod
+    @abstractmethod
+    def scorer(cls, settings: Any, team: Team, held_out: bool = False) -> CompiledScorer:
+        """The search's scorer, or the one for any data that is kept from the search."""
+
+    @abstractmethod
+    def confirms(self, program: Program) -> bool:
+        """Whether the program does as well in float64."""
+
+    @abstractmethod
+    def compare(self, result: Record, selection: FinalSelection) -> Record:
+        """The result's `good`, and the figures of the programs that it is shown beside."""
+
+    @classmethod
+    @abstractmethod
+    def entries(cls, query: Query) -> list[Entry]:
+        """What each of the query's rules stands for."""
+
+    @classmethod
+    @abstractmethod
+    def scores(cls, entries: Sequence[Entry], team: Team) -> list[Score]:
+        """What `gpmod evaluate` finds."""
+
+    @classmethod
+    @abstractmethod
+    def python_module(cls, program: Program, settings: Any) -> str:
+        """The program as source that needs only NumPy."""
+
+    @classmethod
+    def depends_on_task(cls, rule: str) -> bool:
+        """Whether the program that a RULE stands for changes with the task."""
+        return False
+
+    def start(self) -> None:
+        settings = self._settings
+        listed, language = settings.listed_atoms, settings.run_language
+        if idle := sorted(atom.name for atom in listed if atom not in settings.usable_atoms):
+            log.warning(f"{', '.join(idle)} cannot appear: vectors need dot, and a vector terminal")
+        in_use = definitions_in(sum(settings.founders, tuple(listed)), language)
+        for atom in language.definitions:
+            if not atom.built_in and atom.text not in in_use:
+                key = "language.operators" if atom.arguments else "language.terminals"
+                log.warning(f"{atom!r} is defined, but cannot appear: add it to {key}")
+
+    def step(self, state: Any, index: int) -> Step:
+        state = self._scheme.step(state, index)
+        if self._scorer.team.rank:
+            return Step(state)
+        every = self._settings.store.populations_every
+        stored = state.population.pack() if every and index % every == 0 else None
+        return Step(state, state.record(index), stored)
+
+    def selection(self) -> FinalSelection:
+        held_out = self.scorer(self._settings, self._scorer.team, held_out=True)
+        return FinalSelection(self._settings, self._scorer, held_out, self.confirms)
+
+    def finish(self, state: Any) -> Record:
+        selection, with_front = self.selection(), self._settings.evolution.scheme == "archive"
+        result = selection.result(self._scheme.finalists(state), with_front)
+        return result | self.compare(result, selection)
+
+    def pack(self, state: Any) -> Arrays:
+        return state.pack() if state else {}
+
+    def unpack(self, arrays: Arrays) -> Any:
+        return self._scheme.unpack(arrays) if arrays else None
+
+    @staticmethod
+    def describe(record: Record) -> str:
+        return f"best fitness {brief(record['best_fitness'])}, {record['best_size']} nodes"
+
+    @staticmethod
+    def measures(result: Record) -> Record:
+        short = {"recommended_size": result["recommended"]["size"]} if "front" in result else {}
+        return {key: result[key] for key in ("fitness", "gap", "size", "good")} | short
+
+    @classmethod
+    def validated(cls, table: Mapping[str, Any]) -> Any:
+        return super().validated(_with_runs_spelt_out(table))
+
+    @classmethod
+    def written(cls, entry: Entry, form: str) -> str:
+        """As `gpmod show --format` prints it."""
+        as_python = partial(cls.python_module, settings=entry.settings)
+        return written(entry.program, entry.settings.run_language, form, as_python)
+
+    @classmethod
+    def show(cls, query: Query, options: ShowOptions, team: Team) -> None:
+        from gp_modulation.experiments.programs.show import show
+
+        show(cls, query, options, team)
+
+
+def stored_program(
+    run: RunDirectory, generation: int | None = None, recommended: bool = False
+) -> tuple[Program, Any]:
+    """A run's program, as `stored_text` chooses it, and the run's settings."""
+    if not issubclass(kind_of(run.table()), ProgramExperiment):
+        raise InputError(f"{run.path} is not a run of programs, so it holds no rule")
+    settings = run_settings(run)
+    return parse_program(stored_text(run, generation, recommended), settings.run_language), settings
+
+
+def _with_runs_spelt_out(table: Mapping[str, Any]) -> Mapping[str, Any]:
+    """A run in `start_from` gives way to its best program, so that the new run stands alone."""
+    evolution = table.get("evolution")
+    rules = evolution.get("start_from") if isinstance(evolution, dict) else None
+    if not isinstance(rules, list | tuple | str | int | float):
+        return table
+
+    def spelt_out(rule: str) -> str:
+        if not holds_run(rule):
+            return rule
+        program, settings = stored_program(RunDirectory(rule))
+        return program_text(expand(program, keep_built_in=True), settings.run_language)
+
+    listed = rules if isinstance(rules, list | tuple) else [rules]
+    return override(table, {"evolution.start_from": [spelt_out(str(rule)) for rule in listed]})

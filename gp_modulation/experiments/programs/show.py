@@ -1,0 +1,76 @@
+"""`gpmod show` for a program."""
+
+import sys
+from dataclasses import replace
+
+from gp_modulation.common.errors import InputError
+from gp_modulation.common.text import shortened
+from gp_modulation.experiments.kind import Query, ShowOptions
+from gp_modulation.experiments.programs.entries import Entry
+from gp_modulation.experiments.programs.experiment import ProgramExperiment
+from gp_modulation.experiments.programs.output import print_front, print_program
+from gp_modulation.experiments.programs.stored import StoredRun
+from gp_modulation.experiments.registry import run_settings
+from gp_modulation.language.exports import LATEX_LEGEND, under_names
+from gp_modulation.language.printers import lisp, program_text, text_tree
+from gp_modulation.language.program import Program, depth, rounded, trees
+from gp_modulation.parallel.team import Team
+from gp_modulation.report.terminal import brief, gap_cell, print_table
+from gp_modulation.runs.directory import RunDirectory, holds_run
+from gp_modulation.scoring.compiled import CompiledScorer
+from gp_modulation.search.simplify import TOLERANCE, simplify
+
+
+def show(kind: type[ProgramExperiment], query: Query, options: ShowOptions, team: Team) -> None:
+    (rule,) = query.rules
+    if options.ancestry and (options.form or options.simplify):
+        raise InputError("--ancestry goes with neither --format nor --simplify")
+    shrink = options.simplify or options.tolerance is not None
+    if set(query.changes) - {"language.define"} and not (shrink or kind.depends_on_task(rule)):
+        raise InputError("--set and --seed apply to --simplify only")
+    (entry,) = kind.entries(query)
+    if not entry.program:
+        raise InputError(f"'{entry.label}' is not a program, so it has no formula")
+    if options.ancestry:
+        _print_ancestry(StoredRun(RunDirectory(rule), team), entry.program, query.generation)
+        return
+    if shrink:
+        scorer = kind.scorer(entry.settings, team, held_out=True)
+        entry = replace(entry, program=_simplified(entry, scorer, options))
+    if options.form:
+        text = kind.written(entry, options.form)
+        print(text)
+        if options.form == "latex" and "^{*}" in text:
+            print(LATEX_LEGEND, file=sys.stderr)
+        return
+    run = RunDirectory(rule) if holds_run(rule) else None
+    program, language = entry.program, (run_settings(run) if run else entry.settings).run_language
+    print(f"{len(program)} nodes, depth {depth(program)}\n\n{program_text(program, language)}\n")
+    print_program(program, language)
+    for tree in trees(under_names(program, language)):
+        print(f"\n{text_tree(tree)}")
+    if run and query.generation is None:
+        print_front(run.result() or {}, language)
+
+
+def _simplified(entry: Entry, scorer: CompiledScorer, options: ShowOptions) -> Program:
+    tolerance = TOLERANCE if options.tolerance is None else options.tolerance
+    found = simplify(entry.program, scorer, tolerance, entry.settings.seed)
+    print(
+        f"before: {len(entry.program)} nodes, cost {brief(found.before.cost)}\n"
+        f"after:  {len(found.program)} nodes, cost {brief(found.after.cost)} "
+        f"({gap_cell(found.after.figures())} on {found.after.replicas:,} held-out replicas)\n",
+        file=sys.stderr if options.form else sys.stdout,
+    )
+    return found.program
+
+
+def _print_ancestry(run: StoredRun, program: Program, generation: int | None) -> None:
+    generation = range(len(run.history))[-1 if generation is None else generation]
+    rows = []
+    for born, ancestor, fitness, change in run.ancestry(program, generation):
+        branches = trees(rounded(ancestor[change.start : change.stop], 3))
+        rows.append(
+            [born, brief(fitness), len(ancestor), shortened(", ".join(map(lisp, branches)))]
+        )
+    print_table(["born", "fitness", "nodes", "new branch"], rows[::-1])

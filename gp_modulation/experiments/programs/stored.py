@@ -1,0 +1,82 @@
+"""A run of programs, as analysis reads it afterwards."""
+
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from gp_modulation.common.errors import InputError
+from gp_modulation.experiments.programs.entries import stored_text
+from gp_modulation.experiments.registry import kind_of, run_settings
+from gp_modulation.language.forest import Forest
+from gp_modulation.language.language import Language
+from gp_modulation.language.parser import parse_program
+from gp_modulation.language.program import Program, branch_end
+from gp_modulation.parallel.team import Team
+from gp_modulation.runs.directory import POPULATIONS, RunDirectory
+from gp_modulation.search.population import Population
+
+
+class Ancestor(NamedTuple):
+    """A program in a line of descent."""
+
+    generation: int
+    """When it was born."""
+    program: Program
+    fitness: float
+    change: range
+    """The positions of the branch in which it differs from its parent."""
+
+
+def changed_branch(old: Program, new: Program) -> range:
+    """The smallest branch of the new program that holds all that differs from the old."""
+    if old == new:
+        return range(0)
+    shared = next(i for i, (a, b) in enumerate(zip(old, new, strict=False)) if a != b)
+    for start in range(shared, -1, -1):
+        end = branch_end(new, start)
+        if new[end:] == old[branch_end(old, start) :]:
+            return range(start, end)
+    return range(len(new))
+
+
+class StoredRun:
+    """The run as it stood when it was opened."""
+
+    def __init__(self, directory: RunDirectory, team: Team) -> None:
+        self.directory, self.result = directory, directory.result()
+        self.history, self.settings = directory.history(), run_settings(directory)
+        self.language: Language = self.settings.run_language
+        self.scorer = kind_of(directory.table()).scorer(self.settings, team, held_out=True)
+        self.generations = [g for g in directory.steps_in(POPULATIONS) if g < len(self.history)]
+        self.load = lru_cache(16)(self._load)
+
+    def _load(self, generation: int) -> Population:
+        return Population.unpack(self.directory.population(generation), self.language)
+
+    def best(self) -> Program:
+        return parse_program(stored_text(self.directory), self.language)
+
+    def populations(self, generations: Iterable[int]) -> Iterator[tuple[int, Forest, np.ndarray]]:
+        for generation in generations:
+            population = self.load(generation)
+            yield generation, population.forest, population.fitness
+
+    def ancestry(self, program: Program, generation: int) -> Iterator[Ancestor]:
+        """The program's birth, and then that of each parent that gave the root, back in time."""
+        forest = self.load(generation).forest
+        slots = (i for i in range(len(forest)) if forest[i] == program)
+        slot = next(slots, None)
+        if slot is None:
+            raise InputError(f"the rule is not a member of generation {generation}")
+        while slot >= 0:
+            stored = self.load(generation)
+            program, fitness = stored.forest[slot], float(stored.fitness[slot])
+            slot = stored.parents[slot, 0]
+            change = range(len(program))
+            if slot >= 0:
+                change = changed_branch(self.load(generation - 1).forest[slot], program)
+            if change:
+                yield Ancestor(generation, program, fitness, change)
+            generation -= 1

@@ -1,0 +1,36 @@
+"""The report of a run or a study, finished or not. Its experiment says what the page holds."""
+
+from pathlib import Path
+
+from gp_modulation.experiments.kind import ShowProgress
+from gp_modulation.experiments.registry import kind_of
+from gp_modulation.parallel.team import Team
+from gp_modulation.report.page import make_figures_folder, write_page
+from gp_modulation.runs.directory import RunDirectory, holds_run, holds_study
+from gp_modulation.runs.study import read_summary
+
+
+def write_report(path: Path, team: Team, progress: ShowProgress) -> Path:
+    """Write the page, and return its path."""
+    return _study_report(path, team, progress) if holds_study(path) else _run_report(path, team)
+
+
+def _run_report(path: Path, team: Team) -> Path:
+    run = RunDirectory(path)
+    table, state = run.table(), f"This run is {run.state()}."
+    make_figures_folder(path)
+    return write_page(path, state, kind_of(table).run_page(run, team), "Settings", table)
+
+
+def _study_report(path: Path, team: Team, progress: ShowProgress) -> Path:
+    summary, conditions = read_summary(path), dict[str, list[RunDirectory]]()
+    for row in summary["runs"]:
+        if row["state"] != "failed" and holds_run(path / row["path"]):
+            conditions.setdefault(row["condition"], []).append(RunDirectory(path / row["path"]))
+    finished = sum(run.state() == "finished" for runs in conditions.values() for run in runs)
+    state = f"A study with {finished} of {len(summary['runs'])} runs finished."
+    table = {k: value for k, value in summary["conditions"][0]["settings"].items() if k != "seed"}
+    title = "Settings of the first condition" if len(conditions) > 1 else "Settings"
+    make_figures_folder(path)
+    contents = kind_of(table).study_page(conditions, team, progress)
+    return write_page(path, state, contents, title, table)

@@ -1,0 +1,1 @@
+"""Threads, MPI ranks and their launchers, and stopping them all together."""

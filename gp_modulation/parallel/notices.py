@@ -1,0 +1,20 @@
+"""Warnings and notes on standard error, each said once however many ranks there are."""
+
+import logging
+import sys
+
+
+class _Notices(logging.Handler):
+    """Writes to whatever standard error is just now, so that a progress bar can take it over."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        prefix = "warning: " if record.levelno >= logging.WARNING else ""
+        print(prefix + record.getMessage(), file=sys.stderr)
+
+
+def show_notices(speaks: bool) -> None:
+    """A process that does not speak for the job still tells of the directories that it writes."""
+    log, handler = logging.getLogger("gp_modulation"), _Notices()
+    handler.addFilter(logging.Filter("" if speaks else "gp_modulation.runs"))
+    log.handlers, log.propagate = [handler], False
+    log.setLevel(logging.INFO)

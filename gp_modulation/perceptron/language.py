@@ -1,0 +1,55 @@
+"""What the perceptron shows its rule F, and the rules that have names."""
+
+from gp_modulation.language.atoms import Input, Vector
+from gp_modulation.language.definitions import with_definitions
+from gp_modulation.language.language import Language
+from gp_modulation.language.lowering import Plane
+from gp_modulation.language.operators import OPERATORS
+from gp_modulation.language.program import Program
+from gp_modulation.language.rules import read_rule
+
+FIELD = Input("h")
+LABEL = Input("sigma_B", is_sign=True, latex=r"\sigma_B")
+ANSWER = Input("sigma_J", is_sign=True, latex=r"\sigma_J")
+EXAMPLE = Input("S", Vector, latex=r"\mathbf{S}")
+STUDENT = Input("J", Vector, latex=r"\mathbf{J}")
+COMMITTEE_FIELDS = Input("h2", latex="h_2"), Input("h3", latex="h_3")
+TRUE_OVERLAP = Input("rho")
+"""Only the informed rule for a moving teacher reads it; no user's rule may."""
+TIME = Input("t")
+"""μ/N, where μ counts the present example from 1."""
+
+PAPER_TERMINALS = ("h", "sigma_B", "sigma_J", "S", "J")
+SHORTHANDS = ("x = sigma_B * h", "Q = dot(J, J)")
+
+OVERLAP = "min(sqrt(dot(J, J)), 0.9995)"
+"""The optimal rule keeps |J| equal to the overlap ρ, and so can read ρ off J."""
+_WIDTH = f"sqrt(1 - {OVERLAP}^2)"
+
+NAMED_RULES = {
+    "hebb": "1",
+    "perceptron": "step(-(sigma_B * h))",
+    "adatron": "max(0, -(sigma_B * dot(J, S)))",
+    "variational": f"{_WIDTH} * mills(sigma_B * h * {OVERLAP} / {_WIDTH})",
+}
+
+LEARNERS = ("bayes-scalar", "bayes-full")
+"""These have names too, but keep more than J, and so are no programs."""
+
+_WITHOUT_SHORTHANDS = Language(
+    {"F": (FIELD, LABEL, ANSWER, EXAMPLE, STUDENT, *COMMITTEE_FIELDS, TRUE_OVERLAP, TIME)},
+    OPERATORS,
+    plane=Plane(STUDENT, EXAMPLE),
+    named=NAMED_RULES,
+    aliases={"σ_B": "sigma_B", "σB": "sigma_B", "σ_J": "sigma_J", "σJ": "sigma_J"}
+    | {"alpha": "t", "α": "t"},
+    hidden=dict.fromkeys(("b", "rho"), "the teacher is hidden"),
+    reserved=("bound", "optimal", "bayes", "gibbs", "number"),
+    ignores_case=True,
+)
+PERCEPTRON = with_definitions(_WITHOUT_SHORTHANDS, SHORTHANDS, built_in=True)
+
+
+def perceptron_rule(text: str) -> Program:
+    """A named rule, LISP or infix, without any atoms of the user's."""
+    return read_rule(text, PERCEPTRON)

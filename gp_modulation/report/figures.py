@@ -1,0 +1,83 @@
+"""A figure together with its caption and its data, and the look that all figures share."""
+
+import csv
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from matplotlib.figure import Figure
+
+# Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+GREY = "#777777"
+DASHES = ("solid", "dashed", "dashdot", "dotted")
+
+
+@dataclass(frozen=True)
+class ReportFigure:
+    """A Matplotlib figure, with all that a page or a folder shows of it."""
+
+    name: str
+    """The stem of its files."""
+    title: str
+    caption: str
+    figure: Figure
+    columns: Mapping[str, Any]
+    """The data that the figure draws."""
+
+    def save(self, folder: Path) -> None:
+        """Write NAME.svg and NAME.csv."""
+        self.figure.savefig(folder / f"{self.name}.svg", metadata={"Date": None})
+        with (folder / f"{self.name}.csv").open("w", newline="", encoding="utf-8") as file:
+            rows = [list(self.columns), *zip_longest(*self.columns.values())]
+            csv.writer(file).writerows([map(_cell, row) for row in rows])
+
+
+class Table(NamedTuple):
+    """A table on a page."""
+
+    title: str
+    headings: Sequence[str]
+    rows: Sequence[Sequence[Any]]
+
+
+class Contents(NamedTuple):
+    """What an experiment puts on the page."""
+
+    tables: Sequence[Table] = ()
+    figures: Sequence[ReportFigure] = ()
+    slider: dict[str, Any] | None = None
+
+
+def columns_of(headings: Sequence[str], rows: Sequence[Sequence[Any]]) -> dict[str, Any]:
+    return {heading: [row[place] for row in rows] for place, heading in enumerate(headings)}
+
+
+def thinned(items: Sequence, most: int) -> list:
+    """Evenly spaced items, with the first and the last."""
+    places = np.linspace(0, len(items) - 1, min(most, len(items))).round().astype(int)
+    return [items[place] for place in places]
+
+
+def _cell(value: Any) -> Any:
+    """Keep a spreadsheet from reading text as a formula."""
+    is_formula = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{value}" if is_formula else value
+
+
+def plain(text: str) -> str:
+    """A user's text as a label in which Matplotlib sees no mathematics."""
+    return text.replace("$", r"\$")
+
+
+def new_figure(columns: int = 1, rows: int = 1, **options: Any) -> tuple[Figure, list[Any]]:
+    """A figure and its axes, row by row. The options go to `Figure.subplots`."""
+    figure = Figure(figsize=(max(6.4, 4.8 * columns), 3.6 * rows), layout="constrained")
+    panels = list(figure.subplots(rows, columns, squeeze=False, **options).flat)
+    for axes in panels:
+        axes.set_prop_cycle(color=COLOURS)
+        axes.spines[["top", "right"]].set_visible(False)
+    return figure, panels

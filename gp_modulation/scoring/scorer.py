@@ -1,0 +1,28 @@
+"""All that the search asks of a learner."""
+
+from typing import Protocol
+
+import numpy as np
+
+from gp_modulation.language.forest import Forest
+
+
+class Scorer(Protocol):
+    """Gives the costs of programs, which are never negative. Lower is better.
+
+    A *replica* is one independent trial: one life of the learner, with random numbers of its own.
+    A key names an endless numbered list of replicas, which is the same for every program.
+    """
+
+    replicas: int
+    """How many replicas a first look at a program should take."""
+    steps: int
+    """The learning steps that have been simulated so far."""
+
+    def costs(self, forest: Forest, key: np.uint64, replicas: int, first: int = 0) -> np.ndarray:
+        """Each program's mean cost on so many of the key's replicas, from `first` on."""
+
+    def curves(
+        self, forest: Forest, key: np.uint64, replicas: int
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Each program's mean cost, and its mean loss by age, with the shape (programs, ages)."""

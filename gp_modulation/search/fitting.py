@@ -1,0 +1,52 @@
+"""One Newton step on a rule's numbers, from finite differences of its cost on fixed replicas."""
+
+from collections.abc import Callable
+from itertools import combinations
+
+import numpy as np
+
+from gp_modulation.language.atoms import Atom
+from gp_modulation.language.program import Program
+
+FIT_REPLICAS = 4
+"""Times `task.replicas`."""
+_MOST_NUMBERS = 10
+_PROBE = 0.04  # the relative change of a number; a smaller one would feel every jump of the cost
+_DAMPINGS = (0.003, 0.015, 0.08, 0.4, 2.0)
+
+
+def _solve(matrix: np.ndarray, vector: np.ndarray) -> np.ndarray | None:
+    """None unless positive definite. It is plain elimination, as LAPACK's bits vary by CPU."""
+    table = np.column_stack((matrix, vector))
+    for row in range(len(table)):
+        if not table[row, row] > 1e-9:
+            return None
+        pivot = table[row] / table[row, row]
+        table -= table[:, row, None] * pivot
+        table[row] = pivot
+    return table[:, -1]
+
+
+def fitted(program: Program, costs: Callable[[list[Program]], np.ndarray]) -> Program:
+    """The best of some damped steps, or the program itself if none is better."""
+    places = [i for i, node in enumerate(program) if not isinstance(node, Atom)][:_MOST_NUMBERS]
+    if not places:
+        return program
+
+    def moved(changes: np.ndarray) -> Program:
+        nodes: list = list(program)
+        for place, change in zip(places, changes.tolist(), strict=True):
+            nodes[place] *= 1 + max(-10, min(change, 10))
+        return tuple(nodes)
+
+    axes, pairs = np.eye(len(places)) * _PROBE, list(combinations(range(len(places)), 2))
+    probes = [*axes, *-axes, *(axes[i] + axes[j] for i, j in pairs)]
+    probed = costs([program, *map(moved, probes)])
+    up, down, both = np.split(probed[1:] / probed[0] - 1, [len(places), 2 * len(places)])
+    slope, curvature = (up - down) / (2 * _PROBE), np.diag(up + down)
+    for (i, j), change in zip(pairs, both, strict=True):
+        curvature[i, j] = curvature[j, i] = change - up[i] - up[j]
+    curvature /= _PROBE * _PROBE
+    steps = (_solve(curvature + damping * np.eye(len(places)), -slope) for damping in _DAMPINGS)
+    forms = [program, *(moved(step) for step in steps if step is not None)]
+    return forms[int(np.argmin(costs(forms)))]

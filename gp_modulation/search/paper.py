@@ -1,0 +1,144 @@
+"""The scheme of Caticha and Neirotti: an elite, tournaments at a random age, fresh replicas."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gp_modulation.language.forest import Forest
+from gp_modulation.language.program import Program
+from gp_modulation.numerics.jit import kernel, loop
+from gp_modulation.numerics.streams import below, bits, derive_key, open_stream, uniform
+from gp_modulation.runs.experiment import Arrays, Record
+from gp_modulation.scoring.scorer import Scorer
+from gp_modulation.search.grammar import Grammar
+from gp_modulation.search.population import Offspring, Population, first_generation
+from gp_modulation.search.settings import SearchSettings
+from gp_modulation.search.trees import (
+    append,
+    change_atom,
+    cut_points,
+    end_at,
+    is_allowed,
+    splice,
+)
+
+
+@dataclass(frozen=True)
+class Generation:
+    """The state of the paper's scheme."""
+
+    population: Population
+    curves: np.ndarray
+    """The loss by program and age, which the tournaments compare."""
+
+    def record(self, generation: int) -> Record:
+        return self.population.record(generation)
+
+    def pack(self) -> Arrays:
+        return self.population.pack() | {"curves": self.curves}
+
+
+class PaperScheme:
+    """Breeds each generation from the last, and scores all of it on new replicas."""
+
+    def __init__(self, settings: SearchSettings, scorer: Scorer) -> None:
+        self._seed, self._evolution, self._scorer = settings.seed, settings.evolution, scorer
+        self._language, self._grammar = settings.run_language, Grammar.of(settings)
+        self._founders = Forest.of(settings.founders, self._language)
+        self._elite = max(1, round(self._evolution.elite * self._evolution.population))
+
+    def step(self, last: Generation | None, index: int) -> Generation:
+        key = derive_key(self._seed, "breed", index)
+        if last is None:
+            forest, parents = first_generation(key, self._grammar, self._evolution, self._founders)
+        else:
+            forest, parents = self.breed(last, key, index)
+        replicas = derive_key(self._seed, "replicas", index), self._scorer.replicas
+        costs, curves = self._scorer.curves(forest, *replicas)
+        return Generation(Population(forest, -costs, parents), curves.astype(np.float32))
+
+    def breed(self, last: Generation, key: np.uint64, index: int) -> tuple[Forest, np.ndarray]:
+        forest, fitness, curves = last.population.forest, last.population.fitness, last.curves
+        everyone = np.arange(len(forest))
+        if self._evolution.selection == "none":
+            dealt = np.argsort(bits.py_func(derive_key(self._seed, "deal", index), everyone))
+            fitness, curves = fitness[dealt], curves[dealt]
+        elite = np.argsort(-fitness, kind="stable")[: self._elite]
+        offspring = Offspring.room_for(len(forest), self._grammar)
+        pools, old = (elite, everyone), (forest.nodes, forest.starts)
+        size, mutation = self._evolution.tournament, self._evolution.mutation
+        _breed(key, self._grammar, old, curves, pools, size, mutation, offspring)
+        return offspring.born(self._language)
+
+    def finalists(self, last: Generation) -> list[Program]:
+        population = last.population
+        return [population.forest[slot] for slot in population.ranking()[: self._elite]]
+
+    def unpack(self, arrays: Arrays) -> Generation:
+        return Generation(Population.unpack(arrays, self._language), arrays["curves"])
+
+
+@loop
+def tournament(stream: np.ndarray, pool: np.ndarray, curves: np.ndarray, size: int) -> int:
+    """Of some programs drawn from the pool, the one with the least loss at a random age ≥ 2."""
+    ages = curves.shape[1]
+    losses = curves[:, ages - 1 - below(stream, ages - 1)]
+    winner = pool[below(stream, len(pool))]
+    for _ in range(size - 1):
+        rival = pool[below(stream, len(pool))]
+        if losses[rival] < losses[winner] or (losses[rival] == losses[winner] and rival < winner):
+            winner = rival
+    return winner
+
+
+@kernel
+def _breed(
+    key: np.uint64,
+    grammar: Grammar,
+    old: tuple[np.ndarray, np.ndarray],
+    curves: np.ndarray,
+    pools: tuple[np.ndarray, np.ndarray],
+    size: int,
+    mutation: float,
+    offspring: Offspring,
+) -> None:
+    """Copy the elite, and fill the other slots. A child that is not allowed is its parent."""
+    (old_nodes, old_starts), (elite, everyone) = old, pools
+    nodes, starts, parents = offspring
+
+    def program(index: int) -> np.ndarray:
+        return old_nodes[old_starts[index] : old_starts[index + 1]]
+
+    slot = 0
+    while slot < len(everyone):
+        stream, out = open_stream(key, slot), nodes[starts[slot] :]
+        if slot < len(elite):
+            parents[slot, 0] = elite[slot]
+            starts[slot + 1] = starts[slot] + append(out, 0, program(elite[slot]))
+            slot += 1
+        elif uniform(stream) < mutation:
+            parent = tournament(stream, everyone, curves, size)
+            length = change_atom(stream, grammar, program(parent), out)
+            if not is_allowed(grammar, out[:length]):
+                append(out, 0, program(parent))
+            parents[slot, 0], starts[slot + 1] = parent, starts[slot] + length
+            slot += 1
+        else:
+            mates = (
+                tournament(stream, elite, curves, size),
+                tournament(stream, everyone, curves, size),
+            )
+            points = cut_points(stream, grammar, program(mates[0]), program(mates[1]))
+            for own in range(min(2, len(everyone) - slot)):
+                parent, mate, out = mates[own], mates[1 - own], nodes[starts[slot] :]
+                length = 0
+                if points[1] >= 0:
+                    source = points[1 - own]
+                    branch = program(mate)[source : end_at(grammar, program(mate), source)]
+                    length = splice(grammar, program(parent), points[own], branch, out)
+                if length and is_allowed(grammar, out[:length]):
+                    parents[slot, 1] = mate
+                else:
+                    length = append(out, 0, program(parent))
+                parents[slot, 0], starts[slot + 1] = parent, starts[slot] + length
+                slot += 1

@@ -1,0 +1,93 @@
+"""A generation's programs with their scores and their descent."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from gp_modulation.language.forest import Forest
+from gp_modulation.language.language import Language
+from gp_modulation.language.printers import program_text
+from gp_modulation.numerics.jit import kernel
+from gp_modulation.numerics.streams import open_stream
+from gp_modulation.runs.experiment import Arrays, Record
+from gp_modulation.search.grammar import Grammar
+from gp_modulation.search.settings import Evolution
+from gp_modulation.search.trees import ramped_program
+
+NO_PARENT = -1
+
+
+@dataclass(frozen=True)
+class Population:
+    """The programs of one generation."""
+
+    forest: Forest
+    fitness: np.ndarray
+    parents: np.ndarray
+    """Slots of the generation before, shape (programs, 2): the parent that gave the root, and
+    the one that gave a branch."""
+
+    def ranking(self) -> np.ndarray:
+        """Slots from the fittest down; ties go to the earlier one."""
+        return np.argsort(-self.fitness, kind="stable")
+
+    def record(self, generation: int) -> Record:
+        best = int(np.argmax(self.fitness))
+        return {
+            "generation": generation,
+            "best_fitness": float(self.fitness[best]),
+            "median_fitness": float(np.median(self.fitness)),
+            "mean_fitness": math.fsum(self.fitness.tolist()) / len(self.forest),
+            "best_size": int(self.forest.sizes[best]),
+            "mean_size": len(self.forest.nodes) / len(self.forest),
+            "best_program": program_text(self.forest[best], self.forest.language),
+        }
+
+    def pack(self) -> Arrays:
+        return self.forest.pack() | {"fitness": self.fitness, "parents": self.parents}
+
+    @classmethod
+    def unpack(cls, arrays: Arrays, language: Language) -> "Population":
+        return cls(Forest.unpack(arrays, language), arrays["fitness"], arrays["parents"])
+
+
+class Offspring(NamedTuple):
+    """The arrays that a kernel fills with new programs."""
+
+    nodes: np.ndarray
+    starts: np.ndarray
+    parents: np.ndarray
+
+    @classmethod
+    def room_for(cls, children: int, grammar: Grammar) -> "Offspring":
+        """With some to spare, since a child is written before it is found to be too big."""
+        nodes = np.empty((children + 3) * (grammar.max_nodes + 16), np.int64)
+        parents = np.full((children, 2), NO_PARENT, np.int32)
+        return cls(nodes, np.zeros(children + 1, np.int64), parents)
+
+    def born(self, language: Language) -> tuple[Forest, np.ndarray]:
+        """The children, and their parents."""
+        return Forest(language, self.nodes[: self.starts[-1]], self.starts), self.parents
+
+
+def first_generation(
+    key: np.uint64, grammar: Grammar, evolution: Evolution, founders: Forest
+) -> tuple[Forest, np.ndarray]:
+    """The founders and then random programs, with their lack of parents."""
+    offspring = Offspring.room_for(evolution.population, grammar)
+    offspring.nodes[: len(founders.nodes)] = founders.nodes
+    offspring.starts[: len(founders) + 1] = founders.starts
+    _fill_at_random(key, grammar, *evolution.start_depths, len(founders), offspring)
+    return offspring.born(founders.language)
+
+
+@kernel
+def _fill_at_random(
+    key: np.uint64, grammar: Grammar, least: int, most: int, first: int, offspring: Offspring
+) -> None:
+    nodes, starts, _ = offspring
+    for slot in range(first, len(starts) - 1):
+        stream, out = open_stream(key, slot), nodes[starts[slot] :]
+        starts[slot + 1] = starts[slot] + ramped_program(stream, grammar, least, most, out)

@@ -1,0 +1,88 @@
+"""Picks the few children of a generation that are worth many replicas.
+
+Each child is compared with the elite that it would replace, on the same new replicas. Only a
+fixed share goes on from each stage, so a generation's effort is bounded.
+"""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+
+from gp_modulation.language.forest import Forest
+from gp_modulation.scoring.scorer import Scorer
+from gp_modulation.search.sizes import NODE_PRICE, penalised, size_class
+
+_SECOND_REPLICAS = 4  # times those of the first stage
+_SECOND_SHARE, _FINAL_SHARE, _FINALISTS_A_CLASS = 8, 40, 2
+_FIRST_SLACK, _SECOND_SLACK = 1.03, 1.002
+_NEUTRAL = 1e-5
+
+
+@dataclass(frozen=True)
+class Race:
+    """One generation's race, in two stages."""
+
+    scorer: Scorer
+    key: np.uint64
+    elites: Forest
+    """The best program of each size class, from the smallest up."""
+    node_price: float = NODE_PRICE
+
+    def finalists(self, children: Forest, parents: np.ndarray) -> list[int]:
+        """The slots of the most promising children, given each one's parent among the elites."""
+        few = self.scorer.replicas
+        elite_costs, costs = self._run(children, 0, few)
+        slots = self._first_stage(children.sizes, costs, parents, elite_costs)
+        if not len(slots):
+            return []
+
+        survivors, further = children.take(slots), _SECOND_REPLICAS - 1
+        more_elite_costs, more_costs = self._run(survivors, few, further * few)
+        standing = self._standing(
+            costs[slots] + further * more_costs,
+            survivors.sizes,
+            elite_costs + further * more_elite_costs,
+        )
+        chosen = self._second_stage(survivors.sizes, standing)
+        return slots[chosen[: 1 + len(children) // _FINAL_SHARE]].tolist()
+
+    def _run(self, children: Forest, first: int, replicas: int) -> tuple[np.ndarray, np.ndarray]:
+        """The elites' costs, and the children's."""
+        costs = self.scorer.costs(self.elites + children, self.key, replicas, first)
+        return costs[: len(self.elites)], costs[len(self.elites) :]
+
+    def _standing(
+        self, costs: np.ndarray, sizes: np.ndarray, elite_costs: np.ndarray
+    ) -> np.ndarray:
+        """Each child's cost over that of its class's elite, or else of the next smaller elite."""
+        costs = penalised(costs, sizes, self.node_price)
+        if not len(self.elites):
+            return costs / costs.max()
+        rivals = np.searchsorted(size_class(self.elites.sizes), size_class(sizes), "right") - 1
+        bars = penalised(elite_costs, self.elites.sizes, self.node_price)
+        return costs / np.where(rivals >= 0, bars[rivals], bars.max())
+
+    def _first_stage(
+        self, sizes: np.ndarray, costs: np.ndarray, parents: np.ndarray, elite_costs: np.ndarray
+    ) -> np.ndarray:
+        """The slots of the best children that do something new."""
+        standing = self._standing(costs, sizes, elite_costs)
+        if len(self.elites):  # a child that behaves like its parent is of use only if it is smaller
+            like_parent = abs(costs - elite_costs[parents]) <= _NEUTRAL * costs
+            standing[like_parent & (sizes >= self.elites.sizes[parents])] = np.inf
+        by_cost = np.lexsort((sizes, costs))
+        like_a_smaller_child = by_cost[1:][np.diff(costs[by_cost]) == 0]
+        standing[like_a_smaller_child] = np.inf
+        best = np.argsort(standing, kind="stable")[: 1 + len(sizes) // _SECOND_SHARE]
+        return best[standing[best] < _FIRST_SLACK]
+
+    def _second_stage(self, sizes: np.ndarray, standing: np.ndarray) -> list[int]:
+        """The places of the best few of each size class, from the best down."""
+        seen, chosen = Counter[int](), []
+        for place in np.argsort(standing, kind="stable").tolist():
+            group = size_class(sizes[place])
+            seen[group] += 1
+            if standing[place] < _SECOND_SLACK and seen[group] <= _FINALISTS_A_CLASS:
+                chosen.append(place)
+        return chosen

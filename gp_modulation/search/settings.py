@@ -1,0 +1,184 @@
+"""The settings of a search, whatever the learner."""
+
+from abc import abstractmethod
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from gp_modulation.common.errors import InputError
+from gp_modulation.language.atoms import Atom, Vector
+from gp_modulation.language.definitions import with_definitions
+from gp_modulation.language.language import Language
+from gp_modulation.language.operators import DOT, PAPER_OPERATORS, SCALAR_OPERATORS
+from gp_modulation.language.program import MAX_DEPTH, MAX_NODES, Program, depth
+from gp_modulation.language.rules import read_rule
+from gp_modulation.runs.settings import MAX_STEPS, RunSettings, Section
+from gp_modulation.scoring.batches import MAX_REPLICAS
+
+
+class LanguageSettings(Section):
+    """Which of a language's atoms evolution may use."""
+
+    terminals: tuple[str, ...] = Field(
+        (), description="The inputs that evolution may use, besides numbers; by default all."
+    )
+    operators: tuple[str, ...] = Field(
+        tuple(entry.name for entry in SCALAR_OPERATORS if entry.name in PAPER_OPERATORS),
+        description="The operators that evolution may use.",
+    )
+    constant_range: float = Field(
+        2.0, gt=0, le=10**12, description="Random numbers are uniform within ± this. †"
+    )
+    define: tuple[str, ...] = Field(
+        (), description='Atoms of your own, as `["softsign(a) = a / (1 + abs(a))"]`.'
+    )
+
+    def language(self, learner: Language) -> Language:
+        """The learner's language, with these definitions."""
+        try:
+            return with_definitions(learner, self.define)
+        except InputError as error:
+            raise InputError(f"language.define: {error}") from None
+
+    def resolved(self, learner: Language) -> Self:
+        """With both lists checked, and spelt and ordered as in the language.
+
+        A defined atom joins the list that it belongs in, unless the user has given that list.
+        """
+        language, lists = self.language(learner), {}
+        for key, of_operators in (("terminals", False), ("operators", True)):
+            try:
+                atoms = language.listed(getattr(self, key), of_operators)
+            except InputError as error:
+                raise InputError(f"language.{key}: {error}") from None
+            if key not in self.model_fields_set:
+                defined = language.definitions[len(learner.definitions) :]
+                atoms = atoms or list(language.inputs)
+                atoms += [atom for atom in defined if bool(atom.arguments) == of_operators]
+            lists[key] = tuple(atom.name for atom in language.atoms if atom in atoms)
+        return self.model_copy(update=lists)
+
+
+class Evolution(Section):
+    """How generations are bred."""
+
+    scheme: Literal["paper", "archive"] = Field("paper", description="How the search proceeds.")
+    population: int = Field(500, ge=1, le=10**6, description="Programs in a generation.")
+    generations: int = Field(
+        300, ge=1, le=MAX_STEPS, description="How many, counting the random generation 0. †"
+    )
+    selection: Literal["tournament", "none"] = Field(
+        "tournament",
+        description="`none` is the paper scheme's control: scores are dealt at random.",
+    )
+    start_from: tuple[str, ...] = Field(
+        (), description="Rules, or run directories, to put in generation 0."
+    )
+    elite: float = Field(0.1, gt=0, le=1, description="The fittest share, which is copied.")
+    tournament: int = Field(10, ge=1, le=10**4, description="Programs drawn for a tournament.")
+    mutation: float = Field(0.1, ge=0, le=1, description="The chance of mutating, not crossing. †")
+    start_depths: tuple[int, ...] = Field(
+        (2, 6), min_length=2, max_length=2, description="Range of the random trees' depths. †"
+    )
+    max_depth: int = Field(17, ge=1, le=MAX_DEPTH, description="No child is deeper. †")
+    max_nodes: int = Field(300, ge=3, le=MAX_NODES, description="No child is larger. †")
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        if not 0 <= self.start_depths[0] <= self.start_depths[1] <= MAX_DEPTH:
+            raise ValueError(f"start_depths must be [least, most], within 0 and {MAX_DEPTH}")
+        if self.scheme == "archive" and self.selection == "none":
+            raise ValueError('selection = "none" is a control for the paper scheme only')
+        if len(self.start_from) > self.population:
+            raise ValueError("start_from lists more rules than the population holds")
+        return self
+
+
+class ArchiveOptions(Section):
+    """What only the archive scheme reads."""
+
+    max_nodes: int = Field(
+        64, ge=3, le=MAX_NODES, description="The largest size kept, unless start_from has larger."
+    )
+    fits: int = Field(1, ge=0, le=100, description="Rules given a Newton step in a generation.")
+    prune: bool = Field(True, description="Whether a good rule is pruned when progress pauses.")
+    patience: int = Field(
+        10, ge=0, description="Generations without progress before a new start; 0 for never."
+    )
+
+
+class Final(Section):
+    """The replicas of the final selection."""
+
+    choose_replicas: int = Field(
+        8192, ge=1, le=MAX_REPLICAS, description="New replicas on which the best is chosen. †"
+    )
+    check_replicas: int = Field(
+        1024, ge=2, le=MAX_REPLICAS, description="Replicas of the float64 reference's check. †"
+    )
+    report_replicas: int = Field(
+        65536, ge=1, le=MAX_REPLICAS, description="A third set, for the reported fitness. †"
+    )
+
+
+class Store(Section):
+    """What a run keeps besides its history."""
+
+    populations_every: int = Field(
+        1, ge=0, description="Keep every n-th generation's programs for analysis; 0 keeps none."
+    )
+
+
+class SearchSettings(RunSettings):
+    """A whole search. A subclass adds a learner's task, and says what its language is."""
+
+    task: Section = Section()
+    language: LanguageSettings = LanguageSettings()
+    evolution: Evolution = Evolution()
+    archive: ArchiveOptions = ArchiveOptions()
+    final: Final = Final()
+    store: Store = Store()
+
+    @property
+    @abstractmethod
+    def learner_language(self) -> Language: ...
+
+    @property
+    def run_language(self) -> Language:
+        """The learner's language, with this run's definitions."""
+        return self.language.language(self.learner_language)
+
+    @property
+    def listed_atoms(self) -> list[Atom]:
+        names = {*self.language.terminals, *self.language.operators}
+        return [atom for atom in self.run_language.atoms if atom.name in names]
+
+    @property
+    def usable_atoms(self) -> set[Atom]:
+        """The listed atoms that can appear: vectors need a terminal, and dot to make a scalar."""
+        listed = self.listed_atoms
+        if DOT in listed and any(atom.result is Vector and not atom.arguments for atom in listed):
+            return set(listed)
+        return {atom for atom in listed if Vector not in (atom.result, *atom.arguments)}
+
+    @property
+    def founders(self) -> list[Program]:
+        """The programs that generation 0 is given."""
+        return [read_rule(rule, self.run_language) for rule in self.evolution.start_from]
+
+    def resolve_language(self) -> None:
+        """Spell out `language`, and check all that depends on it. It completes validation."""
+        self.__dict__["language"] = self.language.resolved(self.learner_language)
+        if not any(atom.arguments for atom in self.usable_atoms):
+            raise InputError(
+                "no operator can appear in a rule: list one on scalars, or dot with a vector"
+            )
+        limits, rules = self.evolution, len(self.run_language.rules)
+        if min(limits.max_nodes, self.archive.max_nodes) < rules:
+            raise InputError(f"max_nodes leaves no room for a program of {rules} rules")
+        for founder in self.founders:
+            if len(founder) > limits.max_nodes or depth(founder) > limits.max_depth:
+                raise InputError(
+                    f"a rule in start_from has {len(founder)} nodes and depth {depth(founder)}; "
+                    "raise max_nodes or max_depth to admit it"
+                )

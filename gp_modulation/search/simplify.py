@@ -1,0 +1,140 @@
+"""Shrinks a rule by exact algebra, and by cuts and roundings that barely change its cost."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from gp_modulation.language.algebra import tidy
+from gp_modulation.language.cuts import Cut, apply_cuts, cuts_of
+from gp_modulation.language.program import (
+    Node,
+    Program,
+    fold,
+    numbers,
+    rounded,
+    trees,
+    value_of,
+)
+from gp_modulation.numerics.streams import derive_key
+from gp_modulation.scoring.compiled import CompiledScorer, Situations
+from gp_modulation.scoring.score import Score
+
+TOLERANCE = 0.002
+
+_SCREEN, _TRY, _CONFIRM = 256, 4096, 32_768  # replicas
+_SPENT = 0.85  # of the tolerance; the rest is for the held-out replicas to disagree
+_SCREEN_SLACK = 0.004
+_SCREENED_NODES = 300_000
+_TRIED = 10
+_PATIENCE = 3
+
+
+@dataclass(frozen=True)
+class Simplified:
+    """A shorter program, and what the change costs."""
+
+    program: Program
+    before: Score
+    after: Score
+    """On the same held-out replicas; its gap is the change in cost."""
+
+
+class _Pruner:
+    """Makes ever smaller forms of a program, whose cost stays close to its own."""
+
+    def __init__(
+        self,
+        program: Program,
+        scorer: CompiledScorer,
+        situations: Situations,
+        tolerance: float,
+        seed: int,
+    ) -> None:
+        self.trail = [tidy(program, scorer.language)]
+        self._scorer, self._situations, self._allowed = scorer, situations, _SPENT * tolerance
+        self._key = derive_key(seed, "simplify")
+        (self._cost,) = self._costs([program], _TRY)
+
+    def _costs(self, programs: list[Program], replicas: int) -> np.ndarray:
+        forest, replicas = self._scorer.forest(programs), self._scorer.affordable(replicas)
+        return self._scorer.costs(forest, self._key, replicas)
+
+    def _accept(self, forms: list[Program]) -> bool:
+        """Move to the first of the forms whose cost is close enough to the original's."""
+        close = np.flatnonzero(abs(self._costs(forms, _TRY) / self._cost - 1) <= self._allowed)
+        self.trail += [tidy(forms[place], self._scorer.language) for place in close[:1]]
+        return len(close) > 0
+
+    def _promising(self, program: Program) -> list[Cut]:
+        """The cuts that few replicas do not rule out, by change in cost per node saved."""
+        pairs = zip(trees(program), self._situations, strict=True)
+        stand_ins = ((typical, 1.0, 0.0) for pair in pairs for typical in _typical_values(*pair))
+        cuts = sorted(cuts_of(program, stand_ins, deep=True), key=lambda cut: -cut.saving)
+        cuts = cuts[:: 1 + len(cuts) * len(program) // _SCREENED_NODES]
+        costs = self._costs([program, *(apply_cuts(program, cut) for cut in cuts)], _SCREEN)
+        changes = abs(costs[1:] / costs[0] - 1)
+        order = np.argsort((changes + 1e-5) / [cut.saving for cut in cuts], kind="stable")
+        return [cuts[place] for place in order if changes[place] <= self._allowed + _SCREEN_SLACK]
+
+    def prune(self) -> bool:
+        """Make some cuts, as many at once as will pass. False once none does."""
+        program = self.trail[-1]
+        cuts, apart = self._promising(program), list[Cut]()
+        for cut in cuts:
+            if all(cut.end <= other.start or other.end <= cut.start for other in apart):
+                apart.append(cut)
+        counts = [count for count in (256, 64, 32, 16, 8, 5, 3, 2) if count <= len(apart)]
+        if counts and self._accept([apply_cuts(program, *apart[:count]) for count in counts]):
+            return True
+        singles = [apply_cuts(program, cut) for cut in cuts[: _PATIENCE * _TRIED]]
+        return any(self._accept(singles[i : i + _TRIED]) for i in range(0, len(singles), _TRIED))
+
+    def round_numbers(self) -> None:
+        self._accept([rounded(self.trail[-1], digits) for digits in (1, 2, 3, 4, 6)])
+        for number in list(dict.fromkeys(numbers(self.trail[-1])))[: _PATIENCE * _TRIED]:
+            shorter = [rounded((number,), digits)[0] for digits in (1, 2, 3)]
+            forms = [
+                tuple(s if n == number else n for n in self.trail[-1])
+                for s in shorter
+                if s != number
+            ]
+            if forms:
+                self._accept(forms)
+
+
+def _typical_values(tree: Program, inputs: Mapping[str, np.ndarray]) -> list[float]:
+    """The median of each node's branch, over these inputs."""
+    medians = []
+
+    def visit(node: Node, *values: Any) -> Any:
+        value = value_of(node, values, inputs)
+        finite = np.ravel(value)[np.isfinite(np.ravel(value))]
+        medians.append(float(np.median(finite)) if len(finite) else 0.0)
+        return value
+
+    with np.errstate(all="ignore"):
+        fold(tree, visit)
+    return medians[::-1]
+
+
+def simplify(
+    program: Program, scorer: CompiledScorer, tolerance: float = TOLERANCE, seed: int = 1
+) -> Simplified:
+    """The smallest form found whose held-out cost is within the tolerance, up or down."""
+    forms = [tidy(program, scorer.language)]
+    if tolerance:
+        pruner = _Pruner(program, scorer, scorer.situations(program), tolerance, seed)
+        while pruner.prune():
+            pass
+        pruner.round_numbers()
+        # The held-out replicas may reject the roundings, and folded numbers have long tails.
+        forms = [rounded(form, digits) for form in reversed(pruner.trail) for digits in (4, 12)]
+    held_out = derive_key(seed, "confirm"), scorer.affordable(_CONFIRM)
+    for form in dict.fromkeys(forms):
+        before, after = scorer.scores([program, form], *held_out, baseline=program)
+        if abs(after.cost / before.cost - 1) <= (tolerance or TOLERANCE):
+            return Simplified(form, before, after)
+    # Even exact algebra changes a rule that lives on rounding.
+    return Simplified(program, before, before)

@@ -1,0 +1,94 @@
+import numpy as np
+import pytest
+
+import gp_modulation
+from gp_modulation.language.operators import ADD, MULTIPLY
+from gp_modulation.language.program import compute
+from gp_modulation.parallel.team import Team
+from gp_modulation.perceptron.evaluator import Evaluator
+from gp_modulation.perceptron.language import FIELD, perceptron_rule
+from gp_modulation.perceptron.task import Task
+from gp_modulation.search.fitting import fitted
+from gp_modulation.search.progress import Progress
+from gp_modulation.search.pruning import pruned
+from gp_modulation.search.race import Race
+from gp_modulation.search.sizes import front
+from tests.support import SMALL, forest_of
+
+
+def test_a_newton_step_crosses_a_narrow_valley():
+    def costs(programs):
+        return np.array([1 + 9 * (a - b) ** 2 + (a + b - 3) ** 2 for _, a, b in programs])
+
+    assert fitted((ADD, 1.0, 1.2), costs)[1:] == pytest.approx((1.5, 1.5), abs=0.01)
+    assert fitted((ADD, 1.5, 1.5), costs) == pytest.approx((ADD, 1.5, 1.5))
+
+
+def test_pruning_refits_what_a_cut_puts_out_of_tune():
+    h = np.linspace(-1, 1, 9)
+
+    def costs(programs, times):
+        return np.array([1 + np.mean((compute(p, {"h": h}) - 3 * h) ** 2) for p in programs])
+
+    *_, last = pruned(perceptron_rule("2 * h + h * exp(0.01 * h)"), costs, lambda program: program)
+    assert last == pytest.approx((MULTIPLY, 3.0, FIELD), abs=0.01)
+
+
+def test_mere_growth_is_progress_only_while_polishing():
+    for starts, idle in ((1, 1), (4, 0)):
+        assert Progress(starts).after([(20, 540.0)]).after([(40, 538.0)]).idle == idle
+    assert Progress(1, 540.0, 10).has_stalled(10) and not Progress(4, 540.0, 10).has_stalled(10)
+    assert not Progress(1, 540.0, 999).has_stalled(0)
+
+
+def test_the_front_holds_what_beats_all_smaller():
+    assert front([9, 1, 5, 5, 7], [500, 700, 650, 600, 600]) == [1, 3, 0]
+
+
+def test_the_race_drops_neutral_and_worse_children_and_keeps_smaller_and_better_ones():
+    members = forest_of([(1.0,), perceptron_rule("abs(h - sigma_B) * 1")])
+    children = ["abs(sigma_B - h) * 1", "h * h * h"] * 40 + ["abs(h - sigma_B)", "variational"]
+    race = Race(Evaluator(Task(), Team(1)), np.uint64(1), members)
+    forest = forest_of(map(perceptron_rule, children))
+    assert sorted(race.finalists(forest, np.ones(len(forest), int))) == [80, 81]
+
+
+def test_a_short_search_does_better_than_the_stalled_rules(tmp_path):
+    changes = {"evolution.generations": 40, "final.report_replicas": 4096}
+    run = gp_modulation.evolve("archive", tmp_path, settings=changes)
+    assert run.result["gap"] < 0.08
+    assert all(row["size"] <= 64 for row in run.result["front"])
+    steps = [record["learning_steps"] for record in run.history]
+    assert steps == sorted(set(steps))
+
+
+def test_new_starts_keep_the_front_and_resume_exactly(tmp_path):
+    changes = SMALL | {"archive.patience": 5, "evolution.generations": 90}
+    whole = gp_modulation.evolve("archive", tmp_path / "a", settings=changes, threads=1)
+    for generations in (7, 8, 40, 41, 70, 90):
+        changes["evolution.generations"] = generations
+        parts = gp_modulation.evolve(
+            "archive", tmp_path / "b", settings=changes, resume=True, threads=3
+        )
+    assert parts.history == whole.history and parts.result == whole.result
+    fitness = np.array([record["best_fitness"] for record in whole.history])
+    assert whole.history[-1]["starts"] >= 4  # the fourth polishes
+    assert (fitness >= 1.004 * np.maximum.accumulate(fitness)).all()
+
+
+@pytest.mark.parametrize("config", ["paper", "archive"])
+def test_a_run_starts_from_rules_and_from_an_earlier_run(config, tmp_path):
+    changes = SMALL | {"evolution.generations": 1, "evolution.start_from": ["hebb", "variational"]}
+    first = gp_modulation.evolve(config, tmp_path / "first", settings=changes)
+    assert first.best(0) == gp_modulation.parse("variational")
+    changes["evolution.start_from"] = str(first.path)
+    second = gp_modulation.evolve(config, tmp_path / "second", settings=changes, seed=2)
+    assert second.config["evolution"]["start_from"] == [gp_modulation.render("variational")]
+    assert second.result["gap"] == 0
+
+
+@pytest.mark.parametrize("config", ["label-noise", "field-noise", "drift", "switch", "committee"])
+def test_each_environment_has_a_configuration_that_runs(config, tmp_path):
+    result = gp_modulation.evolve(config, tmp_path, settings=SMALL).result
+    assert result["bound"]["name"] == ("informed" if config in ("drift", "switch") else "bound")
+    assert result["bound"]["fitness"] > result["hebb"]["fitness"]

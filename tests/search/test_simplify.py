@@ -1,0 +1,44 @@
+import pytest
+
+from gp_modulation.language.printers import infix
+from gp_modulation.language.program import rounded
+from gp_modulation.parallel.team import Team
+from gp_modulation.perceptron.evaluator import Evaluator
+from gp_modulation.perceptron.language import STUDENT, perceptron_rule
+from gp_modulation.perceptron.task import Task
+from gp_modulation.search.simplify import simplify
+
+BLOATED = perceptron_rule(
+    "abs(1.0003217 * h - sigma_B) + exp(-9 - h * h) * sqrt(dot(J, S) + dot(S, S))"
+)
+
+
+def simplified(program, *tolerance):
+    return simplify(program, Evaluator(Task(), Team(1)), *tolerance)
+
+
+def test_junk_that_algebra_cannot_see_is_pruned():
+    found = simplified(BLOATED)
+    assert infix(found.program) == "abs(h - sigma_B)"
+    assert abs(found.after.cost / found.before.cost - 1) <= 0.002
+    assert found.before.cost == pytest.approx(613.1, abs=3)
+
+
+def test_no_tolerance_means_algebra_alone():
+    assert len(simplified(BLOATED, 0).program) == len(BLOATED)
+
+
+def test_what_matters_stays_until_the_tolerance_allows():
+    rule = perceptron_rule("1 / (1 + exp(h * sigma_B * 3 * dot(J, J)))")
+    assert STUDENT in simplified(rule).program
+    loose = simplified(rule, 0.5)
+    assert len(loose.program) == 1 and 0.002 < loose.after.gap <= 0.5
+
+
+def test_numbers_stay_short_when_the_held_out_replicas_reject_the_roundings():
+    rule = perceptron_rule(
+        "0.9119 * sqrt((1.912 - 0.8395 * sigma_B * h) / (2.895 + exp(exp(dot(J, J)"
+        " * exp(sqrt(h + 0.3405 * sigma_B / (0.5246 + dot(J, J))))))))"
+    )
+    found = simplify(rule, Evaluator(Task(label_noise=0.1), Team(1))).program
+    assert len(found) < len(rule) and found == rounded(found, 4)
