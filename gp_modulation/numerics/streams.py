@@ -28,6 +28,14 @@ def bits(key: np.uint64, position: int) -> np.uint64:
     return x ^ (x >> np.uint64(31))
 
 
+@inline
+def uniform_pair(word: np.uint64) -> tuple[np.float32, np.float32]:
+    """Two numbers strictly between 0 and 1."""
+    high, low = np.int32(word >> np.uint64(41)), np.int32(word & np.uint64(2**23 - 1))
+    half, scale = np.float32(0.5), np.float32(2.0**-23)
+    return (np.float32(high) + half) * scale, (np.float32(low) + half) * scale
+
+
 @routine
 def open_stream(key: np.uint64, slot: int) -> np.ndarray:
     """A slot's stream, as its key and the position of its next number."""

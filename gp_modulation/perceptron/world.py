@@ -13,7 +13,7 @@ import numpy as np
 from gp_modulation.numerics.elementary import circle, exp, expm1, log
 from gp_modulation.numerics.jit import inline, loop
 from gp_modulation.numerics.simd import Simd, load, maximum, splat, sqrt, store, total, where
-from gp_modulation.numerics.streams import bits
+from gp_modulation.numerics.streams import bits, uniform_pair
 from gp_modulation.perceptron.task import Task
 from gp_modulation.scoring.sums import BLOCK
 
@@ -98,14 +98,6 @@ def stretch(x: Simd, u: Simd, dimension: float) -> Simd:
     direct = 0.5 * x * x + d * (1 - v + log(maximum(v, 1e-30)))
     bound = where(abs(w) < 0.1, -3 * d * (w * w) * (w * w) * series, direct)
     return where((v > 0) & (log(u) < bound), v * (2 * d / dimension), 0)
-
-
-@inline
-def uniform_pair(word: np.uint64) -> tuple[np.float32, np.float32]:
-    """Two numbers strictly between 0 and 1."""
-    high, low = np.int32(word >> np.uint64(41)), np.int32(word & np.uint64(2**23 - 1))
-    half, scale = np.float32(0.5), np.float32(2.0**-23)
-    return (np.float32(high) + half) * scale, (np.float32(low) + half) * scale
 
 
 @loop

@@ -1,0 +1,166 @@
+"""A trace run slowly in float64 by NumPy, on the very random numbers that the fast path meets."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import count
+from typing import Any
+
+import numpy as np
+
+from gp_modulation.language.program import Program, compute, trees
+from gp_modulation.parallel.halt import Halt
+from gp_modulation.tracing.draws import draw_numbers
+from gp_modulation.tracing.graph import (
+    AGE,
+    CONSTANT,
+    DRAW,
+    KINDS,
+    LOOKUP,
+    NO_OPERAND,
+    RULE,
+    STATE,
+    Graph,
+    Trace,
+)
+from gp_modulation.tracing.operations import OPERATIONS
+
+RuleFunction = Callable[..., Any]
+"""Takes a rule's inputs as arrays, by name, and gives the rule's values."""
+
+OBJECTIVES = ("mean", "integrated", "final")
+_ROUNDING = 1e-5
+_NUMBERS_AT_ONCE = 2**22
+
+
+def rule_functions(program: Program, rules: Iterable[str]) -> dict[str, RuleFunction]:
+    """A function for each of the named rules."""
+
+    def function(tree: Program) -> RuleFunction:
+        return lambda **inputs: compute(tree, inputs)
+
+    return dict(zip(rules, map(function, trees(program)), strict=True))
+
+
+def age_weights(objective: str, examples: int) -> np.ndarray:
+    """A life's cost is the sum of its losses, each times the weight of its age."""
+    if objective == "integrated":
+        return np.arange(1.0, examples + 1)
+    if objective == "final":
+        return np.append(np.zeros(examples - 1), 1.0)
+    return np.full(examples, 1 / examples)
+
+
+def least_loss(worst: float) -> float:
+    """A loss from here up to 0 is negative only by rounding."""
+    return -_ROUNDING * min(worst, 1.0)
+
+
+def counted(losses: Any, worst: float) -> np.ndarray:
+    """The losses as they count: one that is too large, not a number or negative is `worst`."""
+    is_sound = (losses >= least_loss(worst)) & (losses <= worst)
+    return np.where(is_sound, np.maximum(losses, 0), worst)
+
+
+class _Interpreter:
+    """Runs a graph in layers. All like nodes of a layer are one NumPy call."""
+
+    def __init__(self, graph: Graph, rules: Mapping[str, Sequence[str]]) -> None:
+        self._graph, self._rules = graph, list(rules.items())
+        levels = [0] * (len(graph) + 1)  # the last is that of a missing operand
+        groups: dict[tuple[int, str, int], list[int]] = {}
+        nodes = zip(
+            graph.kinds.tolist(), graph.operands.tolist(), graph.details.tolist(), strict=True
+        )
+        for node, (kind, operands, detail) in enumerate(nodes):
+            levels[node] = 1 + max(levels[operand] for operand in operands)
+            rule = detail if KINDS[kind] == RULE else 0
+            groups.setdefault((levels[node], KINDS[kind], rule), []).append(node)
+        self._groups = [(*group[1:], np.array(groups[group])) for group in sorted(groups)]
+
+    def run(
+        self, state: np.ndarray, drawn: np.ndarray, age: int, rules: Mapping[str, RuleFunction]
+    ) -> np.ndarray:
+        """The outputs, given the state and the draws. All have a column for each replica."""
+        graph = self._graph
+        values = np.empty((len(graph), drawn.shape[1]))
+        for kind, rule, nodes in self._groups:
+            details, columns = graph.details[nodes], graph.operands[nodes].T
+            operands = [values[column] for column in columns if column[0] != NO_OPERAND]
+            if kind == CONSTANT:
+                values[nodes] = graph.numbers[details, None]
+            elif kind == AGE:
+                values[nodes] = age
+            elif kind == STATE:
+                values[nodes] = state[details]
+            elif kind == DRAW:
+                values[nodes] = drawn[details]
+            elif kind == LOOKUP:
+                last = len(graph.numbers) - 1 - details[:, None]
+                index = np.fmin(np.fmax(operands[0], 0), last).astype(int)
+                values[nodes] = graph.numbers[details[:, None] + index]
+            elif kind == RULE:
+                name, inputs = self._rules[rule]
+                values[nodes] = rules[name](**dict(zip(inputs, operands, strict=True)))
+            else:
+                values[nodes] = OPERATIONS[kind].float64(*operands)
+        return values[graph.outputs]
+
+
+class Reference:
+    """Lives of a traced problem."""
+
+    def __init__(self, trace: Trace) -> None:
+        self._trace = trace
+        self._start, self._step = (_Interpreter(g, trace.rules) for g in (trace.start, trace.step))
+
+    def birth(self, key: np.uint64, first: int, replicas: int) -> np.ndarray:
+        """The state, with the shape (its numbers, replicas)."""
+        drawn = draw_numbers(self._trace.start.draws, key, first, replicas, 0)
+        with np.errstate(all="ignore"):
+            return self._start.run(np.empty((0, replicas)), drawn, 0, {})
+
+    def step(
+        self,
+        state: np.ndarray,
+        rules: Mapping[str, RuleFunction],
+        key: np.uint64,
+        first: int,
+        age: int,
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The next state, and each replica's loss as the step gives it."""
+        drawn = draw_numbers(self._trace.step.draws, key, first, state.shape[1], age)
+        with np.errstate(all="ignore"):
+            outputs = self._step.run(state, drawn, age, rules)
+        return outputs[:-1], outputs[-1]
+
+    def losses(
+        self, rules: Mapping[str, RuleFunction], key: np.uint64, first: int, replicas: int
+    ) -> Iterator[np.ndarray]:
+        """The replicas' losses at each age, without end."""
+        state = self.birth(key, first, replicas)
+        for age in count(1):
+            state, losses = self.step(state, rules, key, first, age)
+            yield losses
+
+    def costs(
+        self,
+        program: Program,
+        key: np.uint64,
+        replicas: int,
+        weights: np.ndarray,
+        worst: float,
+        halt: Halt | None = None,
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Each replica's cost, and the sum of their losses by age. After a halt they mean nothing."""
+        rules = rule_functions(program, self._trace.rules)
+        costs, curve = np.zeros(replicas), np.zeros(len(weights))
+        batch = max(1, _NUMBERS_AT_ONCE // max(len(self._trace.start), len(self._trace.step)))
+        for first in range(0, replicas, batch):
+            own = costs[first : first + batch]
+            lives = zip(weights, self.losses(rules, key, first, len(own)), strict=False)
+            for age, (weight, raw) in enumerate(lives):
+                if halt and halt.reason:
+                    return costs, curve
+                losses = counted(raw, worst)
+                own += weight * losses
+                curve[age] += losses.sum()
+        return costs, curve
