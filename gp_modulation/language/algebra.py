@@ -145,10 +145,16 @@ def _factors(branch: Program) -> tuple[float, list[Program]]:
     return first * second, left + right
 
 
+@lru_cache(2**14)
+def _rank(factor: Program) -> tuple[bool, int, str]:
+    """Signs come first, and then the shorter factors."""
+    return not is_sign(factor[0]), len(factor), str(factor)
+
+
 def _product(number: float, factors: list[Program]) -> Program:
     """The factors in a fixed order, in which a pair of equal signs, roots or magnitudes cancels."""
     kept: list[Program] = []
-    for factor in sorted(factors, key=lambda f: (not is_sign(f[0]), len(f), str(f))):
+    for factor in sorted(factors, key=_rank) if len(factors) > 1 else factors:
         root, inner = factor[0], factor[1:]
         is_repeated = bool(kept) and kept[-1] == factor
         if is_repeated and is_sign(root):
@@ -176,14 +182,20 @@ def _quotient(top: Program, bottom: Program) -> Program:
     return (DIVIDE, *top, *bottom)
 
 
+@lru_cache(2**14)
+def _term(branch: Program) -> tuple[float, Program]:
+    """A product as its number and the product of the rest."""
+    number, factors = _factors(branch)
+    return number, _product(1.0, factors)
+
+
 def _collect_terms(branch: Program, weight: float, terms: dict[Program, float]) -> None:
     if branch[0] in (ADD, SUBTRACT):
         left, right = arguments(branch)
         _collect_terms(left, weight, terms)
         _collect_terms(right, weight if branch[0] is ADD else -weight, terms)
     else:
-        number, factors = _factors(branch)
-        rest = _product(1.0, factors)
+        number, rest = _term(branch)
         terms[rest] = terms.get(rest, 0.0) + weight * number
 
 

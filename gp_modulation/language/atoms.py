@@ -33,6 +33,10 @@ class Atom:
         return repr(self.name)
 
     @cached_property
+    def arity(self) -> int:
+        return len(self.arguments)
+
+    @cached_property
     def expansion(self) -> "Expansion":
         return Expansion(1, (1,) * len(self.arguments), 1 if self.arguments else 0)
 

@@ -6,9 +6,10 @@ temporary values. Code depends on the live part of the graph alone, so programs 
 in dead branches share it.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -71,8 +72,8 @@ def compile_forest(forest: Forest) -> Code:
     trees = forest.nodes, edges, capacities
     registers = _compile(recipes, trees, graph, plan, words, starts, effort)
 
-    first_twins = _first_twins(words, starts, rules)
-    kept = np.unique(first_twins)
+    first_twins = np.array(_first_twins(words, starts, rules))
+    kept = np.flatnonzero(first_twins == np.arange(len(forest)))
     spans = np.column_stack((starts[:-1], starts[1:])).reshape(len(forest), -1)
     effort = effort[:-1].reshape(len(forest), -1).sum(axis=1)
     return Code(words, spans[kept], effort[kept], np.searchsorted(kept, first_twins), registers)
@@ -82,8 +83,10 @@ def _first_twins(words: np.ndarray, starts: np.ndarray, rules: int) -> list[int]
     """For each program, the first one with the same code."""
     content = words[: starts[-1]].tobytes()
     codes = [content[start:end] for start, end in pairwise((4 * starts).tolist())]
-    programs = zip(*(codes[rule::rules] for rule in range(rules)), strict=True)
-    seen: dict[tuple[bytes, ...], int] = {}
+    programs: Iterable[Any] = codes
+    if rules > 1:
+        programs = zip(*(codes[rule::rules] for rule in range(rules)), strict=True)
+    seen: dict[Any, int] = {}
     return [seen.setdefault(program, index) for index, program in enumerate(programs)]
 
 

@@ -58,7 +58,7 @@ def new_graph(capacity: int, recipes: Recipes) -> Graph:
     )
 
 
-@loop
+@inline
 def _intern(graph: Graph, operation: int, left: int, right: int) -> int:
     """The value of this operation, which is added unless the graph already has it."""
     mixed = ((left * 40503 + right) * 64 + operation) * 0x2545F4914F6CDD1D

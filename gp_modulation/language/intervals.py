@@ -11,6 +11,7 @@ def is_sign(node: Node) -> bool:
     return isinstance(node, Input) and node.is_sign
 
 
+@lru_cache(2**14)
 def interval_of(branch: Program) -> Interval:
     """An interval that holds every value of a scalar branch."""
     return fold(branch, _visit)[1]

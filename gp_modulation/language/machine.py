@@ -8,21 +8,27 @@ import numpy as np
 
 from gp_modulation.language import operators
 from gp_modulation.language.opcodes import (
+    EFFORT,
+    FORMULAS,
     LOAD,
     OPCODES,
     REGISTER_STRIDE,
     REVERSED_OPCODES,
     STORE,
-    operate,
 )
-from gp_modulation.numerics.jit import inline
-from gp_modulation.numerics.simd import Simd, load, splat, store
+from gp_modulation.numerics.jit import inline, loop
+from gp_modulation.numerics.simd import load, splat, starting_at, store, switch
 
 _ADD, _MULTIPLY = OPCODES[operators.ADD], OPCODES[operators.MULTIPLY]
 _SUBTRACT, _SUBTRACT_FROM = OPCODES[operators.SUBTRACT], REVERSED_OPCODES[operators.SUBTRACT]
 _DIVIDE, _DIVIDE_INTO = OPCODES[operators.DIVIDE], REVERSED_OPCODES[operators.DIVIDE]
 _ABS, _SQRT = OPCODES[operators.ABS], OPCODES[operators.SQRT]
 _divide, _sqrt = operators.DIVIDE.float32, operators.SQRT.float32
+
+_LONG_FORMULA, _SLICE = 10, 16
+"""From this effort on, an operator takes the lanes in slices, which fit in the CPU's registers."""
+_short_operation = switch({n: f for n, f in FORMULAS.items() if EFFORT[n] < _LONG_FORMULA})
+_long_operation = switch({n: f for n, f in FORMULAS.items() if EFFORT[n] >= _LONG_FORMULA})
 
 
 @inline
@@ -43,8 +49,11 @@ def reads(instructions: np.ndarray, register: int) -> bool:
 
 
 @inline
-def execute(instructions: np.ndarray, registers: np.ndarray, width: int) -> Simd:
-    """The rule's value. The commonest operators are spelt out, which saves moving their operand."""
+def execute(instructions: np.ndarray, registers: np.ndarray, out: np.ndarray, width: int) -> None:
+    """Put the rule's value into `out`.
+
+    The commonest operators are spelt out here, which saves moving their second argument.
+    """
     accumulator = splat(0, width)
     for instruction in instructions:
         opcode = instruction & (REGISTER_STRIDE - 1)
@@ -69,6 +78,16 @@ def execute(instructions: np.ndarray, registers: np.ndarray, width: int) -> Simd
             accumulator = _divide(accumulator, load(registers, row, width))
         elif opcode == _DIVIDE_INTO:
             accumulator = _divide(load(registers, row, width), accumulator)
+        elif EFFORT[opcode] < _LONG_FORMULA:
+            accumulator = _short_operation(opcode, accumulator, load(registers, row, width))
         else:
-            accumulator = operate(opcode, accumulator, load(registers, row, width))
-    return accumulator
+            store(out, 0, accumulator)
+            _operate_in_slices(opcode, out, starting_at(registers, row), width)
+            accumulator = load(out, 0, width)
+    store(out, 0, accumulator)
+
+
+@loop
+def _operate_in_slices(opcode: int, a: np.ndarray, b: np.ndarray, width: int) -> None:
+    for i in range(0, width, _SLICE):
+        store(a, i, _long_operation(opcode, load(a, i, _SLICE), load(b, i, _SLICE)))

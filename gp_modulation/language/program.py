@@ -21,7 +21,7 @@ MAX_DEPTH = 150
 
 
 def arity(node: Node) -> int:
-    return len(node.arguments) if isinstance(node, Atom) else 0
+    return getattr(node, "arity", 0)
 
 
 def kind(node: Node) -> type:
@@ -41,9 +41,11 @@ def fold_trees(program: Program, visit: Callable[..., Value]) -> list[Value]:
     """Each tree's value, by `visit(node, *values of its arguments)` from the leaves up."""
     stack: list[Value] = []
     for node in reversed(program):
-        match len(node.arguments) if isinstance(node, Atom) else 0:
+        match getattr(node, "arity", 0):
             case 0:
                 stack.append(visit(node))
+            case 1:
+                stack.append(visit(node, stack.pop()))
             case 2:
                 stack.append(visit(node, stack.pop(), stack.pop()))
             case count:
@@ -79,7 +81,7 @@ def branch_end(program: Program, start: int) -> int:
     """Where the branch that begins at `start` ends."""
     end, missing = start, 1
     while missing:
-        missing += arity(program[end]) - 1
+        missing += getattr(program[end], "arity", 0) - 1
         end += 1
     return end
 
@@ -96,6 +98,9 @@ def trees(program: Program) -> list[Program]:
 
 def arguments(tree: Program) -> list[Program]:
     """The branches just below the root."""
+    if arity(tree[0]) == 2:  # the usual case, in which the second needs no search
+        middle = branch_end(tree, 1)
+        return [tree[1:middle], tree[middle:]]
     return trees(tree[1:])
 
 
@@ -128,7 +133,7 @@ def expand(program: Program, keep_built_in: bool = False) -> Program:
     def visit(node: Any, *branches: Program) -> Program:
         return fold_body(node, branches, join) if must_go(node) else join(node, *branches)
 
-    return sum(fold_trees(program, visit), ()) if any(map(must_go, program)) else program
+    return sum(fold_trees(program, visit), ()) if any(map(must_go, set(program))) else program
 
 
 def substitute(program: Program, replacements: Mapping[Any, Program]) -> Program:
@@ -149,6 +154,21 @@ def compute(tree: Program, inputs: Mapping[str, Any]) -> Any:
     """The tree's float64 value, given arrays for its inputs."""
     with np.errstate(all="ignore"):
         return fold(tree, lambda node, *values: value_of(node, values, inputs))
+
+
+def is_within_limits(program: Program, max_depth: int) -> bool:
+    """Whether it is no deeper than this, and legal with its defined atoms written out."""
+
+    def measure(node: Node, *parts: tuple[int, int]) -> tuple[int, int]:
+        size, copies, levels = node.expansion if isinstance(node, Atom) else (1, (), 0)
+        size += sum(count * part[0] for count, part in zip(copies, parts, strict=True))
+        return size, levels + max((part[1] for part in parts), default=0)
+
+    if any(isinstance(node, Definition) for node in program):
+        sizes, depths = zip(*fold_trees(program, measure), strict=True)
+        if sum(sizes) > MAX_NODES or max(depths) > MAX_DEPTH:
+            return False
+    return len(program) <= max_depth or depth(program) <= max_depth
 
 
 def check_limits(nodes: int, levels: int) -> None:

@@ -5,11 +5,11 @@ file, and fails where nothing is writable. Here each kernel is one file, put in 
 rename and named by a hash of everything that its machine code depends on.
 """
 
-import ast
 import hashlib
 import logging
 import os
 import pickle
+import re
 import sys
 import tempfile
 import uuid
@@ -27,6 +27,7 @@ from numba.core.serialize import dumps
 _PACKAGE = Path(__file__).parent.parent
 _INNER = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 _DIGEST_BYTES = 32
+_IMPORT = re.compile(rf"^from ({_PACKAGE.name}[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 
 
 def kernel(function: Callable[..., Any]) -> Any:
@@ -78,20 +79,17 @@ def cache_folder() -> Path | None:
 @cache
 def _imports(source: Path) -> frozenset[Path]:
     """The package's modules that this one imports at its top level."""
-    names = [
-        name
-        for node in ast.parse(source.read_bytes()).body
-        if isinstance(node, ast.ImportFrom) and (node.module or "").startswith(_PACKAGE.name)
-        for name in (str(node.module), *(f"{node.module}.{alias.name}" for alias in node.names))
-    ]
+    names = []
+    for module, listed in _IMPORT.findall(source.read_text("utf-8")):
+        names += [module, *(f"{module}.{name}" for name in re.findall(r"\w+", listed))]
     paths = (_PACKAGE.parent / f"{name.replace('.', '/')}.py" for name in names)
     return frozenset(path for path in paths if path.is_file())
 
 
 @cache
-def _source_digest(source: Path) -> str:
+def source_digest(source: Path) -> str:
     """A hash of a module and of all that it imports from the package."""
-    parts = [source.read_text("utf-8"), *map(_source_digest, sorted(_imports(source)))]
+    parts = [source.read_text("utf-8"), *map(source_digest, sorted(_imports(source)))]
     return hashlib.sha256("".join(parts).encode()).hexdigest()
 
 
@@ -100,36 +98,26 @@ def _announce() -> None:
     logging.getLogger(__name__).info("Compiling kernels for this machine; this happens once.")
 
 
-class _KernelCache(NullCache):
-    """Keeps each compiled form of one kernel in a file of its own."""
+def cache_file(name: str, *depends_on: Any) -> Path | None:
+    """Where machine code belongs, given all that it depends on besides the compiler."""
+    key, folder = repr((*depends_on, numba.__version__, sys.version)), cache_folder()
+    return folder and folder / f"{name}-{hashlib.sha256(key.encode()).hexdigest()[:32]}"
 
-    def __init__(self, function: Callable[..., Any]) -> None:
-        self._name = function.__name__
-        self._source = Path(function.__code__.co_filename)
-        self._digest = _source_digest(self._source)
 
-    def _path(self, signature: Any, context: Any) -> Path | None:
-        target = context.codegen().magic_tuple()
-        key = repr((self._digest, str(signature), target, numba.__version__, sys.version))
-        folder = cache_folder()
-        return folder and folder / f"{self._name}-{hashlib.sha256(key.encode()).hexdigest()[:32]}"
+def read_cached(path: Path | None) -> bytes | None:
+    """None if the file is missing or damaged."""
+    if path:
+        with suppress(OSError):
+            content = path.read_bytes()
+            digest, payload = content[:_DIGEST_BYTES], content[_DIGEST_BYTES:]
+            if hashlib.sha256(payload).digest() == digest:
+                return payload
+    return None
 
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        context.refresh()
-        if path := self._path(signature, context):
-            with suppress(OSError):
-                content = path.read_bytes()
-                digest, payload = content[:_DIGEST_BYTES], content[_DIGEST_BYTES:]
-                if hashlib.sha256(payload).digest() == digest:
-                    return CompileResult._rebuild(context, *pickle.loads(payload))
-        _announce()
-        return None
 
-    def save_overload(self, signature: Any, result: Any) -> None:
-        path = self._path(signature, result.target_context)
-        if path is None or result.library.has_dynamic_globals:
-            return
-        payload = dumps(result._reduce())
+def write_cached(path: Path | None, payload: bytes) -> None:
+    """A cache that cannot be written is no error."""
+    if path:
         draft = path.with_suffix(f".{uuid.uuid4().hex}")
         with suppress(OSError):
             try:
@@ -137,3 +125,26 @@ class _KernelCache(NullCache):
                 draft.replace(path)
             finally:
                 draft.unlink(missing_ok=True)
+
+
+class _KernelCache(NullCache):
+    """Keeps each compiled form of one kernel in a file of its own."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._name = function.__name__
+        self._source = Path(function.__code__.co_filename)
+        self._digest = source_digest(self._source)
+
+    def _path(self, signature: Any, context: Any) -> Path | None:
+        return cache_file(self._name, self._digest, str(signature), context.codegen().magic_tuple())
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        context.refresh()
+        if payload := read_cached(self._path(signature, context)):
+            return CompileResult._rebuild(context, *pickle.loads(payload))
+        _announce()
+        return None
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        if not result.library.has_dynamic_globals:
+            write_cached(self._path(signature, result.target_context), dumps(result._reduce()))

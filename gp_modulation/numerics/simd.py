@@ -1,4 +1,4 @@
-"""The vector type under every CPU kernel. All LLVM for the CPU is in this file.
+"""The vector type under every CPU kernel.
 
 `Lanes(n)` is an LLVM `<n x float>` with Python's arithmetic and comparisons; a plain number
 beside one is spread over its lanes. Every operation is one IEEE operation, never fused or
@@ -18,10 +18,12 @@ from numba.core.imputils import impl_ret_borrowed
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import intrinsic, lower_builtin, models, register_model
 
+from gp_modulation.numerics import instructions
+from gp_modulation.numerics.instructions import FLOAT, INT, integers
+
 Simd = Any
 """How annotations name a value of type `Lanes` or `Mask`, which exists in compiled code only."""
 
-_FLOAT, _INT = ir.FloatType(), ir.IntType(32)
 _X86 = platform.machine().lower() in ("x86_64", "amd64")
 _FLUSH_TO_ZERO = 0x8040  # the FTZ and DAZ bits of the MXCSR register
 _CACHE_LINE = 64
@@ -30,7 +32,7 @@ _CACHE_LINE = 64
 class Lanes(types.Type):
     """Several float32 values that are computed on together."""
 
-    element = _FLOAT
+    element = FLOAT
 
     def __init__(self, width: int) -> None:
         self.width = width
@@ -63,18 +65,12 @@ def aligned_zeros(size: int) -> np.ndarray:
     return memory[start : start + size]
 
 
-def _integers(values: list[int]) -> ir.Constant:
-    return ir.Constant(ir.VectorType(_INT, len(values)), values)
-
-
 def _spread(context: Any, builder: Any, value: Any, kind: Any, width: int) -> Any:
     if isinstance(kind, Lanes):
         return value
-    blank = ir.Constant(ir.VectorType(_FLOAT, width), ir.Undefined)
-    first = builder.insert_element(
-        blank, context.cast(builder, value, kind, types.float32), _INT(0)
-    )
-    return builder.shuffle_vector(first, blank, _integers([0] * width))
+    blank = ir.Constant(ir.VectorType(FLOAT, width), ir.Undefined)
+    first = builder.insert_element(blank, context.cast(builder, value, kind, types.float32), INT(0))
+    return builder.shuffle_vector(first, blank, integers([0] * width))
 
 
 def _operands(context: Any, builder: Any, signature: Any, values: Any) -> list[Any]:
@@ -83,14 +79,6 @@ def _operands(context: Any, builder: Any, signature: Any, values: Any) -> list[A
         value if isinstance(kind, Mask) else _spread(context, builder, value, kind, width)
         for value, kind in zip(values, signature.args, strict=True)
     ]
-
-
-def _call(builder: Any, name: str, *values: Any) -> Any:
-    kind = values[0].type
-    function = cgutils.get_or_insert_function(
-        builder.module, ir.FunctionType(kind, [kind] * len(values)), f"llvm.{name}.v{kind.count}f32"
-    )
-    return builder.call(function, values)
 
 
 def _define(symbol: Any, patterns: list[tuple], result: type, emit: Callable[..., Any]) -> None:
@@ -134,7 +122,7 @@ for _symbol, _sign in (
 _define(operator.and_, [(Mask, Mask)], Mask, ir.IRBuilder.and_)
 _define(operator.or_, [(Mask, Mask)], Mask, ir.IRBuilder.or_)
 _define(operator.neg, [(Lanes,)], Lanes, ir.IRBuilder.fneg)
-_define(abs, [(Lanes,)], Lanes, lambda builder, x: _call(builder, "fabs", x))
+_define(abs, [(Lanes,)], Lanes, instructions.absolute)
 
 
 def _lanewise(emit: Callable[..., Any], *kinds: Any) -> tuple[Any, Callable[..., Any]]:
@@ -148,24 +136,24 @@ def _lanewise(emit: Callable[..., Any], *kinds: Any) -> tuple[Any, Callable[...,
 @intrinsic
 def where(typing: Any, mask: Any, a: Any, b: Any) -> Any:
     """a in the lanes where the mask holds, b in the others."""
-    return _lanewise(ir.IRBuilder.select, mask, a, b)
+    return _lanewise(instructions.where, mask, a, b)
 
 
 @intrinsic
 def minimum(typing: Any, a: Any, b: Any) -> Any:
     """The smaller value, or b if either is NaN."""
-    return _lanewise(lambda ll, x, y: ll.select(ll.fcmp_ordered("<", x, y), x, y), a, b)
+    return _lanewise(instructions.minimum, a, b)
 
 
 @intrinsic
 def maximum(typing: Any, a: Any, b: Any) -> Any:
     """The larger value, or b if either is NaN."""
-    return _lanewise(lambda ll, x, y: ll.select(ll.fcmp_ordered(">", x, y), x, y), a, b)
+    return _lanewise(instructions.maximum, a, b)
 
 
 @intrinsic
 def sqrt(typing: Any, x: Any) -> Any:
-    return _lanewise(lambda builder, value: _call(builder, "sqrt", value), x)
+    return _lanewise(instructions.sqrt, x)
 
 
 @intrinsic
@@ -177,41 +165,24 @@ def fill(typing: Any, like: Any, number: Any) -> Any:
 @intrinsic
 def power_of_two(typing: Any, x: Any) -> Any:
     """2^(k - 127), for the integer k that the lowest bits of x hold."""
-
-    def emit(builder: Any, value: Any) -> Any:
-        shift = _integers([23] * x.width)
-        return builder.bitcast(builder.shl(builder.bitcast(value, shift.type), shift), value.type)
-
-    return _lanewise(emit, x)
-
-
-def _binade(builder: Any, value: Any) -> tuple[Any, Any, Any]:
-    width = value.type.count
-    shift, root_half = _integers([23] * width), _integers([0x3F3504F3] * width)
-    bits = builder.bitcast(value, shift.type)
-    return bits, builder.ashr(builder.sub(bits, root_half), shift), shift
+    return _lanewise(instructions.power_of_two, x)
 
 
 @intrinsic
 def exponent(typing: Any, x: Any) -> Any:
     """The k of a positive x = m·2^k, with m between √½ and √2."""
-    return _lanewise(lambda ll, value: ll.sitofp(_binade(ll, value)[1], value.type), x)
+    return _lanewise(instructions.exponent, x)
 
 
 @intrinsic
 def mantissa(typing: Any, x: Any) -> Any:
     """The m that goes with `exponent`."""
-
-    def emit(builder: Any, value: Any) -> Any:
-        bits, power, shift = _binade(builder, value)
-        return builder.bitcast(builder.sub(bits, builder.shl(power, shift)), value.type)
-
-    return _lanewise(emit, x)
+    return _lanewise(instructions.mantissa, x)
 
 
 def _fold(builder: Any, value: Any) -> Any:
     half = value.type.count // 2
-    low, high = (_integers(list(range(start, start + half))) for start in (0, half))
+    low, high = (integers(list(range(start, start + half))) for start in (0, half))
     return builder.fadd(
         builder.shuffle_vector(value, value, low), builder.shuffle_vector(value, value, high)
     )
@@ -231,7 +202,7 @@ def total(typing: Any, x: Any) -> Any:
         (value,) = values
         while value.type.count > 1:
             value = _fold(builder, value)
-        return builder.extract_element(value, _INT(0))
+        return builder.extract_element(value, INT(0))
 
     return types.float32(x), emit
 
@@ -280,7 +251,7 @@ def switch(functions: Mapping[int, Any]) -> Any:
 def _address(context: Any, builder: Any, signature: Any, values: Any, width: int) -> Any:
     data = context.make_array(signature.args[0])(context, builder, values[0]).data
     offset = context.cast(builder, values[1], signature.args[1], types.intp)
-    return builder.bitcast(builder.gep(data, [offset]), ir.VectorType(_FLOAT, width).as_pointer())
+    return builder.bitcast(builder.gep(data, [offset]), ir.VectorType(FLOAT, width).as_pointer())
 
 
 def _holds_floats(array: Any) -> bool:
@@ -325,6 +296,19 @@ def starting_at(typing: Any, array: Any, offset: Any) -> Any:
 
 
 @intrinsic
+def call_native(typing: Any, address: Any, arrays: Any) -> Any:
+    """Call a function of `native.py` at this address, with the data of a tuple of arrays."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        members = zip(arrays, cgutils.unpack_tuple(builder, values[1]), strict=True)
+        data = [context.make_array(kind)(context, builder, array).data for kind, array in members]
+        kind = ir.FunctionType(ir.VoidType(), [pointer.type for pointer in data])
+        builder.call(builder.inttoptr(values[0], kind.as_pointer()), data)
+
+    return types.void(address, arrays), emit
+
+
+@intrinsic
 def is_set(typing: Any, flag: Any) -> Any:
     """Whether the first byte of an array that another thread writes is non-zero just now."""
 
@@ -337,8 +321,8 @@ def is_set(typing: Any, flag: Any) -> Any:
 
 def _swap_float_mode(builder: Any, change: Callable[[Any], Any]) -> Any:
     if not _X86:
-        return _INT(0)
-    cell = cgutils.alloca_once(builder, _INT)
+        return INT(0)
+    cell = cgutils.alloca_once(builder, INT)
     address = builder.bitcast(cell, cgutils.voidptr_t)
     kind = ir.FunctionType(ir.VoidType(), [address.type])
     read, write = (
@@ -356,7 +340,7 @@ def _swap_float_mode(builder: Any, change: Callable[[Any], Any]) -> Any:
 def flush_denormals(typing: Any) -> Any:
     """Treat denormals, which x86 handles slowly, as zero. Returns the mode to restore."""
     return types.int32(), lambda context, builder, signature, values: _swap_float_mode(
-        builder, lambda mode: builder.or_(mode, _INT(_FLUSH_TO_ZERO))
+        builder, lambda mode: builder.or_(mode, INT(_FLUSH_TO_ZERO))
     )
 
 

@@ -149,7 +149,7 @@ def _live(
                 step.meet(
                     world, unit, students[block], example, registers, width, space.scratch[block]
                 )
-            store(space.modulation, 0, machine.execute(instructions, space.registers, width))
+            machine.execute(instructions, space.registers, space.modulation, width)
             for block in range(blocks):
                 example = starting_at(space.examples[block], now)
                 modulation = starting_at(space.modulation, block * BLOCK)

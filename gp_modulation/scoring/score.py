@@ -11,6 +11,17 @@ def standard_error(count: int, total: Any, squares: Any) -> Any:
     return np.sqrt(np.maximum(squares - total * total / count, 0) / (count * max(count - 1, 1)))
 
 
+def agree_in_pairs(fast: np.ndarray, slow: np.ndarray, least_difference: float = 0.0) -> bool:
+    """Whether two evaluators give the same mean cost, given both costs of each replica.
+
+    Rounding can send single lives apart, so the means may differ by four standard errors of the
+    differences, and by a thousandth.
+    """
+    differences = fast - slow
+    error = standard_error(len(differences), differences.sum(), (differences**2).sum())
+    return bool(abs(differences.mean()) <= 4 * error + 1e-3 * slow.mean() + least_difference)
+
+
 @dataclass(frozen=True)
 class Score:
     """A rule's mean over some replicas."""

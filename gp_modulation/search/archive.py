@@ -12,19 +12,20 @@ import numpy as np
 
 from gp_modulation.language.algebra import tidy
 from gp_modulation.language.forest import Forest
-from gp_modulation.language.program import Program, atoms_in, depth, rounded
+from gp_modulation.language.program import Program, atoms_in, is_within_limits, rounded
 from gp_modulation.numerics.streams import derive_key
 from gp_modulation.runs.experiment import Arrays, Record
 from gp_modulation.scoring.scorer import Scorer
 from gp_modulation.search.edits import Editor
 from gp_modulation.search.fitting import FIT_REPLICAS, fitted
 from gp_modulation.search.grammar import Grammar
+from gp_modulation.search.listing import small_programs
 from gp_modulation.search.population import NO_PARENT, Population, first_generation
 from gp_modulation.search.progress import Progress
 from gp_modulation.search.pruning import pruned
 from gp_modulation.search.race import Race
 from gp_modulation.search.settings import SearchSettings
-from gp_modulation.search.sizes import NODE_PRICE, front, penalised, size_class
+from gp_modulation.search.sizes import above_zero, front, penalised, size_class
 
 ARCHIVE_REPLICAS = 16
 """The fixed set, times `task.replicas`."""
@@ -123,10 +124,13 @@ class ArchiveScheme:
     def _breed(
         self, elites: list[_Member], known: list[_Member], index: int
     ) -> tuple[Forest, np.ndarray]:
-        """Edits of the elites or, at a start, random programs."""
+        """Edits of the elites or, at a start, random programs; at the first, the listed ones too."""
         key, evolution = derive_key(self._settings.seed, "breed", index), self._settings.evolution
         if not elites:
-            return first_generation(key, self._editor.grammar, evolution, self._forest([]))
+            children, _ = first_generation(key, self._editor.grammar, evolution, self._forest([]))
+            if index == 0:
+                children += Forest.of(small_programs(self._settings), self._language)
+            return children, np.full((len(children), 2), NO_PARENT)
         costs = np.array([self._penalised(elite) for elite in elites])
         return self._editor.breed(key, self._forest(known), costs, evolution.population)
 
@@ -135,7 +139,8 @@ class ArchiveScheme:
     ) -> _Entrants:
         """The children that come through the race, tidied."""
         key = derive_key(self._settings.seed, "replicas", index)
-        slots = Race(self._scorer, key, self._forest(elites)).finalists(children, parents[:, 0])
+        race = Race(self._scorer, key, self._forest(elites), self._options.node_price)
+        slots = race.finalists(children, parents[:, 0])
         return {self._tidied(children[slot]): tuple(parents[slot]) for slot in slots}
 
     def _fit(self, elites: list[_Member]) -> _Entrants:
@@ -186,17 +191,17 @@ class ArchiveScheme:
             Forest.of(programs, self._language),
             derive_key(self._settings.seed, "archive"),
         )
-        return self._scorer.costs(forest, key, times * self._scorer.replicas)
+        return above_zero(self._scorer.costs(forest, key, times * self._scorer.replicas))
 
     def _tidied(self, program: Program) -> Program:
         """Tidied by algebra, unless that brings in an atom or a depth that is not allowed."""
         short = tidy(program, self._language)
         brings_in = atoms_in(short) - self._usable - atoms_in(program)
-        allowed = not brings_in and depth(short) <= self._editor.grammar.max_depth
+        allowed = not brings_in and is_within_limits(short, self._editor.grammar.max_depth)
         return rounded(short if allowed else program, _DIGITS)
 
     def _penalised(self, member: _Member) -> float:
-        return penalised(member.cost, len(member.program), NODE_PRICE)
+        return penalised(member.cost, len(member.program), self._options.node_price)
 
     def _forest(self, members: list[_Member]) -> Forest:
         return Forest.of((member.program for member in members), self._language)

@@ -36,7 +36,8 @@ def fitted(program: Program, costs: Callable[[list[Program]], np.ndarray]) -> Pr
     def moved(changes: np.ndarray) -> Program:
         nodes: list = list(program)
         for place, change in zip(places, changes.tolist(), strict=True):
-            nodes[place] *= 1 + max(-10, min(change, 10))
+            if change:
+                nodes[place] *= 1 + max(-10, min(change, 10))
         return tuple(nodes)
 
     axes, pairs = np.eye(len(places)) * _PROBE, list(combinations(range(len(places)), 2))

@@ -11,6 +11,7 @@ from gp_modulation.numerics.streams import below, bits, derive_key, open_stream,
 from gp_modulation.runs.experiment import Arrays, Record
 from gp_modulation.scoring.scorer import Scorer
 from gp_modulation.search.grammar import Grammar
+from gp_modulation.search.listing import small_programs
 from gp_modulation.search.population import Offspring, Population, first_generation
 from gp_modulation.search.settings import SearchSettings
 from gp_modulation.search.trees import (
@@ -44,18 +45,30 @@ class PaperScheme:
     def __init__(self, settings: SearchSettings, scorer: Scorer) -> None:
         self._seed, self._evolution, self._scorer = settings.seed, settings.evolution, scorer
         self._language, self._grammar = settings.run_language, Grammar.of(settings)
-        self._founders = Forest.of(settings.founders, self._language)
+        self._settings = settings
         self._elite = max(1, round(self._evolution.elite * self._evolution.population))
 
     def step(self, last: Generation | None, index: int) -> Generation:
         key = derive_key(self._seed, "breed", index)
         if last is None:
-            forest, parents = first_generation(key, self._grammar, self._evolution, self._founders)
+            forest, parents = first_generation(
+                key, self._grammar, self._evolution, self._founders()
+            )
         else:
             forest, parents = self.breed(last, key, index)
         replicas = derive_key(self._seed, "replicas", index), self._scorer.replicas
         costs, curves = self._scorer.curves(forest, *replicas)
         return Generation(Population(forest, -costs, parents), curves.astype(np.float32))
+
+    def _founders(self) -> Forest:
+        """The rules to start from, and the best listed programs, as many as the elite holds."""
+        founders = Forest.of(self._settings.founders, self._language)
+        listed = Forest.of(small_programs(self._settings), self._language)
+        if not len(listed):
+            return founders
+        costs = self._scorer.costs(listed, derive_key(self._seed, "listed"), self._scorer.replicas)
+        room = min(self._elite, self._evolution.population - len(founders))
+        return founders + listed.take(np.argsort(costs, kind="stable")[:room])
 
     def breed(self, last: Generation, key: np.uint64, index: int) -> tuple[Forest, np.ndarray]:
         forest, fitness, curves = last.population.forest, last.population.fitness, last.curves

@@ -11,7 +11,7 @@ import numpy as np
 
 from gp_modulation.language.forest import Forest
 from gp_modulation.scoring.scorer import Scorer
-from gp_modulation.search.sizes import NODE_PRICE, penalised, size_class
+from gp_modulation.search.sizes import NODE_PRICE, above_zero, penalised, size_class
 
 _SECOND_REPLICAS = 4  # times those of the first stage
 _SECOND_SHARE, _FINAL_SHARE, _FINALISTS_A_CLASS = 8, 40, 2
@@ -49,7 +49,7 @@ class Race:
 
     def _run(self, children: Forest, first: int, replicas: int) -> tuple[np.ndarray, np.ndarray]:
         """The elites' costs, and the children's."""
-        costs = self.scorer.costs(self.elites + children, self.key, replicas, first)
+        costs = above_zero(self.scorer.costs(self.elites + children, self.key, replicas, first))
         return costs[: len(self.elites)], costs[len(self.elites) :]
 
     def _standing(

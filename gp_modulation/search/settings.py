@@ -14,6 +14,7 @@ from gp_modulation.language.program import MAX_DEPTH, MAX_NODES, Program, depth
 from gp_modulation.language.rules import read_rule
 from gp_modulation.runs.settings import MAX_STEPS, RunSettings, Section
 from gp_modulation.scoring.batches import MAX_REPLICAS
+from gp_modulation.search.sizes import NODE_PRICE
 
 
 class LanguageSettings(Section):
@@ -74,6 +75,12 @@ class Evolution(Section):
     start_from: tuple[str, ...] = Field(
         (), description="Rules, or run directories, to put in generation 0."
     )
+    list_nodes: int = Field(
+        0,
+        ge=0,
+        le=15,
+        description="Generation 0 also holds the distinct programs of up to so many nodes.",
+    )
     elite: float = Field(0.1, gt=0, le=1, description="The fittest share, which is copied.")
     tournament: int = Field(10, ge=1, le=10**4, description="Programs drawn for a tournament.")
     mutation: float = Field(0.1, ge=0, le=1, description="The chance of mutating, not crossing. †")
@@ -99,6 +106,9 @@ class ArchiveOptions(Section):
 
     max_nodes: int = Field(
         64, ge=3, le=MAX_NODES, description="The largest size kept, unless start_from has larger."
+    )
+    node_price: float = Field(
+        NODE_PRICE, ge=0, le=1, description="The share of the cost that a node must save."
     )
     fits: int = Field(1, ge=0, le=100, description="Rules given a Newton step in a generation.")
     prune: bool = Field(True, description="Whether a good rule is pruned when progress pauses.")

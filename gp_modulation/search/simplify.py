@@ -20,6 +20,7 @@ from gp_modulation.language.program import (
 from gp_modulation.numerics.streams import derive_key
 from gp_modulation.scoring.compiled import CompiledScorer, Situations
 from gp_modulation.scoring.score import Score
+from gp_modulation.search.sizes import above_zero
 
 TOLERANCE = 0.002
 
@@ -59,7 +60,7 @@ class _Pruner:
 
     def _costs(self, programs: list[Program], replicas: int) -> np.ndarray:
         forest, replicas = self._scorer.forest(programs), self._scorer.affordable(replicas)
-        return self._scorer.costs(forest, self._key, replicas)
+        return above_zero(self._scorer.costs(forest, self._key, replicas))
 
     def _accept(self, forms: list[Program]) -> bool:
         """Move to the first of the forms whose cost is close enough to the original's."""
@@ -134,7 +135,7 @@ def simplify(
     held_out = derive_key(seed, "confirm"), scorer.affordable(_CONFIRM)
     for form in dict.fromkeys(forms):
         before, after = scorer.scores([program, form], *held_out, baseline=program)
-        if abs(after.cost / before.cost - 1) <= (tolerance or TOLERANCE):
+        if abs(after.cost - before.cost) <= (tolerance or TOLERANCE) * before.cost:
             return Simplified(form, before, after)
     # Even exact algebra changes a rule that lives on rounding.
     return Simplified(program, before, before)

@@ -88,7 +88,7 @@ def draw_rows(
 
 
 @inline
-def _below(word: np.uint64, count: int) -> int:
+def _below(word: np.uint64, count: int) -> np.int64:
     """One of 0 … count − 1, from the upper 40 of some random bits."""
     return np.int64(((word >> np.uint64(24)) * np.uint64(count)) >> np.uint64(40))
 

@@ -64,10 +64,10 @@ def _floor(x: Simd) -> Simd:
 def _arctan2(y: Simd, x: Simd) -> Simd:
     """The angle is brought into the first eighth of the circle, and then within π/8 of 0."""
     small, large = minimum(abs(x), abs(y)), maximum(abs(x), abs(y))
-    is_past_half = small > 0.41421356 * large
+    is_past_half = (small >= 0.41421356 * large) & (large > 0)
     top = where(is_past_half, small - large, small)
     bottom = where(is_past_half, small + large, large)
-    z = where(large > 0, top / bottom, 0)
+    z = where(small < large, top / bottom, 0)
     q = z * z
     series = (0.33333319 - q * 0.19998709) + q * q * (0.14248247 - q * (0.1062997 - q * 0.0617255))
     angle = (z - z * q * series) + where(is_past_half, math.pi / 4, 0)

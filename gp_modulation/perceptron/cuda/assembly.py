@@ -15,8 +15,9 @@ from llvmlite import ir
 from numba import types
 from numba.cuda.typing.templates import AbstractTemplate, infer_global
 
+from gp_modulation.numerics.instructions import ROOT_HALF
 from gp_modulation.perceptron.cuda import lanes
-from gp_modulation.perceptron.cuda.lanes import ROOT_HALF, WIDTH
+from gp_modulation.perceptron.cuda.lanes import WIDTH
 
 extending: Any = import_module("numba.cuda.extending")  # mypy would read numba's old target
 

@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from functools import cache
 from importlib import import_module
-from types import CellType, FunctionType
 from typing import Any
 
 import numpy as np
 from numba.core.dispatcher import Dispatcher
 
 from gp_modulation.numerics import simd
+from gp_modulation.numerics.porting import ported
 from gp_modulation.perceptron import world
 from gp_modulation.perceptron.cuda import lanes
 from gp_modulation.perceptron.cuda.lanes import WARP, WIDTH
@@ -37,17 +37,15 @@ def device(function: Callable[..., Any]) -> Any:
 @cache
 def port(formula: Any) -> Any:
     """A compiled CPU function for the GPU: the same code, whose global names mean the GPU's."""
-    function = formula.py_func
-    names = dict(function.__globals__)
-    for name in names.keys() & function.__code__.co_names:
-        if isinstance(names[name], Dispatcher):
-            names[name] = port(names[name])
-        elif names[name] is getattr(simd, name, None):
-            names[name] = getattr(lanes, name)
-        elif name in _NARROWED and function.__module__ == world.__name__:
-            names[name] = _NARROWED[name]
-    enclosed = tuple(CellType(port(cell.cell_contents)) for cell in function.__closure__ or ())
-    return device(FunctionType(function.__code__, names, closure=enclosed))
+
+    def translate(name: str, value: Any) -> Any:
+        if isinstance(value, Dispatcher):
+            return port(value)
+        if value is getattr(simd, name, None):
+            return getattr(lanes, name)
+        return _NARROWED.get(name, value) if formula.__module__ == world.__name__ else value
+
+    return device(ported(formula, translate))
 
 
 @cache

@@ -8,13 +8,12 @@ from typing import SupportsFloat, SupportsInt
 
 import numpy as np
 
+from gp_modulation.numerics.instructions import ROOT_HALF
 from gp_modulation.numerics.simd import Simd
 from gp_modulation.scoring.sums import BLOCK
 
 WARP = 32
 WIDTH = BLOCK // WARP
-ROOT_HALF = 0x3F3504F3
-"""The bits of √½."""
 
 
 def splat(number: SupportsFloat, width: int) -> Simd:

@@ -1,0 +1,205 @@
+"""The kernel that takes many programs through the lives of a compiled problem."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gp_modulation.language import machine
+from gp_modulation.numerics import simd
+from gp_modulation.numerics.jit import inline, kernel, loop
+from gp_modulation.numerics.simd import (
+    aligned_zeros,
+    call_native,
+    load,
+    maximum,
+    splat,
+    starting_at,
+    store,
+    total,
+    where,
+)
+from gp_modulation.scoring.sums import BLOCK, CURVE, add_moments
+from gp_modulation.tracing.compiler import LOSS_ROW, CompiledTrace, Routine
+from gp_modulation.tracing.draws import SLICE, draw_rows
+from gp_modulation.tracing.schedule import DRAWS, EXAMPLE, LEARNER, SCRATCH, WORLD
+
+_EXAMPLE_BYTES, _FEWEST_AGES, _MOST_AGES = 2**17, 8, 128
+"""Examples are made so many ages at a time, and all programs meet them while they are in cache."""
+
+
+class Lives(NamedTuple):
+    """A compiled problem and its task, in the plain types that a kernel takes."""
+
+    birth: Routine
+    world: Routine
+    learn: Routine
+    lanes: int
+    inputs: np.ndarray
+    """The machine's register for each input of each rule, and then −1."""
+    input_registers: int
+    examples: int
+    weighs_by_age: bool
+    first_counted_age: int
+    scale: float
+    """Turns the weighted sum of losses into a cost."""
+    least_loss: float
+    worst: float
+
+
+class Workspace(NamedTuple):
+    """One thread's memory. None of it grows with the replicas or the examples."""
+
+    world: np.ndarray
+    draws: np.ndarray
+    examples: np.ndarray
+    """By age."""
+    learners: np.ndarray
+    """By program."""
+    scratch: np.ndarray
+    registers: np.ndarray
+    """By rule."""
+    counted: np.ndarray
+    """1 in the lanes that hold a wanted replica, and 0 in the rest."""
+    recent_costs: np.ndarray
+    """One program's, over the ages whose examples are at hand."""
+    costs: np.ndarray
+    """By program and lane."""
+
+    @classmethod
+    def of(cls, compiled: CompiledTrace, rules: int, programs: int, registers: int) -> "Workspace":
+        lanes = compiled.lanes
+        floats = {array: lanes * max(1, rows) for array, rows in compiled.rows.items()}
+        ages = min(max(_EXAMPLE_BYTES // (4 * floats[EXAMPLE]), _FEWEST_AGES), _MOST_AGES)
+        return cls(
+            aligned_zeros(floats[WORLD]),
+            aligned_zeros(floats[DRAWS]),
+            aligned_zeros(ages * floats[EXAMPLE]).reshape(ages, -1),
+            aligned_zeros(programs * floats[LEARNER]).reshape(programs, -1),
+            aligned_zeros(floats[SCRATCH]),
+            aligned_zeros(rules * registers * BLOCK).reshape(rules, -1),
+            aligned_zeros(lanes),
+            aligned_zeros(lanes),
+            np.zeros((programs, lanes)),
+        )
+
+
+@kernel
+def simulate_lives(
+    lives: Lives,
+    key: np.uint64,
+    first: int,
+    count: int,
+    words: np.ndarray,
+    spans: np.ndarray,
+    sums: np.ndarray,
+    space: Workspace,
+    halt: np.ndarray,
+) -> None:
+    """Add the replicas from `first` on to each program's row of sums, in a fixed order."""
+    mode = simd.flush_denormals()
+    learners, costs = space.learners, space.costs
+    for start in range(first, first + count, lives.lanes):
+        wanted = min(lives.lanes, first + count - start)
+        for lane in range(lives.lanes):
+            space.counted[lane] = lane < wanted
+        _run_without_rules(lives.birth, lives.lanes, key, start, 0, space, 0)
+        for program in range(1, len(spans)):
+            for i in range(0, learners.shape[1], SLICE):
+                store(learners[program], i, load(learners[0], i, SLICE))
+        for lived in range(0, lives.examples, len(space.examples)):
+            ages = min(len(space.examples), lives.examples - lived)
+            for age in range(ages):
+                _run_without_rules(
+                    lives.world, lives.lanes, key, start, lived + age + 1, space, age
+                )
+            for program in range(len(spans)):
+                if simd.is_set(halt):
+                    simd.restore_denormals(mode)
+                    return
+                curve = sums[program, CURVE:]
+                _live(lives, words, spans[program], lived, ages, learners[program], space, curve)
+                for lane in range(lives.lanes):
+                    before = costs[program, lane] if lived else 0.0
+                    costs[program, lane] = before + space.recent_costs[lane]
+        for program in range(len(spans)):
+            for lane in range(lives.lanes):
+                costs[program, lane] *= lives.scale
+            add_moments(costs[program], costs[0], wanted, sums[program])
+    simd.restore_denormals(mode)
+
+
+@loop
+def _run_without_rules(
+    routine: Routine, lanes: int, key: np.uint64, first: int, age: int, space: Workspace, slot: int
+) -> None:
+    """Birth, which fills the first program's state; or the world's step, which fills an example."""
+    draw_rows(routine.draws, key, first, lanes, age, space.draws)
+    for lane in range(lanes):
+        space.draws[len(routine.draws) * lanes + lane] = age
+    example, learner = space.examples[slot], space.learners[0]
+    for piece in range(len(routine.pieces)):
+        arrays = space.world, space.draws, example, learner, space.scratch, routine.numbers
+        call_native(routine.pieces[piece, 0], arrays)
+
+
+@loop
+def _live(
+    lives: Lives,
+    words: np.ndarray,
+    span: np.ndarray,
+    lived: int,
+    ages: int,
+    learner: np.ndarray,
+    space: Workspace,
+    curve: np.ndarray,
+) -> None:
+    """Take one program through the examples at hand. An empty curve is not kept."""
+    pieces, scratch = lives.learn.pieces, space.scratch
+    for rule in range(len(space.registers)):
+        code = words[span[2 * rule] :]
+        machine.set_constants(code, space.registers[rule], lives.input_registers, BLOCK)
+    for lane in range(lives.lanes):
+        space.recent_costs[lane] = 0
+    for slot in range(ages):
+        example = space.examples[slot]
+        for piece in range(len(pieces)):
+            arrays = space.world, space.draws, example, learner, scratch, lives.learn.numbers
+            call_native(pieces[piece, 0], arrays)
+            rule, first_row, elements = pieces[piece, 1], pieces[piece, 2], pieces[piece, 3]
+            if rule >= 0:
+                start, end = span[2 * rule], span[2 * rule + 1]
+                _call_rule(
+                    words[start + 1 + words[start] : end],
+                    lives.inputs[rule],
+                    space.registers[rule],
+                    starting_at(scratch, first_row * lives.lanes),
+                    elements * lives.lanes,
+                )
+        _count_loss(lives, lived + slot + 1, space, curve)
+
+
+@inline
+def _call_rule(
+    instructions: np.ndarray, inputs: np.ndarray, registers: np.ndarray, rows: np.ndarray, size: int
+) -> None:
+    """`rows` holds so many values of each input, and then has room for as many results."""
+    for offset in range(0, size, BLOCK):
+        place = 0
+        while inputs[place] >= 0:
+            store(registers, inputs[place] * BLOCK, load(rows, place * size + offset, BLOCK))
+            place += 1
+        machine.execute(instructions, registers, starting_at(rows, place * size + offset), BLOCK)
+
+
+@inline
+def _count_loss(lives: Lives, age: int, space: Workspace, curve: np.ndarray) -> None:
+    weight = age if lives.weighs_by_age else int(age >= lives.first_counted_age)
+    wanted = splat(0, SLICE)
+    for i in range(0, lives.lanes, SLICE):
+        loss = load(space.scratch, LOSS_ROW * lives.lanes + i, SLICE)
+        is_sound = (loss >= lives.least_loss) & (loss <= lives.worst)
+        loss = where(is_sound, maximum(loss, 0), lives.worst)
+        store(space.recent_costs, i, load(space.recent_costs, i, SLICE) + loss * weight)
+        wanted += loss * load(space.counted, i, SLICE)
+    if len(curve):
+        curve[age - 1] += total(wanted)

@@ -1,0 +1,157 @@
+"""The fast scorer of a traced problem."""
+
+import math
+from functools import cached_property, partial
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from gp_modulation.common.errors import InputError
+from gp_modulation.language.compiler import Code, compile_forest
+from gp_modulation.language.language import Language
+from gp_modulation.language.program import Program
+from gp_modulation.parallel.team import Team
+from gp_modulation.scoring.batches import Batch
+from gp_modulation.scoring.compiled import CompiledScorer, Situations
+from gp_modulation.scoring.cores import Cores
+from gp_modulation.scoring.score import Score, agree_in_pairs
+from gp_modulation.scoring.sums import CURVE
+from gp_modulation.tracing.compiler import CompiledTrace, compile_trace
+from gp_modulation.tracing.graph import Trace
+from gp_modulation.tracing.kernel import Lives, Workspace, simulate_lives
+from gp_modulation.tracing.reference import Reference, age_weights, least_loss, rule_functions
+from gp_modulation.tracing.schedule import LEARNER
+
+LARGEST_WORST = 1e20
+"""Past this, a sum of losses could overflow float32."""
+_LEARNER_BYTES = 2**26  # of one thread's batch
+_SAMPLE_REPLICAS, _SAMPLE_AGES, _SAMPLE_SIZE = 16, 1000, 2000
+
+
+class _TracedCores(Cores):
+    """Runs the kernel for one compiled problem."""
+
+    def __init__(self, compiled: CompiledTrace, lives: Lives, team: Team) -> None:
+        learner = 4 * compiled.lanes * max(1, compiled.rows[LEARNER])
+        super().__init__(lives.examples, team, max(1, _LEARNER_BYTES // learner))
+        self._compiled, self._lives = compiled, lives
+
+    def _run(self, code: Code, key: np.uint64, batch: Batch, sums: np.ndarray) -> Workspace:
+        rules, spans = len(self._lives.inputs), code.spans[batch.programs]
+        space = Workspace.of(self._compiled, rules, len(spans), code.registers)
+        replicas, halt = (batch.first, batch.replicas), self._team.halt_flag
+        simulate_lives(self._lives, key, *replicas, code.words, spans, sums, space, halt)
+        return space
+
+    def simulate(self, code: Code, key: np.uint64, batch: Batch, columns: int) -> np.ndarray:
+        sums = np.zeros((1, len(batch.programs), columns))
+        self._run(code, key, batch, sums[0])
+        return sums
+
+    def single_costs(self, code: Code, key: np.uint64, replicas: int) -> np.ndarray:
+        """The first program's cost in each replica."""
+        lanes, sums = self._lives.lanes, np.zeros((1, CURVE))
+        batches = (Batch(np.array([0]), first, lanes) for first in range(0, replicas, lanes))
+        costs = [self._run(code, key, batch, sums).costs[0] for batch in batches]
+        return np.concatenate(costs)[:replicas]
+
+
+class TracedScorer(CompiledScorer):
+    """Scores programs on a trace, in float32 on vector lanes."""
+
+    def __init__(
+        self,
+        trace: Trace,
+        language: Language,
+        team: Team,
+        *,
+        examples: int,
+        replicas: int,
+        objective: str,
+        worst: float,
+        baseline: Program | None,
+    ) -> None:
+        if team.device != "cpu":
+            raise InputError(f"a problem runs on the CPU only, not with --device {team.device}")
+        if not 0 < worst <= LARGEST_WORST:
+            raise InputError(f"worst must be above 0 and at most {LARGEST_WORST:g}, not {worst}")
+        compiled = compile_trace(trace)
+        lives = Lives(
+            compiled.birth,
+            compiled.world,
+            compiled.learn,
+            compiled.lanes,
+            inputs=_input_registers(language),
+            input_registers=len(language.registers),
+            examples=int(examples),
+            weighs_by_age=objective == "integrated",
+            first_counted_age=int(examples) if objective == "final" else 1,
+            scale=1 / examples if objective == "mean" else 1.0,
+            least_loss=least_loss(worst),
+            worst=float(worst),
+        )
+        self._cores = _TracedCores(compiled, lives, team)
+        super().__init__(language, self._cores, team, examples, replicas, baseline)
+        self._trace, self._objective, self._worst = trace, objective, worst
+
+    @cached_property
+    def _reference(self) -> Reference:
+        return Reference(self._trace)
+
+    def _slow_costs(
+        self, program: Program, key: np.uint64, replicas: int
+    ) -> tuple[np.ndarray, np.ndarray]:
+        weights = age_weights(self._objective, self.examples)
+        return self._reference.costs(program, key, replicas, weights, self._worst, self.team.halt)
+
+    def reference_score(self, program: Program, key: np.uint64, replicas: int) -> Score:
+        """The score in float64, on the same random numbers. It is slow, and has no gap."""
+        ((costs, curve),) = self.team.map(lambda p: self._slow_costs(p, key, replicas), [program])
+        return Score.from_sums(replicas, math.fsum(costs), math.fsum(costs * costs), curve)
+
+    def confirms(self, program: Program, key: np.uint64, replicas: int) -> bool:
+        """Whether the program costs the same in float64, replica by replica."""
+        code = compile_forest(self.forest([program]))
+        both = (
+            lambda: self._cores.single_costs(code, key, replicas),
+            lambda: self._slow_costs(program, key, replicas)[0],
+        )
+        fast, slow = self.team.map(lambda costs: costs(), both)
+        rounding = -least_loss(self._worst) * age_weights(self._objective, self.examples).sum()
+        return agree_in_pairs(fast, slow, 0.1 * rounding)
+
+    def situations(self, program: Program) -> Situations:
+        functions = rule_functions(program, self._trace.rules)
+        shown: dict[str, list[np.ndarray]] = {rule: [] for rule in functions}
+
+        def watched(rule: str, /, **inputs: np.ndarray) -> Any:
+            sample = np.array([np.ravel(values) for values in inputs.values()])
+            shown[rule].append(_at_most(_SAMPLE_REPLICAS * 4, sample))
+            return functions[rule](**inputs)
+
+        rules = {rule: partial(watched, rule) for rule in functions}
+        life = self._reference.losses(rules, np.uint64(0), 0, _SAMPLE_REPLICAS)
+        for _ in islice(life, min(self.examples, _SAMPLE_AGES)):
+            pass
+        situations = []
+        for rule, inputs in self._trace.rules.items():
+            columns = (
+                np.hstack(shown[rule]) if shown[rule] and inputs else np.zeros((len(inputs), 1))
+            )
+            situations.append(dict(zip(inputs, _at_most(_SAMPLE_SIZE, columns), strict=True)))
+        return situations
+
+
+def _at_most(count: int, columns: np.ndarray) -> np.ndarray:
+    """Evenly spaced columns."""
+    if columns.ndim < 2 or columns.shape[1] <= count:
+        return columns
+    return columns[:, np.linspace(0, columns.shape[1] - 1, count).astype(int)]
+
+
+def _input_registers(language: Language) -> np.ndarray:
+    table = np.full((len(language.rules), len(language.inputs) + 1), -1)
+    for row, inputs in zip(table, language.rules.values(), strict=True):
+        row[: len(inputs)] = [language.registers.index(atom) for atom in inputs]
+    return table
