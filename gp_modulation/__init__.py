@@ -17,6 +17,9 @@ _EXPORTS = {
     "Score": "scoring.score",
     "primitive_set": "api",
     "InputError": "common.errors",
+    "Problem": "tracing.problem",
+    "Table": "tracing.problem",
+    "array": "tracing.arrays",
 }
 __all__ = list(_EXPORTS)
 
