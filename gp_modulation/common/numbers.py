@@ -1,0 +1,95 @@
+"""A table of numbers, from a CSV file. Where a file could mean two things, it is refused."""
+
+import math
+import re
+from functools import lru_cache
+from unicodedata import normalize
+
+import numpy as np
+
+from gp_modulation.common.errors import InputError
+from gp_modulation.common.sheets import Contents, Row, Sheet, blaming_file
+
+_MARKS = {".": ",", ",": "."}  # each decimal mark, and what may then group the thousands
+_PATTERNS = {
+    mark: re.compile(
+        rf"[-+]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[{other} '’]\d{{3}})+)(?:[{mark}]\d*)?|[{mark}]\d+)"
+        r"(?:[eE][-+]?\d+)?"
+    )
+    for mark, other in _MARKS.items()
+}
+_TO_PYTHON = {mark: str.maketrans(mark, ".", f"{other} '’") for mark, other in _MARKS.items()}
+
+
+@lru_cache(2**16)
+def _readings(cell: str) -> dict[str, float]:
+    """The cell's value under each decimal mark with which it is a number."""
+    text = normalize("NFKC", cell).replace("−", "-")
+    marks = (mark for mark, pattern in _PATTERNS.items() if pattern.fullmatch(text))
+    values = {mark: float(text.translate(_TO_PYTHON[mark])) for mark in marks}
+    return {mark: value for mark, value in values.items() if math.isfinite(value)}
+
+
+_NUMBERS = Contents(
+    is_value=lambda cell: bool(_readings(cell)),
+    kind="a number",
+    advice="every cell of the table must hold a number",
+    if_empty="there are no rows of numbers",
+    numbers_head_columns=False,
+    separators="\t;, ",
+)
+
+
+def parse_numbers(text: str, source: str) -> np.ndarray:
+    """The rows of the table, without its title and header."""
+    with blaming_file(source):
+        sheet = Sheet(text, _NUMBERS)
+        readings = [list(map(_readings, sheet.values(row))) for row in sheet.body]
+        _refuse_doubtful_layout(sheet)
+        # Cells such as 0.5 or 1,25 show which mark the file uses, and so what 1,234 means.
+        marks = {mark for row in readings for cell in row if len(cell) == 1 for mark in cell}
+        if not marks and sheet.separator != ";":
+            marks = {"."}
+        return np.array(
+            [
+                [_value(cell, marks, row, c) for c, cell in zip(sheet.columns, cells, strict=True)]
+                for row, cells in zip(sheet.body, readings, strict=True)
+            ]
+        )
+
+
+def _value(readings: dict[str, float], marks: set[str], row: Row, column: int) -> float:
+    values = set(readings.values())
+    if len(values) == 1:
+        return values.pop()
+    cell = row.cells[column]
+    if len(marks) == 1 and (mark := next(iter(marks))) in cell:
+        return readings[mark]
+    raise row.fault(
+        column,
+        f"{cell!r} could be {min(values):g} or {max(values):g}; "
+        "write no mark between thousands, and a fourth decimal place if it is a fraction",
+    )
+
+
+def _refuse_doubtful_layout(sheet: Sheet) -> None:
+    first, width = sheet.body[0], len(sheet.columns)
+    if header := sheet.header:
+        for column in sheet.columns if sheet.separator != " " else ():
+            if not any(header.cells[column : column + 1]):
+                raise header.fault(
+                    column,
+                    "the header has no name here. If the column only numbers the rows, delete it; "
+                    "with decimal commas, separate the columns by semicolons",
+                )
+    elif width > 2 and first.counts_columns(width):
+        raise InputError(
+            f"row {first.number} may number the columns, or be data; "
+            "delete it, or put a row of names above it"
+        )
+    elif sheet.headings and sheet.separator == "," and width == 2:
+        if all(re.fullmatch(r"-?\d+,\d+", ",".join(row.cells)) for row in sheet.body):
+            raise InputError(
+                f"row {first.number} may be two whole numbers, or one with a decimal comma; "
+                "name both columns, or write decimal points"
+            )
