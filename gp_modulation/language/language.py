@@ -95,6 +95,14 @@ class Language:
             found.append(atom)
         return list(dict.fromkeys(found))
 
+    @cached_property
+    def visible(self) -> dict[str, frozenset[Atom]]:
+        """For each rule, the atoms that its tree may hold."""
+        return {
+            rule: frozenset(atom for atom in self.atoms if not self.unseen_inputs(rule, atom))
+            for rule in self.rules
+        }
+
     def unseen_inputs(self, rule: str, atom: Atom) -> list[Input]:
         """The inputs that the atom is or reads, and that this rule is not shown."""
         reads = atom.inputs if isinstance(atom, Definition) else {atom}

@@ -8,27 +8,25 @@ import numpy as np
 
 from gp_modulation.language import operators
 from gp_modulation.language.opcodes import (
-    EFFORT,
-    FORMULAS,
     LOAD,
     OPCODES,
     REGISTER_STRIDE,
     REVERSED_OPCODES,
     STORE,
+    operate,
 )
 from gp_modulation.numerics.jit import inline, loop
-from gp_modulation.numerics.simd import load, splat, starting_at, store, switch
+from gp_modulation.numerics.simd import load, splat, starting_at, store
 
 _ADD, _MULTIPLY = OPCODES[operators.ADD], OPCODES[operators.MULTIPLY]
 _SUBTRACT, _SUBTRACT_FROM = OPCODES[operators.SUBTRACT], REVERSED_OPCODES[operators.SUBTRACT]
 _DIVIDE, _DIVIDE_INTO = OPCODES[operators.DIVIDE], REVERSED_OPCODES[operators.DIVIDE]
 _ABS, _SQRT = OPCODES[operators.ABS], OPCODES[operators.SQRT]
+_EXP, _LOG = OPCODES[operators.EXP], OPCODES[operators.LOG]
 _divide, _sqrt = operators.DIVIDE.float32, operators.SQRT.float32
+_exp, _log = operators.EXP.float32, operators.LOG.float32
 
-_LONG_FORMULA, _SLICE = 10, 16
-"""From this effort on, an operator takes the lanes in slices, which fit in the CPU's registers."""
-_short_operation = switch({n: f for n, f in FORMULAS.items() if EFFORT[n] < _LONG_FORMULA})
-_long_operation = switch({n: f for n, f in FORMULAS.items() if EFFORT[n] >= _LONG_FORMULA})
+_SLICE = 32
 
 
 @inline
@@ -50,14 +48,31 @@ def reads(instructions: np.ndarray, register: int) -> bool:
 
 @inline
 def execute(instructions: np.ndarray, registers: np.ndarray, out: np.ndarray, width: int) -> None:
-    """Put the rule's value into `out`.
+    """Put the rule's value into `out`."""
+    position = 0
+    while True:
+        position = _execute_common(instructions, position, registers, out, width)
+        if position == len(instructions):
+            return
+        opcode = instructions[position] & (REGISTER_STRIDE - 1)
+        row = (instructions[position] - opcode) * (width // REGISTER_STRIDE)
+        _operate_in_slices(opcode, out, starting_at(registers, row), width)
+        position += 1
 
-    The commonest operators are spelt out here, which saves moving their second argument.
+
+@inline
+def _execute_common(
+    instructions: np.ndarray, first: int, registers: np.ndarray, out: np.ndarray, width: int
+) -> int:
+    """Go on from `first` for as long as the operators are the paper's. Returns where that ends.
+
+    The accumulator comes from `out`, and goes back there. With more operators in this loop, LLVM
+    would no longer keep it in the CPU's registers.
     """
-    accumulator = splat(0, width)
-    for instruction in instructions:
-        opcode = instruction & (REGISTER_STRIDE - 1)
-        row = (instruction - opcode) * (width // REGISTER_STRIDE)
+    accumulator = load(out, 0, width)
+    for position in range(np.uint64(first), np.uint64(len(instructions))):
+        opcode = instructions[position] & (REGISTER_STRIDE - 1)
+        row = (instructions[position] - opcode) * (width // REGISTER_STRIDE)
         if opcode == LOAD:
             accumulator = load(registers, row, width)
         elif opcode == STORE:
@@ -78,16 +93,18 @@ def execute(instructions: np.ndarray, registers: np.ndarray, out: np.ndarray, wi
             accumulator = _divide(accumulator, load(registers, row, width))
         elif opcode == _DIVIDE_INTO:
             accumulator = _divide(load(registers, row, width), accumulator)
-        elif EFFORT[opcode] < _LONG_FORMULA:
-            accumulator = _short_operation(opcode, accumulator, load(registers, row, width))
+        elif opcode == _EXP:
+            accumulator = _exp(accumulator)
+        elif opcode == _LOG:
+            accumulator = _log(accumulator)
         else:
             store(out, 0, accumulator)
-            _operate_in_slices(opcode, out, starting_at(registers, row), width)
-            accumulator = load(out, 0, width)
+            return np.int64(position)
     store(out, 0, accumulator)
+    return len(instructions)
 
 
 @loop
 def _operate_in_slices(opcode: int, a: np.ndarray, b: np.ndarray, width: int) -> None:
     for i in range(0, width, _SLICE):
-        store(a, i, _long_operation(opcode, load(a, i, _SLICE), load(b, i, _SLICE)))
+        store(a, i, operate(opcode, load(a, i, _SLICE), load(b, i, _SLICE)))

@@ -2,8 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from gp_modulation.common.errors import InputError, suggestion
@@ -17,7 +16,6 @@ from gp_modulation.language.program import (
     check_limits,
     compute,
     expand,
-    join,
     kind,
 )
 
@@ -62,7 +60,8 @@ def parse_program(text: str, language: Language) -> Program:
     program: Program = ()
     for rule, formula in _formulas(text, language).items():
         program += parse_tree(formula, language, rule)
-    check_limits(len(expand(program)), 0)
+    if len(language.rules) > 1:
+        check_limits(len(expand(program)), 0)
     return program
 
 
@@ -88,7 +87,7 @@ def _check_length(text: str) -> None:
 
 def _formulas(text: str, language: Language) -> dict[str, str]:
     """The text of each rule, in the language's order."""
-    unnamed, *parts = _RULE_NAME.split(text)
+    unnamed, *parts = _RULE_NAME.split(text) if "=" in text else [text]
     if not parts and len(language.rules) == 1:
         return dict.fromkeys(language.rules, text)
     form = ", ".join(f"{rule} = …" for rule in language.rules)
@@ -119,7 +118,8 @@ class _Reader:
         self.text, self.language, self.rule = text, language, rule
         self.parameters = {language.folded(parameter.name): parameter for parameter in parameters}
         self.tokens = (_Token(match[0], match.start()) for match in self.pattern.finditer(text))
-        self.ahead = next(self.tokens, _Token("", len(text)))
+        self.end = _Token("", len(text))
+        self.ahead = next(self.tokens, self.end)
         self.brackets = 0
 
     def expression(self) -> _Branch:
@@ -140,7 +140,7 @@ class _Reader:
         return branch.nodes
 
     def take(self) -> _Token:
-        token, self.ahead = self.ahead, next(self.tokens, _Token("", len(self.text)))
+        token, self.ahead = self.ahead, next(self.tokens, self.end)
         return token
 
     def error(self, token: _Token, message: str) -> InputError:
@@ -148,12 +148,12 @@ class _Reader:
         excerpt = "".join(c if c.isprintable() else " " for c in self.text[start : start + 70])
         return InputError(f"{message}\n  {excerpt}\n  {' ' * (token.column - start)}^")
 
-    @contextmanager
-    def inside(self, opening: _Token, closing: str = "") -> Iterator[None]:
+    def enter(self, opening: _Token) -> None:
         self.brackets += 1
         if self.brackets > _MAX_BRACKETS:
             raise self.error(opening, f"the rule is deeper than the limit of {MAX_DEPTH} levels")
-        yield
+
+    def leave(self, opening: _Token, closing: str = "") -> None:
         self.brackets -= 1
         if closing and (token := self.take()).text != closing:
             if token.text:
@@ -165,7 +165,8 @@ class _Reader:
         if word in self.parameters:
             return self.parameters[word]
         if atom := self.language.find(token.text):
-            if self.rule and (unseen := self.language.unseen_inputs(self.rule, atom)):
+            if self.rule and atom not in self.language.visible[self.rule]:
+                unseen = self.language.unseen_inputs(self.rule, atom)
                 shown = ", ".join(one.name for one in self.language.rules[self.rule])
                 message = f"the rule '{self.rule}' is not shown '{unseen[0].name}', only: {shown}"
                 raise self.error(token, message)
@@ -197,10 +198,13 @@ class _Reader:
                 kinds = f"a {needed.__name__}, not a {argument.kind.__name__}".lower()
                 raise self.error(token, f"argument {place} of '{atom.name}' must be {kinds}")
         size, copies, depth = atom.expansion
-        size += sum(n * argument.size for n, argument in zip(copies, arguments, strict=True))
-        depth += max((argument.depth for argument in arguments), default=0)
-        check_limits(size, depth)
-        return _Branch(join(atom, *(argument.nodes for argument in arguments)), size, depth)
+        nodes: Program = (atom,)
+        deepest = 0
+        for count, argument in zip(copies, arguments, strict=True):
+            nodes += argument.nodes
+            size, deepest = size + count * argument.size, max(deepest, argument.depth)
+        check_limits(size, depth + deepest)
+        return _Branch(nodes, size, depth + deepest)
 
 
 class _Lisp(_Reader):
@@ -216,10 +220,11 @@ class _Lisp(_Reader):
         if _SIGNED_NUMBER.fullmatch(head.text) or not (atom := self.atom(head)).arguments:
             raise self.error(head, "in LISP an operator follows '('")
         arguments = []
-        with self.inside(token, ")"):
-            while self.ahead.text not in (")", ""):
-                arguments.append(self.expression())
-                check_limits(len(arguments), 0)
+        self.enter(token)
+        while self.ahead.text not in (")", ""):
+            arguments.append(self.expression())
+            check_limits(len(arguments), 0)
+        self.leave(token, ")")
         return self.apply(head, atom, *arguments)
 
 
@@ -250,21 +255,25 @@ class _Infix(_Reader):
         if self.ahead.text not in ("-", "+"):
             return self.power(self.primary())
         sign = self.take()
-        with self.inside(sign):
-            operand = self.factor()
+        operand = self.factor_after(sign)
         if sign.text == "+":
             return operand
         if isinstance(operand.nodes[0], float):
             return _Branch((-operand.nodes[0],))
         return self.combine(_Token("*", sign.column), _Branch((-1.0,)), operand)
 
+    def factor_after(self, sign: _Token) -> _Branch:
+        self.enter(sign)
+        operand = self.factor()
+        self.leave(sign)
+        return operand
+
     def power(self, base: _Branch) -> _Branch:
         """A whole power is a product, or 1 over one. Any other is `pow`."""
         if self.ahead.text not in ("^", "**"):
             return base
         sign = self.take()
-        with self.inside(sign):
-            exponent = self.factor()
+        exponent = self.factor_after(sign)
         is_constant = all(isinstance(node, Operator | float) for node in exponent.nodes)
         value = float(compute(exponent.nodes, {})) if is_constant else math.nan
         if not value.is_integer():
@@ -278,8 +287,9 @@ class _Infix(_Reader):
     def primary(self) -> _Branch:
         token = self.take()
         if token.text in ("(", "|"):
-            with self.inside(token, ")" if token.text == "(" else "|"):
-                inner = self.expression()
+            self.enter(token)
+            inner = self.expression()
+            self.leave(token, ")" if token.text == "(" else "|")
             if token.text == "(":
                 return inner
             if inner.kind is Vector:
@@ -288,10 +298,11 @@ class _Infix(_Reader):
         if self.ahead.text != "(" or _SIGNED_NUMBER.fullmatch(token.text):
             return self.leaf(token)
         atom = self.atom(token)
-        with self.inside(self.take(), ")"):
-            arguments = [] if self.ahead.text == ")" else [self.expression()]
-            while self.ahead.text == ",":
-                self.take()
-                arguments.append(self.expression())
-                check_limits(len(arguments), 0)
+        self.enter(opening := self.take())
+        arguments = [] if self.ahead.text == ")" else [self.expression()]
+        while self.ahead.text == ",":
+            self.take()
+            arguments.append(self.expression())
+            check_limits(len(arguments), 0)
+        self.leave(opening, ")")
         return self.apply(token, atom, *arguments)

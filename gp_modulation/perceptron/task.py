@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from gp_modulation.common.errors import InputError
-from gp_modulation.language.atoms import Atom, Definition, Input
+from gp_modulation.language.atoms import Definition
 from gp_modulation.language.program import Program, atoms_in
 from gp_modulation.perceptron.language import COMMITTEE_FIELDS
 from gp_modulation.runs.settings import Section
@@ -68,11 +68,9 @@ class Task(Section):
     def admit(self, program: Program) -> Program:
         """The program, if it reads only what this task offers."""
         if self.units == 1:
+            atoms = atoms_in(program)
+            atoms = atoms.union(*(atom.inputs for atom in atoms if isinstance(atom, Definition)))
             for field in COMMITTEE_FIELDS:
-                if any(_reads(atom, field) for atom in atoms_in(program)):
+                if field in atoms:
                     raise InputError(f'{field!r} exists only where task.network is "committee"')
         return program
-
-
-def _reads(atom: Atom, field: Input) -> bool:
-    return atom is field or (isinstance(atom, Definition) and field in atom.inputs)

@@ -82,7 +82,7 @@ def _sets(language: Language, rule: str, atoms: list[Atom], listed: set[Atom]) -
 
     sets = np.zeros((ALTERNATIVES + len(atoms) - 1, len(atoms)), bool)
     sets[NUMBERS, NUMBER] = True
-    sets[VISIBLE] = where(lambda atom: not language.unseen_inputs(rule, atom))
+    sets[VISIBLE] = where(lambda atom: atom is _A_NUMBER or atom in language.visible[rule])
     usable = sets[VISIBLE] & where(lambda atom: atom in listed)
     is_leaf = where(lambda atom: not atom.arguments)
     for kind in (Scalar, Vector):

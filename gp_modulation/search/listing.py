@@ -71,11 +71,8 @@ class _Listing:
 
     def __init__(self, settings: SearchSettings, rule: str) -> None:
         language, self._most_nodes = settings.run_language, settings.evolution.list_nodes
-        atoms = [
-            atom
-            for atom in language.atoms
-            if atom in settings.usable_atoms and not language.unseen_inputs(rule, atom)
-        ]
+        usable = settings.usable_atoms & language.visible[rule]
+        atoms = [atom for atom in language.atoms if atom in usable]
         on_scalars = [atom for atom in atoms if Vector not in (atom.result, *atom.arguments)]
         self._operators = [atom for atom in on_scalars if atom.arguments]
         self._leaves: list[Program] = [(atom,) for atom in on_scalars if not atom.arguments]
