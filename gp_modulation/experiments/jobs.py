@@ -55,7 +55,7 @@ def conduct_run(
     if resume and out is None:
         raise InputError("resuming needs the run's directory: give --out")
     experiment = experiment_class(settings.experiment)(settings, team)
-    path = out or team.lead(lambda: new_folder(settings.experiment))
+    path = out or team.lead(lambda: new_folder(settings.run_name))
     return path, drive(experiment, settings, path, team, resume, watch)
 
 

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from gp_modulation.common.errors import InputError
 from gp_modulation.parallel.team import Team
+from gp_modulation.runs.configuration import override
 from gp_modulation.runs.directory import RunDirectory
 from gp_modulation.runs.experiment import Record
-from gp_modulation.runs.settings import validate
+from gp_modulation.runs.settings import flatten, validate
 
 if TYPE_CHECKING:
     from gp_modulation.report.figures import Contents
@@ -24,9 +25,10 @@ class Query:
     """The rules or runs that a command is about, and the settings that it was given."""
 
     rules: Sequence[Any]
-    """RULE arguments; from Python also DEAP trees."""
+    """RULE arguments; from Python also DEAP trees, and dicts of them."""
     changes: Mapping[str, Any] = field(default_factory=dict)
-    config: str | None = None
+    config: Any = None
+    """A CONFIG; from Python also a problem or its class."""
     file: Path | None = None
     """It holds further rules."""
     generation: int | None = None
@@ -68,6 +70,8 @@ class ExperimentKind(ABC):
     """
 
     Settings: ClassVar[Any]
+    defaults: ClassVar[Mapping[str, Any]] = {}
+    """By dotted key, those that `configured` puts in place of the defaults of `Settings`."""
     engine: ClassVar[int]
     length_key: ClassVar[str]
     free_keys: ClassVar[tuple[str, ...]] = ()
@@ -76,6 +80,17 @@ class ExperimentKind(ABC):
     def validated(cls, table: Mapping[str, Any]) -> Any:
         """The table as validated settings."""
         return validate(cls.Settings, table)
+
+    @classmethod
+    def reopened(cls, folder: Path, table: Mapping[str, Any], changes: Mapping[str, Any]) -> Any:
+        """The settings that a run or a study has stored, with the data files that they name."""
+        changed = flatten(override({}, changes))
+        return cls.validated(override(table, changes)).with_files(folder, changed)
+
+    @classmethod
+    def configured(cls, folder: Path, table: Mapping[str, Any], changes: Mapping[str, Any]) -> Any:
+        """The settings of a configuration that the user has named, and that lies in the folder."""
+        return cls.reopened(folder, table, changes)
 
     @classmethod
     def steps_recorded(cls, history: Sequence[Record]) -> int:

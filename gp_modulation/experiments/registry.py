@@ -7,13 +7,13 @@ from typing import Any
 
 from gp_modulation.common.errors import InputError, suggestion
 from gp_modulation.experiments.kind import Query
-from gp_modulation.runs.configuration import locate, override, read_table
+from gp_modulation.runs.configuration import built_in_names, override, read_config
 from gp_modulation.runs.directory import RunDirectory, holds_run
-from gp_modulation.runs.settings import flatten
 
 EXPERIMENTS = {
     "modulation": ("gp_modulation.experiments.modulation.experiment", "Modulation"),
     "backprop": ("gp_modulation.experiments.backprop.experiment", "Backprop"),
+    "problem": ("gp_modulation.experiments.problem.experiment", "ProblemExperiment"),
 }
 """The module and the class of each, so that a command imports only the one that it needs."""
 DEFAULT = "modulation"
@@ -27,8 +27,14 @@ def experiment_class(name: Any) -> Any:
 
 
 def kind_of(table: Mapping[str, Any]) -> Any:
-    """The class of the experiment that a configuration names."""
-    return experiment_class(table.get("experiment", DEFAULT))
+    """The class of the experiment that a configuration names, or implies by naming a problem."""
+    return experiment_class(table.get("experiment", "problem" if "problem" in table else DEFAULT))
+
+
+def configured_run(config: Any) -> RunDirectory | None:
+    """The run directory that stands in the place of a CONFIG, if one does."""
+    is_path = isinstance(config, str | Path) and str(config).lower() not in built_in_names()
+    return RunDirectory(config) if is_path and holds_run(config) else None
 
 
 def kind_for(query: Query) -> Any:
@@ -36,7 +42,9 @@ def kind_for(query: Query) -> Any:
     for rule in query.rules:
         if isinstance(rule, str) and holds_run(rule):
             return kind_of(RunDirectory(rule).table())
-    return kind_of(read_table(locate(query.config)) if query.config else {})
+    if run := configured_run(query.config):
+        return kind_of(run.table())
+    return kind_of(read_config(query.config)[1] if query.config else {})
 
 
 def settings_from(table: Mapping[str, Any], changes: Mapping[str, Any] | None = None) -> Any:
@@ -45,15 +53,15 @@ def settings_from(table: Mapping[str, Any], changes: Mapping[str, Any] | None = 
     return kind_of(table).validated(table)
 
 
-def load_settings(config: str | Path, changes: Mapping[str, Any] | None = None) -> Any:
-    """The settings in a file or a built-in configuration."""
-    path = locate(config)
-    return settings_in(path.parent, read_table(path), changes)
+def load_settings(config: Any, changes: Mapping[str, Any] | None = None) -> Any:
+    """The settings of a CONFIG. If it names a problem's code, that is imported."""
+    folder, table = read_config(config)
+    return kind_of(override(table, changes or {})).configured(folder, table, changes or {})
 
 
 def settings_in(folder: Path, table: Mapping[str, Any], changes: Mapping[str, Any] | None) -> Any:
     """The settings of a table that is stored in the folder, with the data files that they name."""
-    return settings_from(table, changes).with_files(folder, flatten(override({}, changes or {})))
+    return kind_of(override(table, changes or {})).reopened(folder, table, changes or {})
 
 
 def run_settings(run: RunDirectory, changes: Mapping[str, Any] | None = None) -> Any:

@@ -11,7 +11,7 @@ from gp_modulation.common.errors import InputError
 from gp_modulation.runs.arrays import decode, encode
 from gp_modulation.runs.experiment import Arrays
 
-FORMAT = 1
+FORMAT = 2
 """The version of the run directory's layout and of its files."""
 _HEADER = "checkpoint.json"
 

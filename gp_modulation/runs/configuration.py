@@ -1,5 +1,6 @@
 """From a TOML file or a built-in name, and `KEY=VALUE` overrides, to one table."""
 
+import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -11,6 +12,8 @@ from gp_modulation.runs.settings import flatten
 
 BUILT_IN = Path(__file__).parent.parent / "configs"
 MAX_NESTING = 8
+SOURCE = re.compile(r"(.+\.py)(?::(\w+))?", re.DOTALL)
+"""FILE.py or FILE.py:Class."""
 
 
 def built_in_names() -> list[str]:
@@ -26,6 +29,17 @@ def locate(config: str | Path) -> Path:
         return path
     hint = "" if path.suffix or len(path.parts) > 1 else f": {suggestion(name, built_in_names())}"
     raise InputError(f"no file or built-in configuration is called '{name}'{hint}")
+
+
+def read_config(config: Any) -> tuple[Path, dict[str, Any]]:
+    """A CONFIG's table, and the folder that its paths start from.
+
+    A file of Python, or an object, stands for the table that names it as its problem.
+    """
+    if not isinstance(config, str | Path) or SOURCE.fullmatch(str(config)):
+        return Path(), {"problem": config}
+    path = locate(config)
+    return path.parent, read_table(path)
 
 
 def _lower_keys(table: Mapping[str, Any], depth: int = 0) -> dict[str, Any]:
@@ -84,7 +98,9 @@ def split_assignment(text: str) -> tuple[str, str]:
 def override(table: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
     """A copy of the table with the changes, whose keys are dotted or nested."""
     merged = _lower_keys(table)
-    emptied = {key: value for key, value in changes.items() if value == {}}
+    emptied = {
+        key: value for key, value in changes.items() if isinstance(value, dict) and not value
+    }
     for key, value in (flatten(_lower_keys(changes)) | emptied).items():
         *tables, name = key.split(".")
         place = merged

@@ -62,6 +62,15 @@ class RunSettings(Section):
         """The data that `with_files` read, by the name that a copy is to have."""
         return self._files
 
+    @property
+    def run_name(self) -> str:
+        """What the name of a new run's folder begins with."""
+        return self.experiment
+
+    def advice(self, changed: Collection[str]) -> list[str]:
+        """Further lines for the refusal to resume a run in which these keys have changed."""
+        return []
+
 
 def flatten(table: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     """Nested tables as one, with dotted keys."""

@@ -41,14 +41,14 @@ def check_same_run(
     if old == new:
         old = flatten(validate(type(settings), table).model_dump(mode="json"))
     free = ("checkpoint.seconds", kind.length_key, *kind.free_keys)
-    changes = [
-        f"  {key} was {json.dumps(old.get(key)):.80}, and is now {json.dumps(new.get(key)):.80}"
-        for key in old | new
-        if key not in free and old.get(key) != new.get(key)
-    ]
-    if changes:
+    changed = [key for key in old | new if key not in free and old.get(key) != new.get(key)]
+    if changed:
         heading = f"cannot resume {path} with settings that would change its results:"
-        raise InputError("\n".join([heading, *changes]))
+        changes = (
+            f"  {key} was {json.dumps(old.get(key)):.80}, and is now {json.dumps(new.get(key)):.80}"
+            for key in changed
+        )
+        raise InputError("\n".join([heading, *changes, *settings.advice(changed)]))
     if done > planned_steps(kind, settings):
         raise InputError(f"{kind.length_key} cannot be under the {done} that {path} has done")
 

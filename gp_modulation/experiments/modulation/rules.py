@@ -18,13 +18,13 @@ from gp_modulation.experiments.programs.entries import (
     typed_program,
 )
 from gp_modulation.experiments.programs.experiment import stored_program
-from gp_modulation.experiments.registry import settings_from
+from gp_modulation.experiments.registry import kind_of, settings_from
 from gp_modulation.language.parser import parse_program
 from gp_modulation.language.program import Program
 from gp_modulation.perceptron.bound import means_bound, optimal_rule
 from gp_modulation.perceptron.language import LEARNERS
 from gp_modulation.perceptron.theory.environment import CURVES
-from gp_modulation.runs.configuration import locate, read_table
+from gp_modulation.runs.configuration import override, read_config
 from gp_modulation.runs.directory import RunDirectory, holds_run
 
 
@@ -45,7 +45,7 @@ class _RuleReader:
 
     def __init__(self, query: Query, names: tuple[str, ...], hint: str) -> None:
         self._query, self._names, self._hint = query, names, hint
-        self._config = read_table(locate(query.config)) if query.config else None
+        self._config = read_config(query.config)[1] if query.config else None
         self._settings_for = cache(self._settings)
 
     def read(self, rule: Any) -> Entry:
@@ -82,9 +82,9 @@ class _RuleReader:
 
     def _settings(self, own_task: str) -> ModulationSettings:
         table = self._config or {"task": json.loads(own_task)}
-        settings = settings_from(table, self._query.changes)
-        if not isinstance(settings, ModulationSettings):
+        if kind_of(override(table, self._query.changes)).Settings is not ModulationSettings:
             raise InputError("these rules need a configuration of the modulation experiment")
+        settings = settings_from(table, self._query.changes)
         task = settings.task
         if "replicas" not in task.model_fields_set:
             task = task.model_copy(update={"replicas": evaluation_replicas(task)})

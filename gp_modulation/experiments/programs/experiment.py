@@ -11,6 +11,7 @@ from gp_modulation.experiments.kind import ExperimentKind, Query, ShowOptions
 from gp_modulation.experiments.programs.entries import Entry, stored_text
 from gp_modulation.experiments.programs.selection import FinalSelection
 from gp_modulation.experiments.registry import kind_of, run_settings
+from gp_modulation.language.language import Language
 from gp_modulation.language.parser import parse_program
 from gp_modulation.language.printers import definitions_in, program_text
 from gp_modulation.language.program import Program, expand
@@ -77,6 +78,13 @@ class ProgramExperiment(ExperimentKind):
         """The program as source that needs only NumPy."""
 
     @classmethod
+    def for_deap(cls, program: Program, language: Language) -> Any:
+        """The program as the Python API gives it."""
+        from gp_modulation.language.primitives import to_tree  # DEAP is slow to import
+
+        return to_tree(program, language)
+
+    @classmethod
     def depends_on_task(cls, rule: str) -> bool:
         """Whether the program that a RULE stands for changes with the task."""
         return False
@@ -126,7 +134,7 @@ class ProgramExperiment(ExperimentKind):
 
     @classmethod
     def validated(cls, table: Mapping[str, Any]) -> Any:
-        return super().validated(_with_runs_spelt_out(table))
+        return super().validated(with_runs_spelt_out(table))
 
     @classmethod
     def written(cls, entry: Entry, form: str) -> str:
@@ -151,7 +159,7 @@ def stored_program(
     return parse_program(stored_text(run, generation, recommended), settings.run_language), settings
 
 
-def _with_runs_spelt_out(table: Mapping[str, Any]) -> Mapping[str, Any]:
+def with_runs_spelt_out(table: Mapping[str, Any]) -> Mapping[str, Any]:
     """A run in `start_from` gives way to its best program, so that the new run stands alone."""
     evolution = table.get("evolution")
     rules = evolution.get("start_from") if isinstance(evolution, dict) else None

@@ -1,0 +1,116 @@
+"""A problem as a kind of experiment, and what the commands do with its runs and programs."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from gp_modulation.experiments.kind import EvaluateOptions, Output, Query, ShowProgress
+from gp_modulation.experiments.problem import evaluation, output
+from gp_modulation.experiments.problem.defaults import FINAL_DEFAULTS, SEARCH_DEFAULTS
+from gp_modulation.experiments.problem.export import problem_module
+from gp_modulation.experiments.problem.programs import problem_entries
+from gp_modulation.experiments.problem.scorer import ProblemScorer
+from gp_modulation.experiments.problem.settings import ProblemSettings
+from gp_modulation.experiments.problem.traced import SUFFIX
+from gp_modulation.experiments.programs.entries import Entry
+from gp_modulation.experiments.programs.experiment import ProgramExperiment
+from gp_modulation.experiments.programs.selection import FinalSelection
+from gp_modulation.language.language import Language
+from gp_modulation.language.printers import by_rule
+from gp_modulation.language.program import Program
+from gp_modulation.numerics.streams import derive_key
+from gp_modulation.parallel.team import Team
+from gp_modulation.runs.configuration import override
+from gp_modulation.runs.directory import RunDirectory
+from gp_modulation.runs.experiment import Record
+from gp_modulation.scoring.score import Score
+
+if TYPE_CHECKING:
+    from gp_modulation.report.figures import Contents
+
+GOOD_GAP = 0.01
+
+
+class ProblemExperiment(ProgramExperiment):
+    """Evolves the rules of a traced problem."""
+
+    Settings: ClassVar = ProblemSettings
+    defaults: ClassVar = {**SEARCH_DEFAULTS, **FINAL_DEFAULTS}
+    engine: ClassVar[int] = 1
+
+    @classmethod
+    def configured(cls, folder: Path, table: Mapping[str, Any], changes: Mapping[str, Any]) -> Any:
+        """Only here may `problem` name code, as the user has chosen this configuration."""
+        if str(override(table, changes).get("problem")).endswith(SUFFIX):
+            return cls.reopened(folder, table, changes)
+        from gp_modulation.experiments.problem.loading import traced_settings
+
+        return traced_settings(folder, table, changes)
+
+    @classmethod
+    def scorer(cls, settings: ProblemSettings, team: Team, held_out: bool = False) -> ProblemScorer:
+        return ProblemScorer(settings, team, held_out)
+
+    def confirms(self, program: Program) -> bool:
+        settings, scorer = self._settings, self._scorer
+        assert isinstance(scorer, ProblemScorer)
+        key = derive_key(settings.seed, "check")
+        return scorer.confirms(program, key, settings.final.check_replicas)
+
+    def compare(self, result: Record, selection: FinalSelection) -> Record:
+        known = self._settings.known
+        if not known:
+            return {"good": None, "known": {}}
+        scores = selection.held_out(list(known.values()))
+        allowed = max(GOOD_GAP, result["gap_error"] or 0.0)
+        return {
+            "good": -result["fitness"] <= (1 + allowed) * scores[0].cost,
+            "known": {name: score.figures() for name, score in zip(known, scores, strict=True)},
+        }
+
+    @classmethod
+    def entries(cls, query: Query) -> list[Entry]:
+        return problem_entries(query)
+
+    @classmethod
+    def for_deap(cls, program: Program, language: Language) -> Any:
+        """A dict from each rule's name to its tree, even for a single rule."""
+        from gp_modulation.language.primitives import to_tree
+
+        return {rule: to_tree(tree, language) for rule, tree in by_rule(program, language).items()}
+
+    @classmethod
+    def python_module(cls, program: Program, settings: ProblemSettings) -> str:
+        return problem_module(program, settings.run_language)
+
+    @classmethod
+    def print_result(cls, settings: ProblemSettings, result: Record) -> None:
+        output.print_result(settings, result)
+
+    @classmethod
+    def scores(cls, entries: Sequence[Entry], team: Team) -> list[Score]:
+        return evaluation.score_entries(entries, team)
+
+    @classmethod
+    def evaluate(cls, query: Query, options: EvaluateOptions, team: Team) -> None:
+        evaluation.evaluate(query, options, team)
+
+    @classmethod
+    def traits(cls, query: Query, output: Output, team: Team) -> None:
+        from gp_modulation.experiments.problem.lesions import print_traits
+
+        print_traits(query, output, team)
+
+    @classmethod
+    def run_page(cls, run: RunDirectory, team: Team) -> "Contents":
+        from gp_modulation.experiments.problem.page import run_contents
+
+        return run_contents(run, team)
+
+    @classmethod
+    def study_page(
+        cls, conditions: dict[str, list[RunDirectory]], team: Team, progress: ShowProgress
+    ) -> "Contents":
+        from gp_modulation.experiments.problem.page import study_contents
+
+        return study_contents(conditions)
