@@ -6,8 +6,8 @@ from unicodedata import normalize
 import numpy as np
 
 from gp_modulation.backprop.mappings import Mapping
-from gp_modulation.common.errors import InputError, suggestion
-from gp_modulation.common.sheets import Contents, Row, Sheet, blaming_file
+from gp_modulation.common.errors import InputError
+from gp_modulation.common.sheets import Contents, Row, Sheet, blaming_file, places_named
 
 
 @lru_cache(1024)
@@ -40,25 +40,10 @@ def _refuse_split_decimals(sheet: Sheet) -> None:
 
 
 def _named_columns(names: tuple[str, ...], headings: list[Row], columns: list[int]) -> list[int]:
-    """The names' places among the columns, by the header that has the most of them."""
-
-    def fold(name: str) -> str:
-        return " ".join(name.split()).casefold()
-
-    wanted = [fold(name) for name in names]
     headers = [[r.cells[c] for c in columns] for r in headings if len(r.cells) == columns[-1] + 1]
     if not headers:
         raise InputError("task.outputs gives names, but no header names every column")
-    header = max(reversed(headers), key=lambda cells: len(set(wanted) & set(map(fold, cells))))
-    places: dict[str, list[int]] = {}
-    for place, cell in enumerate(header):
-        places.setdefault(fold(cell), []).append(place)
-    for name, key in zip(names, wanted, strict=True):
-        if key not in places:
-            raise InputError(f"no column is called {name!r}: {suggestion(name, header):.200}")
-        if len(places[key]) > 1:
-            raise InputError(f"{len(places[key])} columns are called {name!r}")
-    return sorted({places[key][0] for key in wanted})
+    return sorted(set(places_named(names, headers)))
 
 
 def _parse(text: str, outputs: int | tuple[str, ...]) -> Mapping:

@@ -2,7 +2,9 @@
 
 import math
 import re
+from collections.abc import Iterable
 from functools import lru_cache
+from itertools import chain
 from unicodedata import normalize
 
 import numpy as np
@@ -22,7 +24,7 @@ _TO_PYTHON = {mark: str.maketrans(mark, ".", f"{other} '’") for mark, other in
 
 
 @lru_cache(2**16)
-def _readings(cell: str) -> dict[str, float]:
+def readings_of(cell: str) -> dict[str, float]:
     """The cell's value under each decimal mark with which it is a number."""
     text = normalize("NFKC", cell).replace("−", "-")
     marks = (mark for mark, pattern in _PATTERNS.items() if pattern.fullmatch(text))
@@ -31,7 +33,7 @@ def _readings(cell: str) -> dict[str, float]:
 
 
 _NUMBERS = Contents(
-    is_value=lambda cell: bool(_readings(cell)),
+    is_value=lambda cell: bool(readings_of(cell)),
     kind="a number",
     advice="every cell of the table must hold a number",
     if_empty="there are no rows of numbers",
@@ -44,21 +46,27 @@ def parse_numbers(text: str, source: str) -> np.ndarray:
     """The rows of the table, without its title and header."""
     with blaming_file(source):
         sheet = Sheet(text, _NUMBERS)
-        readings = [list(map(_readings, sheet.values(row))) for row in sheet.body]
+        readings = [list(map(readings_of, sheet.values(row))) for row in sheet.body]
         _refuse_doubtful_layout(sheet)
-        # Cells such as 0.5 or 1,25 show which mark the file uses, and so what 1,234 means.
-        marks = {mark for row in readings for cell in row if len(cell) == 1 for mark in cell}
-        if not marks and sheet.separator != ";":
-            marks = {"."}
+        marks = decimal_marks(chain(*readings), sheet.separator)
         return np.array(
             [
-                [_value(cell, marks, row, c) for c, cell in zip(sheet.columns, cells, strict=True)]
+                [
+                    number_in(cell, marks, row, c)
+                    for c, cell in zip(sheet.columns, cells, strict=True)
+                ]
                 for row, cells in zip(sheet.body, readings, strict=True)
             ]
         )
 
 
-def _value(readings: dict[str, float], marks: set[str], row: Row, column: int) -> float:
+def decimal_marks(readings: Iterable[dict[str, float]], separator: str) -> set[str]:
+    """Cells such as 0.5 or 1,25 show which mark the file uses, and so what 1,234 means."""
+    marks = {mark for cell in readings if len(cell) == 1 for mark in cell}
+    return marks or (set() if separator == ";" else {"."})
+
+
+def number_in(readings: dict[str, float], marks: set[str], row: Row, column: int) -> float:
     values = set(readings.values())
     if len(values) == 1:
         return values.pop()

@@ -4,15 +4,16 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice, zip_longest
 from typing import NamedTuple
+from unicodedata import normalize
 
-from gp_modulation.common.errors import InputError
+from gp_modulation.common.errors import InputError, suggestion
 
 MAX_CELLS = 10**7
-_SAMPLE_ROWS = 200
+SAMPLE_ROWS = 200
 _NUMBERS = re.compile(r"[+-]?[\d\s.,;]+")
 
 
@@ -36,6 +37,8 @@ class Row(NamedTuple):
     number: int
     cells: list[str]
     """Without white space around them, and without the empty ones at the end."""
+    length: int
+    """How many cells it has with the empty ones."""
 
     @property
     def filled(self) -> list[str]:
@@ -56,6 +59,26 @@ def blaming_file(source: str) -> Iterator[None]:
         raise InputError(f"{source}: {error}") from None
 
 
+def folded(name: str) -> str:
+    """The form in which two spellings of a name or a word are equal."""
+    return " ".join(normalize("NFKC", name).split()).casefold()
+
+
+def places_named(names: Sequence[str], headers: Sequence[Sequence[str]]) -> list[int]:
+    """Where each name stands, in the last of the headers that have the most of them."""
+    wanted = set(map(folded, names))
+    header = max(reversed(headers), key=lambda cells: len(wanted & set(map(folded, cells))))
+    places: dict[str, list[int]] = {}
+    for place, cell in enumerate(header):
+        places.setdefault(folded(cell), []).append(place)
+    for name in names:
+        if not (found := places.get(folded(name))):
+            raise InputError(f"no column is called {name!r}: {suggestion(name, header):.200}")
+        if len(found) > 1:
+            raise InputError(f"{len(found)} columns are called {name!r}")
+    return [places[folded(name)][0] for name in names]
+
+
 def _rows(text: str, separator: str) -> Iterator[Row]:
     """The rows that are not empty, numbered as a spreadsheet does."""
     records = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
@@ -64,7 +87,7 @@ def _rows(text: str, separator: str) -> Iterator[Row]:
         while cells and not cells[-1]:
             cells.pop()
         if cells:
-            yield Row(number, cells)
+            yield Row(number, cells, len(record))
 
 
 class Sheet:
@@ -86,12 +109,14 @@ class Sheet:
     def _count_values(self, row: Row) -> int:
         return sum(map(self._contents.is_value, row.cells))
 
-    def _yield_of(self, text: str, separator: str) -> tuple[int, int]:
-        """How many values the separator cuts the first rows into, or else how many cells."""
+    def _yield_of(self, text: str, separator: str) -> tuple[int, ...]:
         try:
-            rows = list(islice(_rows(text, separator), _SAMPLE_ROWS))
+            return self._merit(list(islice(_rows(text, separator), SAMPLE_ROWS)), separator)
         except csv.Error:  # with the wrong separator, a wide row is one cell too long to read
-            return -1, -1
+            return (-1,)
+
+    def _merit(self, rows: list[Row], separator: str) -> tuple[int, ...]:
+        """How many values the separator cuts the first rows into, or else how many cells."""
         values = sum(map(self._count_values, rows))
         return values, 0 if values else sum(len(row.cells) for row in rows)
 

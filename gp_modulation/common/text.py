@@ -1,5 +1,7 @@
 """The text that users supply: reading their files, and fitting their words into a label."""
 
+import gzip
+import zlib
 from pathlib import Path
 
 import webencodings
@@ -10,10 +12,12 @@ MAX_BYTES = 64 * 2**20
 
 
 def read_text(path: Path) -> str:
-    """The file as UTF-8, or as its byte-order mark says."""
+    """The file as UTF-8, or as its byte-order mark says. One that ends in .gz is unpacked."""
     try:
-        with path.open("rb") as file:
+        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
             content = file.read(MAX_BYTES + 1)
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(f"cannot unpack {path}: {error}") from None
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
     if len(content) > MAX_BYTES:

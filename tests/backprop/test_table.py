@@ -3,9 +3,9 @@ import re
 import numpy as np
 import pytest
 
-from gp_modulation.backprop import table
 from gp_modulation.backprop.table import parse_mapping
 from gp_modulation.common.errors import InputError
+from gp_modulation.common.sheets import MAX_CELLS
 from gp_modulation.common.text import read_text
 
 CLEAN = "0,0,0,0\n0,1,1,0\n1,0,1,0\n1,1,0,1\n"
@@ -117,4 +117,4 @@ def test_a_name_must_belong_to_exactly_one_column(read, content, message):
 
 def test_a_table_past_the_limit_is_refused(read):
     with pytest.raises(InputError, match="limit of 10,000,000 cells"):
-        read(CLEAN * (table.MAX_CELLS // 16 + 1))
+        read(CLEAN * (MAX_CELLS // 16 + 1))
