@@ -19,7 +19,6 @@ class Oja(gpm.Problem):
 
     rules = {"dw": ["x", "y", "w"]}
     known = {"oja": "dw = 1.5 * y * (x - y * w)", "hebb": "dw = 0.1 * x * y"}
-    defaults = {}
     worst = 2.0
 
     def start(self, random: Any) -> dict:

@@ -34,6 +34,7 @@ from gp_modulation.language.program import expand
 from gp_modulation.language.rules import read_rule
 from gp_modulation.runs.configuration import override
 from gp_modulation.runs.settings import flatten, validate
+from gp_modulation.tracing.checks import checked_trace
 from gp_modulation.tracing.mistakes import Mistake, blame_user, mistake
 from gp_modulation.tracing.problem import (
     Problem,
@@ -45,7 +46,6 @@ from gp_modulation.tracing.problem import (
     with_settings,
 )
 from gp_modulation.tracing.reference import rule_functions
-from gp_modulation.tracing.tracer import trace_problem
 
 _LONGEST_LIST = 1000
 
@@ -65,8 +65,8 @@ class Configured:
         language, trial = self.description.language, None
         for name in list(language.named)[:1]:
             trial = rule_functions(read_rule(name, language), language.rules)
-        trace = trace_problem(self.problem, trial)
-        held_out = trace_problem(self.held_out, trial) if self.held_out else None
+        trace = checked_trace(self.problem, trial)
+        held_out = checked_trace(self.held_out, trial) if self.held_out else None
         source, final = source_text(type(self.problem)), self.settings.final
         scaled = override({}, final_defaults(trace, self.problem.examples))["final"]
         final = final.model_copy(update=scaled | final.model_dump(exclude_unset=True))

@@ -1,0 +1,82 @@
+"""Finds code that a trace would freeze into a constant, such as `np.random.normal()`.
+
+Such code gives another graph each time that it is traced.
+"""
+
+import itertools
+import pickle
+import random
+import sys
+from types import FrameType
+from typing import Any
+
+import numpy as np
+
+from gp_modulation.tracing.arrays import Traced
+from gp_modulation.tracing.mistakes import Place, first_line, is_users, mistake
+from gp_modulation.tracing.problem import Problem
+from gp_modulation.tracing.tape import current_tape
+from gp_modulation.tracing.tracer import Traces, traces_of
+
+_ADVICE = (
+    "this gives another value each time that it runs, and a trace would freeze it into a constant. "
+    "Draw random numbers from the argument `random`, not from np.random; count with `age`; and "
+    "keep in the state, not on self, whatever changes"
+)
+_SAMPLE = 64  # of an array's numbers
+
+
+def _global_generators() -> int:
+    """Changes whenever NumPy's or Python's global generator is used."""
+    return hash((pickle.dumps(np.random.get_state()), random.getstate()))
+
+
+def repeatable_traces(problem: Problem) -> Traces:
+    """Raises `InputError` unless two traces are the same."""
+    first, generators = traces_of(problem), _global_generators()
+    second = traces_of(problem).trace.pack()
+    pairs = zip(first.trace.pack().values(), second.values(), strict=True)
+    if generators == _global_generators() and all(a.tobytes() == b.tobytes() for a, b in pairs):
+        return first
+    watched = zip(_watched(problem), _watched(problem), strict=False)
+    differing = (one[0] for one, other in watched if one != other)
+    raise mistake(next(differing, first_line(problem.step)), _ADVICE)
+
+
+def _summary(value: Any, depth: int = 0) -> Any:
+    if isinstance(value, Traced):
+        value = vars(value)["_codes"]
+    if isinstance(value, np.ndarray | np.generic):
+        return value.dtype.hasobject or np.ravel(value)[:_SAMPLE].tobytes()
+    if isinstance(value, dict | list | tuple) and depth < 3:
+        items = value.values() if isinstance(value, dict) else value
+        return [_summary(item, depth + 1) for item in itertools.islice(items, _SAMPLE)]
+    return repr(value) if isinstance(value, int | float) else None
+
+
+def _watched(problem: Problem) -> list[tuple[Place, Any]]:
+    """Trace it, and note after each of the user's lines what that line has left behind."""
+    notes: list[tuple[Place, Any]] = []
+    generators, running = _global_generators(), dict[FrameType, Place]()
+
+    def watch(frame: FrameType, event: str, returned: Any) -> Any:
+        if not is_users(frame.f_code.co_filename):
+            return None
+        if frame in running and event in ("line", "return"):
+            now, tape = _global_generators(), current_tape.get()
+            newest = list(itertools.islice(reversed(tape.nodes), 10 * _SAMPLE)) if tape else []
+            variables = _summary([returned, dict(frame.f_locals)])
+            notes.append(
+                (running[frame], (now != generators and now, hash(tuple(newest)), variables))
+            )
+        if event == "line":
+            running[frame] = Place(frame.f_code.co_filename, frame.f_lineno)
+        return watch
+
+    before = sys.gettrace()
+    sys.settrace(watch)
+    try:
+        traces_of(problem)
+    finally:
+        sys.settrace(before)
+    return notes

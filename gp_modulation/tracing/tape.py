@@ -1,0 +1,169 @@
+"""The tape: a record of the arithmetic that a user's code does, which then becomes a `Graph`.
+
+While code is traced, each number that it holds is a *code*: an int64 that is either a constant's
+float64 bits, or the complement of a node's place on the tape. The two cannot clash, as small
+negative integers are the bits of NaNs. So NumPy itself can slice, stack and reshape traced numbers.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from contextvars import ContextVar
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from gp_modulation.tracing.draws import CARD, COLUMNS, INTEGER
+from gp_modulation.tracing.graph import (
+    CONSTANT,
+    DRAW,
+    KIND,
+    MAX_INSTRUCTIONS,
+    MAX_NUMBERS,
+    NO_OPERAND,
+    Graph,
+)
+from gp_modulation.tracing.mistakes import Misuse
+from gp_modulation.tracing.operations import OPERATIONS
+
+_MOST_NODES = 2**32
+
+
+def codes_of(numbers: Any) -> np.ndarray:
+    return np.array(numbers, np.float64).view(np.int64)
+
+
+def numbers_in(codes: Any) -> np.ndarray:
+    """The values of constants. A node gives NaN."""
+    return np.asarray(codes, np.int64).view(np.float64)
+
+
+def is_node(codes: Any) -> Any:
+    return (codes < 0) & (codes > -_MOST_NODES)
+
+
+ZERO, ONE, NOT_A_NUMBER = codes_of([0, 1, np.nan]).tolist()
+_NEUTRAL_ON_THE_RIGHT = {"add": ZERO, "subtract": ZERO, "multiply": ONE, "divide": ONE}
+_NEUTRAL_ON_THE_LEFT = {"add": ZERO, "multiply": ONE}
+
+
+def require_room(size: int) -> None:
+    """Refuse so many operations on single numbers, if that is past the limit."""
+    if size > MAX_INSTRUCTIONS:
+        raise Misuse(
+            f"this takes a step past the limit of {MAX_INSTRUCTIONS:,} operations on single "
+            "numbers; make its arrays smaller"
+        )
+
+
+class Tape:
+    """The nodes of one call of `start` or `step`. Equal nodes are recorded once."""
+
+    def __init__(self) -> None:
+        self.nodes: dict[tuple[Any, ...], int] = {}
+        """The code of each node, which is its kind, its detail and its operands' codes."""
+        self._instructions = 0
+        self._draws: list[list[int]] = []
+        self._choices: dict[int, int] = {}
+        self._tables: dict[bytes, int] = {}
+        self._numbers = 0
+
+    def node(self, kind: str, *operands: int, detail: int = 0) -> int:
+        key = kind, detail, *operands
+        if (code := self.nodes.get(key)) is None:
+            self._instructions += OPERATIONS[kind].instructions if kind in OPERATIONS else 1
+            require_room(self._instructions)
+            code = self.nodes[key] = ~len(self.nodes)
+        return code
+
+    def operation(self, name: str, *operands: int) -> int:
+        """One operation on single numbers. It leaves no node if its value is known already."""
+        if not any(map(is_node, operands)):
+            return int(_folded(name, *operands))
+        if name == "where" and not is_node(operands[0]):
+            return operands[1] if numbers_in(operands[0]) else operands[2]
+        if name == "where" and operands[1] == operands[2]:
+            return operands[1]
+        if operands[-1] == _NEUTRAL_ON_THE_RIGHT.get(name):
+            return operands[0]
+        if operands[0] == _NEUTRAL_ON_THE_LEFT.get(name):
+            return operands[1]
+        return self.node(name, *operands)
+
+    def apply(self, name: str, *operands: Any) -> np.ndarray:
+        """An operation on arrays of codes, which broadcast."""
+        if not any(np.any(is_node(operand)) for operand in operands):
+            return _folded(name, *operands)
+        return each(partial(self.operation, name), *operands)
+
+    def draw(self, row: list[int]) -> int:
+        """A random number, as `draws.py` describes it."""
+        self._draws.append(row)
+        code = self.node(DRAW, detail=len(self._draws) - 1)
+        if row[0] in (INTEGER, CARD):
+            self._choices[code] = row[2]
+        return code
+
+    def is_index(self, codes: np.ndarray, length: int) -> bool:
+        """Whether all of these are sure to lie in 0 … length − 1."""
+        return all(self._choices.get(code, math.inf) <= length for code in codes.ravel().tolist())
+
+    def table(self, constants: np.ndarray) -> int:
+        """Where these constants begin among the graph's numbers, for lookups."""
+        content = constants.tobytes()
+        if content not in self._tables:
+            self._tables[content] = self._numbers
+            self._numbers += constants.size
+        if self._numbers + MAX_INSTRUCTIONS > MAX_NUMBERS:
+            room = MAX_NUMBERS - MAX_INSTRUCTIONS
+            raise Misuse(f"a step's tables may hold {room:,} numbers, and these hold more")
+        return self._tables[content]
+
+    def graph(self, outputs: Sequence[int]) -> Graph:
+        """The nodes that these codes need, in the order in which they were recorded."""
+        needed = set(outputs)
+        for (_, _, *operands), code in reversed(self.nodes.items()):
+            if code in needed:
+                needed.update(operands)
+        constants = sorted(code for code in needed if not is_node(code))
+        rows = {code: (CONSTANT, self._numbers + n) for n, code in enumerate(constants)}
+        nodes = rows | {code: key for key, code in self.nodes.items() if code in needed}
+        places = {code: place for place, code in enumerate(nodes)}
+
+        width = max([3, *(len(key) - 2 for key in nodes.values())])
+        kinds, details, operands, draws = [], [], [], list[list[int]]()
+        for kind, detail, *codes in nodes.values():
+            if kind == DRAW:
+                draws.append(self._draws[detail])
+            kinds.append(KIND[kind])
+            details.append(len(draws) - 1 if kind == DRAW else detail)
+            operands.append([places[code] for code in codes] + [NO_OPERAND] * (width - len(codes)))
+        tables = np.frombuffer(b"".join(self._tables), np.float64)
+        graph = Graph(
+            np.array(kinds, np.int64),
+            np.array(operands, np.int64).reshape(-1, width),
+            np.array(details, np.int64),
+            np.concatenate((tables, numbers_in(constants))),
+            np.array(draws, np.int64).reshape(-1, COLUMNS),
+            np.array([places[code] for code in outputs], np.int64),
+        )
+        require_room(max(graph.instructions, len(outputs)))
+        return graph
+
+
+def each(function: Callable[..., int], *operands: Any) -> np.ndarray:
+    """The function of each set of single codes, from arrays that broadcast."""
+    shape = np.broadcast_shapes(*map(np.shape, operands))
+    require_room(math.prod(shape))
+    columns = [np.broadcast_to(operand, shape).ravel().tolist() for operand in operands]
+    codes = list(map(function, *columns)) if operands else [function()]
+    return np.array(codes, np.int64).reshape(shape)
+
+
+def _folded(name: str, *constants: Any) -> np.ndarray:
+    with np.errstate(all="ignore"):
+        return codes_of(OPERATIONS[name].float64(*map(numbers_in, constants)))
+
+
+current_tape: ContextVar[Tape | None] = ContextVar("current_tape", default=None)
+"""The tape that is recording, if one is."""
