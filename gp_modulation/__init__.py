@@ -17,6 +17,7 @@ _EXPORTS = {
     "Score": "scoring.score",
     "primitive_set": "api",
     "InputError": "common.errors",
+    "simulate": "api",
     "Problem": "tracing.problem",
     "Table": "tracing.problem",
     "array": "tracing.arrays",

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from deap import gp
 
@@ -11,16 +11,23 @@ from gp_modulation.experiments import jobs
 from gp_modulation.experiments.kind import Query
 from gp_modulation.experiments.programs.entries import Entry
 from gp_modulation.experiments.programs.experiment import ProgramExperiment, stored_program
-from gp_modulation.experiments.registry import kind_for, load_settings
+from gp_modulation.experiments.registry import kind_for, kind_of, load_settings
 from gp_modulation.language.definitions import with_definitions
 from gp_modulation.language.operators import PAPER_OPERATORS
-from gp_modulation.language.primitives import deap_set, to_tree
+from gp_modulation.language.primitives import deap_set
 from gp_modulation.parallel.team import Team
 from gp_modulation.perceptron.language import PAPER_TERMINALS, PERCEPTRON
 from gp_modulation.runs.directory import RunDirectory, holds_run
 from gp_modulation.scoring.score import Score
+from gp_modulation.tracing.problem import Problem
 
-Rule: TypeAlias = str | Path | gp.PrimitiveTree
+if TYPE_CHECKING:
+    from gp_modulation.tracing.simulation import Life
+
+Rule: TypeAlias = str | Path | gp.PrimitiveTree | Mapping[str, str | gp.PrimitiveTree]
+"""A mapping gives a formula or a tree for each rule of a problem."""
+ProblemLike: TypeAlias = Problem | type[Problem] | str | Path
+"""A problem, its class, or what `--config` takes."""
 
 
 class Run:
@@ -49,10 +56,10 @@ class Run:
         """None until the run has finished."""
         return self._directory.result()
 
-    def best(self, generation: int | None = None) -> gp.PrimitiveTree:
-        """The run's best program, or that of one generation."""
+    def best(self, generation: int | None = None) -> Any:
+        """The run's best program, or that of one generation, in the form that `parse` gives."""
         program, settings = stored_program(self._directory, generation)
-        return to_tree(program, settings.run_language)
+        return kind_of(self.config).for_deap(program, settings.run_language)
 
 
 def open_run(path: str | Path) -> Run:
@@ -61,7 +68,7 @@ def open_run(path: str | Path) -> Run:
 
 
 def evolve(
-    config: str | Path = "paper",
+    config: ProblemLike = "paper",
     out: str | Path | None = None,
     *,
     settings: Mapping[str, Any] | None = None,
@@ -76,20 +83,27 @@ def evolve(
     return Run(jobs.conduct_run(chosen, None if out is None else Path(out), team, resume)[0])
 
 
-def parse(rule: str, *, define: Iterable[str] = ()) -> gp.PrimitiveTree:
+def parse(rule: str, *, define: Iterable[str] = (), problem: ProblemLike | None = None) -> Any:
     """The DEAP tree of a named rule, of LISP or infix, or of a run directory's best program.
 
-    `define` is like the setting `language.define`.
+    A problem's program is a dict from each rule's name to its tree. `define` is like the setting
+    `language.define`.
     """
     if holds_run(rule):
         return Run(rule).best()
-    _, entry = _entry(rule, define)
-    return to_tree(entry.program, entry.settings.run_language)
+    kind, entry = _entry(rule, define, problem)
+    return kind.for_deap(entry.program, entry.settings.run_language)
 
 
-def render(rule: Rule, form: str = "lisp", *, define: Iterable[str] = ()) -> str:
+def render(
+    rule: Rule,
+    form: str = "lisp",
+    *,
+    define: Iterable[str] = (),
+    problem: ProblemLike | None = None,
+) -> str:
     """The rule as `gpmod show --format` prints it."""
-    kind, entry = _entry(rule, define)
+    kind, entry = _entry(rule, define, problem)
     return kind.written(entry, form)
 
 
@@ -98,11 +112,25 @@ def primitive_set(
     operators: Iterable[str] = PAPER_OPERATORS,
     *,
     define: Iterable[str] = (),
+    problem: ProblemLike | None = None,
+    rule: str | None = None,
 ) -> gp.PrimitiveSetTyped:
     """A new DEAP primitive set of these atoms and of random numbers; the paper's by default.
 
-    Atoms in `define` join a list that is left at its default.
+    Atoms in `define` join a list that is left at its default. With a problem, the set is for one
+    of its rules, and the defaults are the atoms that a run would use.
     """
+    if problem is not None:
+        from gp_modulation.experiments.problem.programs import primitives_of_rule
+
+        changes = _definitions(define)
+        if terminals is not PAPER_TERMINALS:
+            changes["language.terminals"] = list(terminals)
+        if operators is not PAPER_OPERATORS:
+            changes["language.operators"] = list(operators)
+        return primitives_of_rule(_query([], changes, problem), rule)
+    if rule not in (None, *PERCEPTRON.rules):
+        raise InputError(f"the perceptron has no rule {rule!r}; give problem= too")
     language = with_definitions(PERCEPTRON, _texts(define))
     defined = [atom for atom in language.definitions if not atom.built_in]
     if terminals is PAPER_TERMINALS:
@@ -115,6 +143,7 @@ def primitive_set(
 def evaluate(
     rules: Rule | Iterable[Rule],
     *,
+    problem: ProblemLike | None = None,
     settings: Mapping[str, Any] | None = None,
     seed: int | None = None,
     threads: int | None = None,
@@ -122,14 +151,32 @@ def evaluate(
 ) -> Any:
     """The `Score` of a rule, or a list of scores for several; one call for many is the fast way.
 
-    A rule is a DEAP tree, anything that `parse` takes, "bayes-scalar" or "bayes-full".
-    `settings` is like `--set`.
+    A rule is anything that `parse` takes or gives, "bayes-scalar" or "bayes-full". It is scored
+    on the problem, or else on the perceptron. `settings` is like `--set`.
     """
-    if isinstance(rules, str | Path | gp.PrimitiveTree):
-        return evaluate([rules], settings=settings, seed=seed, threads=threads, device=device)[0]
-    query = _query(rules, _with_seed(settings, seed))
+    is_one = isinstance(rules, str | Path | gp.PrimitiveTree | Mapping)
+    listed: Any = [rules] if is_one else rules
+    query = _query(listed, _with_seed(settings, seed), problem)
     kind = _kind_with_rules(query)
-    return kind.scores(kind.entries(query), Team(threads, device=device))
+    scores = kind.scores(kind.entries(query), Team(threads, device=device))
+    return scores[0] if is_one else scores
+
+
+def simulate(
+    problem: ProblemLike,
+    program: Rule,
+    *,
+    seed: int | None = None,
+    settings: Mapping[str, Any] | None = None,
+) -> "Life":
+    """One life by the problem's own code, under real NumPy, so `print` and `pdb` work.
+
+    It gives `states` and `losses`, and meets the random numbers of `evaluate`'s first replica.
+    """
+    from gp_modulation.experiments.problem import simulation
+
+    (rule,) = _query([program], {}, problem).rules
+    return simulation.simulate(problem, rule, _with_seed(settings, seed))
 
 
 def predict(
@@ -170,8 +217,17 @@ def _texts(define: Iterable[str]) -> tuple[str, ...]:
     return (define,) if isinstance(define, str) else tuple(define)
 
 
-def _query(rules: Iterable[Rule], changes: Mapping[str, Any]) -> Query:
-    return Query([r if isinstance(r, gp.PrimitiveTree) else str(r) for r in rules], changes)
+def _definitions(define: Iterable[str]) -> dict[str, Any]:
+    return {"language.define": texts} if (texts := _texts(define)) else {}
+
+
+def _query(
+    rules: Iterable[Rule], changes: Mapping[str, Any], problem: ProblemLike | None = None
+) -> Query:
+    given = [rule if isinstance(rule, gp.PrimitiveTree | Mapping) else str(rule) for rule in rules]
+    if problem is None and any(isinstance(rule, Mapping) for rule in given):
+        raise InputError("a dict of rules is a problem's program, so give problem= too")
+    return Query(given, changes, problem)
 
 
 def _kind_with_rules(query: Query) -> type[ProgramExperiment]:
@@ -181,9 +237,10 @@ def _kind_with_rules(query: Query) -> type[ProgramExperiment]:
     return kind
 
 
-def _entry(rule: Rule, define: Iterable[str]) -> tuple[type[ProgramExperiment], Entry]:
-    texts = _texts(define)
-    query = _query([rule], {"language.define": texts} if texts else {})
+def _entry(
+    rule: Rule, define: Iterable[str], problem: ProblemLike | None
+) -> tuple[type[ProgramExperiment], Entry]:
+    query = _query([rule], _definitions(define), problem)
     kind = _kind_with_rules(query)
     (entry,) = kind.entries(query)
     if not entry.program:

@@ -8,10 +8,10 @@ from gp_modulation.experiments.registry import EXPERIMENTS
 
 LAYERS = [
     {"__main__", "__init__"},
-    {"cli"},
+    {"cli", "problems"},
     {"api"},
     {"experiments"},
-    {"report", "search", "perceptron", "backprop"},
+    {"report", "search", "perceptron", "backprop", "tracing"},
     {"scoring"},
     {"language", "runs"},
     {"parallel"},

@@ -14,7 +14,7 @@ FORMATS = ("lisp", "infix", "tree", "latex", "python", "dot", "svg")
 _RULE = (
     "a run directory, a named rule (hebb, perceptron, adatron, variational, bound), LISP or infix"
 )
-_CONFIG = "a TOML file, or a built-in name such as paper, archive or backprop"
+_CONFIG = "a TOML file, a problem's FILE.py, or a built-in name such as paper, archive or oja"
 _MAX_SEEDS = 100_000
 _MAX_SECONDS = 366 * 86400
 
@@ -114,6 +114,10 @@ def build_parser() -> argparse.ArgumentParser:
             sub.add_argument(flag, **_FLAGS[flag])
         return sub.add_argument
 
+    add = command("new", "write a commented problem, to turn into a learner of your own")
+    add("file", type=Path, metavar="FILE.py")
+    add("--like", metavar="NAME", help="start from a built-in problem, such as oja")
+
     add = command("run", "evolve, and print the best", "--seed", "--resume", *_EVOLVE)
     add("config", metavar="CONFIG", help=_CONFIG)
     add("--out", type=Path, metavar="DIR", help="default: a new folder under runs/")
@@ -145,9 +149,9 @@ def build_parser() -> argparse.ArgumentParser:
     add("--reference", action="store_true", help="use the slow float64 simulator")
     add("--transfer", action="store_true", help="also at other dimensions, lives and noise")
 
-    add = command("traits", "test by lesion whether rules use surprise and performance", *flags)
+    add = command("traits", "hide inputs from rules, to test what they rely on", *flags)
     add("rules", nargs="*", metavar="RULE", help=_RULE)
-    add("--plot", type=Path, metavar="FILE", help="draw one rule's recovery from a new teacher")
+    add("--plot", type=Path, metavar="FILE", help="draw one rule's recovery, or its lesions")
 
     flags = ("--file", "--config", "--set", "--json", "--plot", *_COMPUTE)
     add = command("theory", "solve the large-N equations for rules", *flags)

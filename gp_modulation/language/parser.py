@@ -200,9 +200,9 @@ class _Reader:
         size, copies, depth = atom.expansion
         nodes: Program = (atom,)
         deepest = 0
-        for count, argument in zip(copies, arguments, strict=True):
+        for times, argument in zip(copies, arguments, strict=True):
             nodes += argument.nodes
-            size, deepest = size + count * argument.size, max(deepest, argument.depth)
+            size, deepest = size + times * argument.size, max(deepest, argument.depth)
         check_limits(size, depth + deepest)
         return _Branch(nodes, size, depth + deepest)
 

@@ -91,18 +91,26 @@ def symbols_figure(populations: Iterable[tuple[int, Forest, np.ndarray]]) -> Rep
     return ReportFigure("symbols", "The best program's symbols", caption, figure, columns)
 
 
-def front_figure(result: Record, baseline: str) -> ReportFigure:
+def front_figure(result: Record, baseline: str | None = None) -> ReportFigure:
+    """It shows gaps to the baseline or, where there are none, costs."""
     keys = ("size", "gap", "gap_error", "fitness", "standard_error", "program")
     columns = {key: [row[key] for row in result["front"]] for key in keys}
     figure, (axes,) = new_figure()
-    axes.errorbar(*(columns[key] for key in keys[:3]), marker="o", markersize=3, label="front")
-    short = result["recommended"]
-    axes.plot(short["size"], short["gap"], "*", markersize=13, label="recommended")
-    axes.axhline(0, color=GREY, linewidth=0.5)
-    axes.set_yscale("symlog", linthresh=0.01, subs=range(2, 10))
-    axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-    axes.set(xlabel="nodes", ylabel=f"gap to {baseline} (linear within ±1%)")
-    axes.set_ylim(min(-0.002, 1.5 * min(columns["gap"])), max(0.012, 1.5 * max(columns["gap"])))
+    if baseline and None not in columns["gap"]:
+        heights, errors = columns["gap"], columns["gap_error"]
+        axes.axhline(0, color=GREY, linewidth=0.5)
+        axes.set_yscale("symlog", linthresh=0.01, subs=range(2, 10))
+        axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+        axes.set_ylabel(f"gap to {plain(baseline)} (linear within ±1%)")
+        axes.set_ylim(min(-0.002, 1.5 * min(heights)), max(0.012, 1.5 * max(heights)))
+    else:
+        heights, errors = [-fitness for fitness in columns["fitness"]], columns["standard_error"]
+        axes.set_ylabel("cost")
+    axes.errorbar(columns["size"], heights, errors, marker="o", markersize=3, label="front")
+    short = result["front"].index(result["recommended"])
+    axes.plot(columns["size"][short], heights[short], "*", markersize=13, label="recommended")
+    axes.set_xlabel("nodes")
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     axes.legend(frameon=False)
     caption = (
         "The best rule of each size, on held-out replicas, with one standard error. The "

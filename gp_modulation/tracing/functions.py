@@ -22,7 +22,8 @@ from gp_modulation.tracing.mistakes import Misuse
 from gp_modulation.tracing.tape import codes_of
 from gp_modulation.tracing.ufuncs import accumulate, reduce
 
-_REDUCTIONS = {"sum": np.add, "prod": np.multiply, "any": np.logical_or, "all": np.logical_and}
+_REDUCTIONS: dict[str, np.ufunc] = {"sum": np.add, "prod": np.multiply}
+_REDUCTIONS |= {"any": np.logical_or, "all": np.logical_and}
 _REDUCTIONS |= {"max": np.maximum, "amax": np.maximum, "min": np.minimum, "amin": np.minimum}
 _ON_TERMS = "einsum tensordot inner kron cross trace diff convolve correlate polyval".split()
 

@@ -28,7 +28,7 @@ class Unknown(NamedTuple):
 class _Axis(NamedTuple):
     """An axis with a traced index."""
 
-    index: np.ndarray
+    picks: np.ndarray
     """The index's code for each element that is picked, counted from the start."""
     length: int
     stride: int
@@ -67,12 +67,12 @@ def _locate(tape: Tape, shape: tuple[int, ...], key: tuple) -> tuple[np.ndarray,
 
 def _cases(tape: Tape, axes: list[_Axis]) -> Iterator[tuple[int, np.ndarray]]:
     """For all values of the indices: how far they move an element, and whether they hold."""
-    require_room(axes[0].index.size * math.prod(axis.length for axis in axes))
+    require_room(axes[0].picks.size * math.prod(axis.length for axis in axes))
     for values in itertools.product(*(range(axis.length) for axis in axes)):
         offset, holds = 0, codes_of(1)
         for axis, value in zip(axes, values, strict=True):
             offset += value * axis.stride
-            holds = tape.apply("multiply", holds, tape.apply("equal", axis.index, codes_of(value)))
+            holds = tape.apply("multiply", holds, tape.apply("equal", axis.picks, codes_of(value)))
         yield offset, holds
 
 
@@ -93,11 +93,11 @@ def read(tape: Tape, codes: np.ndarray, key: tuple) -> np.ndarray:
 def _look_up(tape: Tape, starts: np.ndarray, axes: list[_Axis]) -> np.ndarray:
     offset, is_inside = codes_of(0), codes_of(1)
     for axis in axes:
-        step = tape.apply("multiply", axis.index, codes_of(axis.stride))
+        step = tape.apply("multiply", axis.picks, codes_of(axis.stride))
         offset = tape.apply("add", offset, step)
         if not axis.is_inside:
-            above = tape.apply("less_equal", ZERO, axis.index)
-            below = tape.apply("less", axis.index, codes_of(axis.length))
+            above = tape.apply("less_equal", ZERO, axis.picks)
+            below = tape.apply("less", axis.picks, codes_of(axis.length))
             is_inside = tape.apply("multiply", is_inside, tape.apply("multiply", above, below))
     found = each(lambda start, index: tape.node(LOOKUP, index, detail=start), starts, offset)
     return tape.apply("where", is_inside, found, NOT_A_NUMBER)

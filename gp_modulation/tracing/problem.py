@@ -79,7 +79,8 @@ class Problem:
             name: value.item() if isinstance(value, np.generic) else value
             for name, value in settings.items()
         }
-        vars(self).update(validate(_settings_model(type(self)), plain))
+        problem_class: Any = type(self)
+        vars(self).update(validate(_settings_model(problem_class), plain))
 
     def __repr__(self) -> str:
         def shown(value: Any) -> str:

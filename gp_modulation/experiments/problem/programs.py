@@ -66,6 +66,21 @@ def query_settings(query: Query, run: str | None = None) -> ProblemSettings:
     return settings.model_copy(update={"task": task})
 
 
+def primitives_of_rule(query: Query, rule: str | None) -> Any:
+    """DEAP's primitive set for one rule, which needs no name if it is the only one."""
+    from gp_modulation.language.primitives import deap_set  # DEAP is slow to import
+
+    settings = query_settings(query)
+    language = settings.run_language
+    if rule is None and len(language.rules) == 1:
+        (rule,) = language.rules
+    if rule is None or rule not in language.rules:
+        raise InputError(f"rule= must name one of the problem's rules: {', '.join(language.rules)}")
+    atoms = [atom for atom in settings.listed_atoms if atom in language.visible[rule]]
+    terminals = [atom.name for atom in atoms if not atom.arguments]
+    return deap_set(language, terminals, [atom.name for atom in atoms if atom.arguments])
+
+
 def _settings_of_run(run: RunDirectory, changes: Mapping[str, Any]) -> Any:
     """The run's problem and atoms. Its seed and replicas were the search's, and are left out."""
     stored, asked = flatten(run.table()), flatten(override({}, changes))

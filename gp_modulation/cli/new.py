@@ -1,0 +1,14 @@
+"""`gpmod new`."""
+
+import shlex
+from argparse import Namespace
+
+from gp_modulation.experiments.problem.starter import write_starter
+from gp_modulation.parallel.team import Team
+
+
+def command(arguments: Namespace, team: Team) -> None:
+    team.lead(lambda: write_starter(arguments.file, arguments.like))
+    print(
+        f"Wrote {arguments.file}. Edit it, and then: gpmod run {shlex.quote(str(arguments.file))}"
+    )
