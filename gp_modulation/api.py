@@ -18,7 +18,6 @@ from gp_modulation.language.primitives import deap_set
 from gp_modulation.parallel.team import Team
 from gp_modulation.perceptron.language import PAPER_TERMINALS, PERCEPTRON
 from gp_modulation.runs.directory import RunDirectory, holds_run
-from gp_modulation.scoring.score import Score
 from gp_modulation.tracing.problem import Problem
 
 if TYPE_CHECKING:
@@ -200,17 +199,14 @@ def restricted_optima() -> list[Any]:
 
 
 def plot_curves(results: Mapping[str, Any], path: str | Path, *, dimension: int = 11) -> None:
-    """Draw labelled results of `predict` and `evaluate`. `dimension` is the N of the latter."""
-    from gp_modulation.experiments.modulation.curves import ERROR_AGAINST_TIME, predicted_curve
-    from gp_modulation.report.curves import Curve, save_plot
+    """Draw labelled results of `predict` and `evaluate`.
 
-    curves = (
-        Curve.simulated(label, result, dimension)
-        if isinstance(result, Score)
-        else predicted_curve(label, result)
-        for label, result in results.items()
-    )
-    save_plot(Path(path), curves, ERROR_AGAINST_TIME, "")
+    `dimension` is the N of a score that does not name its own task.
+    """
+    from gp_modulation.experiments.modulation.curves import ERROR_AGAINST_TIME, labelled_curves
+    from gp_modulation.report.curves import save_plot
+
+    save_plot(Path(path), labelled_curves(results, dimension), ERROR_AGAINST_TIME, "")
 
 
 def _texts(define: Iterable[str]) -> tuple[str, ...]:

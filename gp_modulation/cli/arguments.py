@@ -85,7 +85,9 @@ _FLAGS: dict[str, dict[str, Any]] = {
     "--json": {"action": "store_true", "help": "print JSON alone"},
     "--file": {"type": Path, "help": "a file with a rule on each line"},
     "--plot": {"type": Path, "metavar": "FILE", "help": "draw the curves, as .svg, .png or .pdf"},
-    "--config": {"help": f"take the task from {_CONFIG}"},
+    "--config": {"metavar": "CONFIG|DIR", "help": f"take the task from a run, {_CONFIG}"},
+    "--recommended": {"action": "store_true", "help": "an archive run's short rule, not its best"},
+    "--vary": {"action": "append", "default": [], "metavar": "KEY=A,B", "help": "may be repeated"},
     "--threads": {
         "type": thread_count,
         "metavar": "N",
@@ -129,23 +131,22 @@ def build_parser() -> argparse.ArgumentParser:
     add("config", metavar="CONFIG", help=_CONFIG)
     add("--seeds", type=seed_list, required=True, help="such as 1-15 or 1,4,9")
     add("--out", type=Path, required=True, metavar="DIR")
-    add("--vary", action="append", default=[], metavar="KEY=A,B", help="may be repeated")
+    add("--vary", **_FLAGS["--vary"])
 
     add = command("status", "say how far a run or a study is", "--json")
     add("directory", type=Path, metavar="DIR")
 
-    add = command("show", "print a rule, or what a run evolved", *_JUDGE)
+    add = command("show", "print a rule, or what a run evolved", "--recommended", *_JUDGE)
     add("rule", metavar="DIR|RULE", help=_RULE)
     add("--generation", type=int, metavar="G", help="the best of generation G, counted from 0")
     add("--format", choices=FORMATS, type=str.lower, help="print this form alone")
     add("--simplify", action="store_true", help="shrink the rule by algebra, pruning and rounding")
     add("--tolerance", type=share, metavar="X", help="of cost, for --simplify; default: 0.2%%")
-    add("--recommended", action="store_true", help="an archive run's short rule, not its best")
     add("--ancestry", action="store_true", help="list the rule's line of parents instead")
 
-    flags = ("--file", "--json", *_JUDGE)
-    add = command("evaluate", "score rules by simulation", "--plot", *flags)
-    add("rules", nargs="*", metavar="RULE", help=f"{_RULE}; or bayes-scalar or bayes-full")
+    flags = ("--file", "--recommended", "--json", *_JUDGE)
+    add = command("evaluate", "score rules by simulation", "--plot", "--vary", *flags)
+    add("rules", nargs="*", metavar="RULE", help=f"{_RULE}; a study; bayes-scalar or bayes-full")
     add("--reference", action="store_true", help="use the slow float64 simulator")
     add("--transfer", action="store_true", help="also at other dimensions, lives and noise")
 
@@ -153,7 +154,7 @@ def build_parser() -> argparse.ArgumentParser:
     add("rules", nargs="*", metavar="RULE", help=_RULE)
     add("--plot", type=Path, metavar="FILE", help="draw one rule's recovery, or its lesions")
 
-    flags = ("--file", "--config", "--set", "--json", "--plot", *_COMPUTE)
+    flags = ("--file", "--recommended", "--config", "--set", "--json", "--plot", *_COMPUTE)
     add = command("theory", "solve the large-N equations for rules", *flags)
     add("rules", nargs="*", metavar="RULE", help=f"{_RULE}; or optimal, bayes or gibbs")
     add("--t", type=time_list, metavar="T,T", help="examples per input; default: 1,2,5,10,20,100")

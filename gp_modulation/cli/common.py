@@ -13,7 +13,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 from gp_modulation.common.errors import InputError
 from gp_modulation.experiments.kind import Query
 from gp_modulation.parallel.team import Team
-from gp_modulation.runs.configuration import parse_value, split_assignment
+from gp_modulation.runs.configuration import parse_value, split_assignment, split_values
 
 _LOG_SECONDS = 60
 _LOG_LINES = 10
@@ -29,7 +29,18 @@ def query_of(arguments: Namespace) -> Query:
     """What a command that takes RULE... is about."""
     if not (arguments.rules or arguments.file):
         raise InputError("give at least one RULE, or --file")
-    return Query(arguments.rules, changes(arguments), arguments.config, arguments.file)
+    given = arguments.rules, changes(arguments), arguments.config, arguments.file
+    return Query(*given, recommended=arguments.recommended)
+
+
+def varied(arguments: Namespace) -> dict[str, list[str]]:
+    """The values of each key of `--vary`, as they were typed."""
+    values: dict[str, list[str]] = {}
+    for key, text in map(split_assignment, arguments.vary):
+        values[key] = list(dict.fromkeys(values.get(key, []) + split_values(text)))
+        if not values[key]:
+            raise InputError(f"cannot vary '{key}' over '{text}'")
+    return values
 
 
 @contextmanager

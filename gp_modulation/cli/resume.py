@@ -5,6 +5,7 @@ from argparse import Namespace
 from gp_modulation.cli import run, study
 from gp_modulation.cli.common import changes
 from gp_modulation.experiments import jobs
+from gp_modulation.experiments.kind import warn_of_ignored
 from gp_modulation.experiments.registry import settings_in
 from gp_modulation.parallel.team import Team
 from gp_modulation.runs.directory import RunDirectory, holds_study
@@ -13,6 +14,8 @@ from gp_modulation.runs.directory import RunDirectory, holds_study
 def command(arguments: Namespace, team: Team) -> None:
     path, asked = arguments.directory, changes(arguments)
     if team.lead(lambda: holds_study(path)):
+        if asked.pop("seed", None) is not None:
+            warn_of_ignored(["--set seed"], "a study's seeds are those of gpmod study --seeds")
         study.conduct(team.lead(lambda: jobs.reopen_study(path, asked)), team, resume=True)
     else:
         settings = team.lead(lambda: settings_in(path, RunDirectory(path).table(), asked))

@@ -3,26 +3,23 @@
 from argparse import Namespace
 from typing import Any
 
-from gp_modulation.cli.common import changes, progress
+from gp_modulation.cli.common import changes, progress, varied
 from gp_modulation.common.errors import Failure, InputError, Stopped
 from gp_modulation.experiments import jobs
 from gp_modulation.parallel.team import Team
 from gp_modulation.report.terminal import print_table
-from gp_modulation.runs.configuration import split_assignment, split_values
 from gp_modulation.runs.experiment import Record
 from gp_modulation.runs.loop import how_to_resume
 from gp_modulation.runs.study import LABELS, Study
 
 
 def command(arguments: Namespace, team: Team) -> None:
-    varied: dict[str, list[str]] = {}
-    for key, values in map(split_assignment, arguments.vary):
-        varied[key] = list(dict.fromkeys(varied.get(key, []) + split_values(values)))
-        if key in ("seed", "experiment") or not varied[key]:
-            raise InputError(f"cannot vary '{key}' over '{values}'")
+    grid = varied(arguments)
+    for key in sorted({"seed", "experiment"} & set(grid)):
+        raise InputError(f"cannot vary '{key}' over '{','.join(grid[key])}'")
     if "seed" in changes(arguments):
         raise InputError("a study takes its seeds from --seeds, not from --set")
-    plan = arguments.config, changes(arguments), varied, arguments.seeds, arguments.out
+    plan = arguments.config, changes(arguments), grid, arguments.seeds, arguments.out
     conduct(team.lead(lambda: jobs.plan_study(*plan)), team, arguments.resume)
 
 

@@ -1,7 +1,8 @@
 """What the commands ask of a kind of experiment, so that none of them needs to know which it is."""
 
+import logging
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -59,6 +60,15 @@ class EvaluateOptions(Output):
 
     reference: bool
     transfer: bool
+    varied: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """The values of each key of `--vary`, as the user typed them."""
+
+
+def warn_of_ignored(asked: Iterable[str], reason: str) -> None:
+    """A flag or a setting that has no effect must not seem to have had one."""
+    if names := list(asked):
+        verb = "are" if len(names) > 1 else "is"
+        logging.getLogger(__name__).warning(f"{', '.join(names)} {verb} ignored: {reason}")
 
 
 class ExperimentKind(ABC):

@@ -8,7 +8,8 @@ from typing import Any
 from gp_modulation.common.errors import InputError, suggestion
 from gp_modulation.experiments.kind import Query
 from gp_modulation.runs.configuration import built_in_names, override, read_config
-from gp_modulation.runs.directory import RunDirectory, holds_run
+from gp_modulation.runs.directory import RunDirectory, holds_run, holds_study
+from gp_modulation.runs.study import read_summary
 
 EXPERIMENTS = {
     "modulation": ("gp_modulation.experiments.modulation.experiment", "Modulation"),
@@ -38,10 +39,12 @@ def configured_run(config: Any) -> RunDirectory | None:
 
 
 def kind_for(query: Query) -> Any:
-    """The kind of the query's first run directory, or else of its configuration."""
+    """The kind of the query's first run or study, or else of its configuration."""
     for rule in query.rules:
         if isinstance(rule, str) and holds_run(rule):
             return kind_of(RunDirectory(rule).table())
+        if isinstance(rule, str) and holds_study(rule):
+            return kind_of(read_summary(Path(rule))["conditions"][0]["settings"])
     if run := configured_run(query.config):
         return kind_of(run.table())
     return kind_of(read_config(query.config)[1] if query.config else {})

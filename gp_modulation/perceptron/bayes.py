@@ -15,9 +15,10 @@ from gp_modulation.common.errors import InputError
 from gp_modulation.language.operators import mills
 from gp_modulation.parallel.halt import Halt
 from gp_modulation.parallel.team import Team
-from gp_modulation.perceptron.reference import dot, sign, unit
+from gp_modulation.perceptron.model import dot, sign, unit
 from gp_modulation.perceptron.task import Task
 from gp_modulation.runs.settings import require_memory
+from gp_modulation.scoring.objective import age_weights
 from gp_modulation.scoring.score import Score
 
 MAX_FULL_DIMENSION = 2000
@@ -78,7 +79,7 @@ def _lives(
     m = np.zeros((replicas, N))
     C = np.tile(np.eye(N), (replicas, 1, 1)) if full else np.ones((replicas, 1))
     costs, curve = np.zeros(replicas), np.zeros(task.examples)
-    for age in range(1, task.examples + 1):
+    for age, weight in enumerate(age_weights(task.objective, task.examples), 1):
         if halt.reason:
             break
         # Nothing here favours a direction, so the teacher can lie along the first axis. And the
@@ -95,5 +96,5 @@ def _lives(
 
         error = np.arctan2(np.linalg.norm(m[:, 1:], axis=1), m[:, 0]) / np.pi
         curve[age - 1] = error.sum()
-        costs += age * error
+        costs += weight * error
     return np.concatenate(([costs.sum(), costs @ costs], curve))

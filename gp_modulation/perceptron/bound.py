@@ -12,6 +12,8 @@ from gp_modulation.language.program import Program
 from gp_modulation.perceptron.language import OVERLAP, PERCEPTRON, perceptron_rule
 from gp_modulation.perceptron.task import Task
 
+BEATEN = "the bound is the optimum only as N grows, and on this task a rule beats it"
+
 _LONG_LIFE = 100  # examples per input
 _SAFE_GROWTH = 25  # of ln |J|; a student dies at about 35
 _LEAST_OVERLAP = 0.1
@@ -42,6 +44,16 @@ def bound_caveat(task: Task) -> str | None:
             "examples; for this one it is not optimal, and gaps are too small"
         )
     return None
+
+
+def objective_caveat(task: Task) -> str | None:
+    """At large N the bound has the least error at every age, and so suits any objective."""
+    if task.objective == "integrated":
+        return None
+    return (
+        f"for the {task.objective} error the bound is the optimum only as N grows; at "
+        f"N = {task.dimension} it is a point of comparison, which rules may beat"
+    )
 
 
 def optimal_rule(task: Task) -> Program:

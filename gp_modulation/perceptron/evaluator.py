@@ -3,17 +3,23 @@
 import numpy as np
 
 from gp_modulation.common.errors import InputError, suggestion
-from gp_modulation.language.compiler import Code
+from gp_modulation.language.compiler import Code, compile_forest
 from gp_modulation.language.program import Program
 from gp_modulation.parallel.team import Team
 from gp_modulation.perceptron.bound import optimal_rule
 from gp_modulation.perceptron.kernel import Workspace, simulate
 from gp_modulation.perceptron.language import PERCEPTRON
+from gp_modulation.perceptron.paired import paired_costs
 from gp_modulation.perceptron.task import Task
 from gp_modulation.perceptron.world import World
 from gp_modulation.scoring.batches import Batch, Device
-from gp_modulation.scoring.compiled import CompiledScorer, Situations
+from gp_modulation.scoring.compiled import CompiledScorer
 from gp_modulation.scoring.cores import Cores
+from gp_modulation.scoring.learner import Situations
+from gp_modulation.scoring.pairs import evaluators_agree
+from gp_modulation.scoring.sums import BLOCK, CURVE
+
+_CHECKED_STEPS, _FEWEST_CHECKED = 10**6, 32  # the float64 check takes fewer of long lives
 
 
 class _PerceptronCores(Cores):
@@ -23,13 +29,22 @@ class _PerceptronCores(Cores):
         super().__init__(world.examples, team)
         self._world = world
 
-    def simulate(self, code: Code, key: np.uint64, batch: Batch, columns: int) -> np.ndarray:
-        sums = np.zeros((1, len(batch.programs), columns))
+    def _run(self, code: Code, key: np.uint64, batch: Batch, sums: np.ndarray) -> Workspace:
         space = Workspace.of(self._world, len(batch.programs), code.registers, batch.replicas)
         replicas, spans = (batch.first, batch.replicas), code.spans[batch.programs]
-        halt = self._team.halt_flag
-        simulate(self._world, key, *replicas, code.words, spans, sums[0], space, halt)
+        simulate(self._world, key, *replicas, code.words, spans, sums, space, self._team.halt_flag)
+        return space
+
+    def simulate(self, code: Code, key: np.uint64, batch: Batch, columns: int) -> np.ndarray:
+        sums = np.zeros((1, len(batch.programs), columns))
+        self._run(code, key, batch, sums[0])
         return sums
+
+    def single_costs(self, code: Code, key: np.uint64, first: int, count: int) -> np.ndarray:
+        """The first program's cost in each replica."""
+        batches = (Batch(np.array([0]), at, BLOCK) for at in range(first, first + count, BLOCK))
+        spaces = (self._run(code, key, batch, np.zeros((1, CURVE))) for batch in batches)
+        return np.concatenate([space.costs[0, 0] for space in spaces])[:count]
 
 
 def _open_device(world: World, team: Team) -> Device:
@@ -53,6 +68,21 @@ class Evaluator(CompiledScorer):
         device = _open_device(World.of(task), team)
         super().__init__(PERCEPTRON, device, team, task.examples, task.replicas, optimal_rule(task))
         self.task = task
+
+    def confirms(self, program: Program, key: np.uint64, replicas: int) -> bool:
+        """A GPU gives the CPU's bits, so the CPU stands for both."""
+        code, task, team = compile_forest(self.forest([program])), self.task, self.team
+        cores = _PerceptronCores(World.of(task), team)
+
+        def both_costs(first: int, count: int) -> list[np.ndarray]:
+            evaluators = (
+                lambda: cores.single_costs(code, key, first, count),
+                lambda: paired_costs(program, task, key, first, count, team.halt),
+            )
+            return team.map(lambda costs: costs(), evaluators)
+
+        affordable = max(_FEWEST_CHECKED, _CHECKED_STEPS // task.examples)
+        return evaluators_agree(both_costs, min(replicas, affordable))
 
     def situations(self, program: Program) -> Situations:
         from gp_modulation.perceptron.analysis.situations import met_in_life  # DEAP imports slowly

@@ -11,7 +11,13 @@ from gp_modulation.numerics.simd import aligned_zeros, load, splat, starting_at,
 from gp_modulation.numerics.target import vector_width
 from gp_modulation.perceptron import step
 from gp_modulation.perceptron.registers import AGE_OVER_N, INPUTS, SS
-from gp_modulation.perceptron.world import STUDENT_ROWS, World, draw_example, draw_student
+from gp_modulation.perceptron.world import (
+    STUDENT_ROWS,
+    World,
+    draw_example,
+    draw_student,
+    weight_of,
+)
 from gp_modulation.scoring.sums import BLOCK, CURVE, add_moments
 
 WIDEST = 2 * BLOCK if vector_width() == 512 else BLOCK
@@ -154,10 +160,11 @@ def _live(
                 example = starting_at(space.examples[block], now)
                 modulation = starting_at(space.modulation, block * BLOCK)
                 step.learn(world, unit, students[block], example, modulation)
+        weight = weight_of(world, lived + 1)
         # A pass of its own: one long chain of dependent steps would leave the CPU idle.
         for block in range(blocks):
             scratch = space.scratch[block]
             error = step.error(world, students[block], scratch)
-            store(scratch, _COST, load(scratch, _COST, BLOCK) + error * (lived + 1))
+            store(scratch, _COST, load(scratch, _COST, BLOCK) + error * weight)
             if len(curve):
                 curve[lived] += total(error * load(space.counted, block * BLOCK, BLOCK))

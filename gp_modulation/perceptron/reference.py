@@ -1,8 +1,4 @@
-"""The model as the paper states it: explicit float64 vectors, and the rule through `gp.compile`.
-
-Vectors have the shape (replicas, units, N), and scalars (replicas, units, 1). A perceptron is
-one unit; a committee has three.
-"""
+"""Whole lives of explicit float64 vectors, on NumPy's random numbers, with DEAP's `gp.compile`."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -13,7 +9,9 @@ from gp_modulation.language.primitives import to_function
 from gp_modulation.language.program import Program
 from gp_modulation.parallel.halt import Halt
 from gp_modulation.perceptron.language import PERCEPTRON
-from gp_modulation.perceptron.task import LONGEST, SHORTEST, Task
+from gp_modulation.perceptron.model import dot, generalisation_error, learned, shown, unit, vote
+from gp_modulation.perceptron.task import Task
+from gp_modulation.scoring.objective import age_weights
 from gp_modulation.scoring.score import Score
 
 _NUMBERS_AT_ONCE = 2**18
@@ -31,22 +29,6 @@ class Lesson(NamedTuple):
     """e_g afterwards, shape (replicas,)."""
 
 
-def dot(u: np.ndarray, v: np.ndarray) -> np.ndarray:
-    return np.einsum("...i,...i", u, v)[..., None]
-
-
-def unit(v: np.ndarray) -> np.ndarray:
-    return v / np.sqrt(dot(v, v))
-
-
-def sign(x: np.ndarray) -> np.ndarray:
-    return np.where(x >= 0, 1.0, -1.0)
-
-
-def vote(fields: np.ndarray) -> np.ndarray:
-    return sign(sign(fields).sum(axis=1, keepdims=True))
-
-
 def lessons(
     program: Program, task: Task, replicas: int, random: np.random.Generator
 ) -> Iterator[Lesson]:
@@ -61,16 +43,9 @@ def lessons(
         S = unit(S) * np.sqrt(N) if task.inputs == "sphere" else S
         sigma_B = _label(dot(B, S), task, random)
         with np.errstate(all="ignore"):
-            h, rho = dot(unit(J), S), dot(unit(J), B)
-            h2, h3 = np.roll(h, -1, axis=1), np.roll(h, -2, axis=1)
-            others = {"h2": h2, "h3": h3, "rho": rho, "t": age / task.dimension}
-            F = modulation(h=h, sigma_B=sigma_B, sigma_J=vote(h), S=S, J=J, **others)
-            before, J = J, J + F * sigma_B * S / N
-
-            length = np.sqrt(dot(J, J))
-            alive = ((length >= SHORTEST) & (length <= LONGEST)).all(axis=(1, 2))
-            J[~alive] = np.nan
-            error = np.where(alive, _generalisation_error(dot(B, J) / length), 0.5)
+            F = modulation(**shown(task, age, B, J, S, sigma_B))
+            before, J = J, learned(task, J, F, S, sigma_B)
+            error = generalisation_error(B, J)
         yield Lesson(B, before, S, sigma_B, error)
 
 
@@ -89,26 +64,19 @@ def _label(b: np.ndarray, task: Task, random: np.random.Generator) -> np.ndarray
     return np.where(random.random(label.shape) < task.label_noise, -label, label)
 
 
-def _generalisation_error(overlap: np.ndarray) -> np.ndarray:
-    errors = np.arccos(np.clip(overlap[..., 0], -1, 1)) / np.pi
-    if errors.shape[1] == 1:
-        return errors[:, 0]
-    c = 1 - 2 * errors
-    return 0.5 - (c.sum(axis=1) + c.prod(axis=1)) / 8
-
-
 def reference_score(
     program: Program, task: Task, replicas: int, seed: int, halt: Halt | None = None
 ) -> Score:
     """The program's score from explicit vectors. After a halt it is meaningless."""
     random, batch = np.random.default_rng(seed), max(1, _NUMBERS_AT_ONCE // task.dimension)
     curve, sums = np.zeros(task.examples), np.zeros(2)
+    weights = age_weights(task.objective, task.examples)
     for first in range(0, replicas, batch):
         costs = np.zeros(min(batch, replicas - first))
         for age, lesson in enumerate(lessons(program, task, len(costs), random), 1):
             if halt and halt.reason:
                 break
             curve[age - 1] += lesson.error.sum()
-            costs += age * lesson.error
+            costs += weights[age - 1] * lesson.error
         sums += costs.sum(), (costs**2).sum()
     return Score.from_sums(replicas, sums[0], sums[1], curve)

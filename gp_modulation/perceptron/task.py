@@ -10,6 +10,7 @@ from gp_modulation.language.program import Program, atoms_in
 from gp_modulation.perceptron.language import COMMITTEE_FIELDS
 from gp_modulation.runs.settings import Section
 from gp_modulation.scoring.batches import MAX_REPLICAS
+from gp_modulation.scoring.objective import Objective
 
 SHORTEST, LONGEST = 1e-15, 1e15
 """A student whose length leaves this range is dead: it guesses from then on."""
@@ -22,6 +23,9 @@ class Task(Section):
     examples: int = Field(100, ge=1, le=10**6, description="P, the length of a life. †")
     replicas: int = Field(
         64, ge=1, le=MAX_REPLICAS, description="Lives that a score is averaged over. †"
+    )
+    objective: Objective = Field(
+        "integrated", description="A life's cost: Σ μ·e_g, the mean e_g, or the last e_g."
     )
     inputs: Literal["sphere", "normal"] = Field(
         "sphere", description="Uniform on the sphere of radius √N, or standard normal."

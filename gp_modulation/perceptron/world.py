@@ -47,6 +47,10 @@ class World(NamedTuple):
     moves: bool
     stride: int
     """The floats that one age's examples take."""
+    weighs_by_age: bool
+    first_counted_age: int
+    weight: float
+    """Of each counted age's error, unless that is the age itself."""
 
     @classmethod
     def of(cls, task: Task) -> "World":
@@ -62,7 +66,18 @@ class World(NamedTuple):
             np.array(task.switch_at, np.int64),
             task.teacher_moves,
             TILT + BLOCK if task.teacher_moves else task.units * UNIT_ROWS,
+            task.objective == "integrated",
+            task.examples if task.objective == "final" else 1,
+            1 / task.examples if task.objective == "mean" else 1.0,
         )
+
+
+@inline
+def weight_of(world: World, age: int) -> float:
+    """What the error at this age counts for in the cost."""
+    if world.weighs_by_age:
+        return float(age)
+    return world.weight if age >= world.first_counted_age else 0.0
 
 
 @inline

@@ -1,6 +1,7 @@
 """Learning curves on log axes, simulated or from the theory."""
 
 import io
+import textwrap
 from collections.abc import Iterable, Sequence
 from itertools import cycle
 from pathlib import Path
@@ -17,7 +18,7 @@ from gp_modulation.scoring.score import Score
 FORMATS = (".svg", ".png", ".pdf")
 MAX_CURVES = len(COLOURS) * len(DASHES)
 CURVE_POINTS = 300
-_LABEL_WIDTH = 40
+_LABEL_WIDTH, _TITLE_WIDTH = 40, 60
 
 
 class Quantities(NamedTuple):
@@ -34,19 +35,25 @@ class Curve(NamedTuple):
     label: str
     t: np.ndarray
     error: np.ndarray
+    note: str = ""
+    """What sets its task apart from the others'."""
 
     @classmethod
-    def simulated(cls, label: str, score: Score, examples_a_unit: int = 1) -> "Curve":
+    def simulated(
+        cls, label: str, score: Score, examples_a_unit: int = 1, note: str = ""
+    ) -> "Curve":
         """A unit of time is so many examples."""
         ages = np.unique(np.geomspace(1, len(score.curve), CURVE_POINTS).round().astype(int))
-        return cls(label, ages / examples_a_unit, score.curve[ages - 1])
+        return cls(label, ages / examples_a_unit, score.curve[ages - 1], note)
 
 
 def curves_figure(
     curves: Sequence[Curve], quantities: Quantities, title: str = "Learning curves"
 ) -> ReportFigure:
     figure, (axes,) = new_figure()
-    figure.set_size_inches(8, max(4.2, 0.22 * len(curves)))
+    figure.set_size_inches(
+        8, max(4.2, 0.22 * sum(1 + _legend_entry(c).count("\n") for c in curves))
+    )
     # Curves often coincide, and dashes let the one beneath show through.
     lines = [
         axes.plot(curve.t, curve.error, linestyle=dashes, marker="o" * (len(curve.t) == 1))[0]
@@ -54,7 +61,7 @@ def curves_figure(
     ]
     if not any(curve.error.any() for curve in curves):
         axes.set(xlim=(0.1, 100), ylim=(0.01, 1))
-    axes.set(xscale="log", yscale="log", title=plain(title))
+    axes.set(xscale="log", yscale="log", title=plain(textwrap.fill(title, _TITLE_WIDTH)))
     axes.set(xlabel=quantities.time, ylabel=quantities.loss)
     for axis in (axes.xaxis, axes.yaxis):
         low, high = axis.get_view_interval()
@@ -62,14 +69,19 @@ def curves_figure(
         axis.set_major_formatter(StrMethodFormatter("{x:g}"))
         axis.set_minor_formatter(NullFormatter())
     axes.grid(alpha=0.25)
-    labels = [plain(shortened(curve.label, _LABEL_WIDTH)) for curve in curves]
+    labels = [plain(_legend_entry(curve)) for curve in curves]
     figure.legend(lines, labels, loc="outside right upper", frameon=False, fontsize="small")
     columns = {
-        "rule": [curve.label for curve in curves for _ in curve.t],
+        "rule": [f"{c.label}, {c.note}" if c.note else c.label for c in curves for _ in c.t],
         "t": [t for curve in curves for t in curve.t.tolist()],
         "error": [error for curve in curves for error in curve.error.tolist()],
     }
     return ReportFigure("curves", title, quantities.caption, figure, columns)
+
+
+def _legend_entry(curve: Curve) -> str:
+    note = textwrap.wrap(curve.note, _LABEL_WIDTH, max_lines=3)
+    return "\n".join([shortened(curve.label, _LABEL_WIDTH), *note])
 
 
 def _ticks_in_a_decade(span: float) -> Sequence[int]:

@@ -91,29 +91,37 @@ def symbols_figure(populations: Iterable[tuple[int, Forest, np.ndarray]]) -> Rep
     return ReportFigure("symbols", "The best program's symbols", caption, figure, columns)
 
 
-def front_figure(result: Record, baseline: str | None = None) -> ReportFigure:
+def front_figure(result: Record, baseline: str | None, within: float) -> ReportFigure:
     """It shows gaps to the baseline or, where there are none, costs."""
     keys = ("size", "gap", "gap_error", "fitness", "standard_error", "program")
     columns = {key: [row[key] for row in result["front"]] for key in keys}
     figure, (axes,) = new_figure()
+    parts: dict[str, list[float]] = {}
     if baseline and None not in columns["gap"]:
         heights, errors = columns["gap"], columns["gap_error"]
+        for part in zip(*(row.get("parts", ()) for row in result["front"]), strict=True):
+            name = ", ".join(f"{key} = {value}" for key, value in part[0]["task"].items())
+            parts[name] = [figures["gap"] or 0.0 for figures in part]
+        gaps = np.array([heights, *parts.values()])
         axes.axhline(0, color=GREY, linewidth=0.5)
         axes.set_yscale("symlog", linthresh=0.01, subs=range(2, 10))
         axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
         axes.set_ylabel(f"gap to {plain(baseline)} (linear within ±1%)")
-        axes.set_ylim(min(-0.002, 1.5 * min(heights)), max(0.012, 1.5 * max(heights)))
+        axes.set_ylim(min(-0.002, 1.5 * gaps.min()), max(0.012, 1.5 * gaps.max()))
     else:
         heights, errors = [-fitness for fitness in columns["fitness"]], columns["standard_error"]
         axes.set_ylabel("cost")
-    axes.errorbar(columns["size"], heights, errors, marker="o", markersize=3, label="front")
+    bars = np.array(errors, float)
+    axes.errorbar(columns["size"], heights, bars, marker="o", markersize=3, label="front")
     short = result["front"].index(result["recommended"])
     axes.plot(columns["size"][short], heights[short], "*", markersize=13, label="recommended")
+    for name, own in parts.items():
+        axes.plot(columns["size"], own, linewidth=0.9, linestyle="dashed", label=plain(name))
     axes.set_xlabel("nodes")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     axes.legend(frameon=False)
     caption = (
         "The best rule of each size, on held-out replicas, with one standard error. The "
-        "recommended rule is the smallest within 1% of the best."
+        f"recommended rule is the smallest within {100 * within:g}% of the best."
     )
-    return ReportFigure("front", "Size against cost", caption, figure, columns)
+    return ReportFigure("front", "Size against cost", caption, figure, columns | parts)

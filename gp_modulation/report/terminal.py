@@ -37,13 +37,15 @@ def brief(value: float) -> str:
     return f"{value + 0.0:.{decimals_for(value)}f}"
 
 
-def with_error(value: float, error: float) -> str:
-    return f"{brief(value)} ± {error:.{decimals_for(value)}f}"
+def with_error(value: float, error: float | None) -> str:
+    return brief(value) if error is None else f"{brief(value)} ± {error:.{decimals_for(value)}f}"
 
 
 def gap_cell(figures: Mapping[str, Any]) -> str:
-    gap = figures.get("gap")
-    return "" if gap is None else f"{gap:+.2%} ± {figures['gap_error']:.2%}"
+    gap, error = figures.get("gap"), figures.get("gap_error")
+    if gap is None:
+        return ""
+    return f"{gap:+.2%}" if error is None else f"{gap:+.2%} ± {error:.2%}"
 
 
 def fitness_cells(figures: Mapping[str, Any]) -> list[str]:

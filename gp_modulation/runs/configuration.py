@@ -96,12 +96,18 @@ def split_assignment(text: str) -> tuple[str, str]:
 
 
 def override(table: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
-    """A copy of the table with the changes, whose keys are dotted or nested."""
+    """A copy of the table with the changes, whose keys are dotted or nested.
+
+    A change to a key of `[task]` takes it out of the table's `[mixture]`, which would hide it.
+    """
     merged = _lower_keys(table)
     emptied = {
         key: value for key, value in changes.items() if isinstance(value, dict) and not value
     }
-    for key, value in (flatten(_lower_keys(changes)) | emptied).items():
+    changed, mixture = flatten(_lower_keys(changes)) | emptied, merged.get("mixture")
+    if isinstance(mixture, dict):
+        merged["mixture"] = {key: mixture[key] for key in mixture if f"task.{key}" not in changed}
+    for key, value in changed.items():
         *tables, name = key.split(".")
         place = merged
         for part in tables:

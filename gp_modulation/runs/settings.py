@@ -103,6 +103,8 @@ def _explain(model: type[Section], problem: Any) -> str:
     if problem["type"] == "model_type":
         return f"{key} should be a table of keys, as in [{key}]"
     message = problem["msg"].removeprefix("Value error, ").removeprefix("Input ")
+    if message.startswith(f"{key}.") or message.startswith(f"{key} should"):  # it names its key
+        return message
     if isinstance(problem["input"], Mapping):
         return f"{key}: {message}" if key else message
     return f"{key} = {problem['input']!r:.80}: {message}"

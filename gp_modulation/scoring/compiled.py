@@ -1,7 +1,6 @@
 """The fast scorer: it compiles programs, and shares their replicas out over a team."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,18 +8,16 @@ import numpy as np
 from gp_modulation.language.compiler import compile_forest
 from gp_modulation.language.forest import Forest
 from gp_modulation.language.language import Language
-from gp_modulation.language.program import Program, expand
+from gp_modulation.language.program import Program
 from gp_modulation.parallel.team import Team
 from gp_modulation.scoring.batches import Batch, Device
+from gp_modulation.scoring.learner import LearnerScorer
 from gp_modulation.scoring.score import Score, standard_error
-from gp_modulation.scoring.sums import BLOCK, CURVE, PRODUCTS, SQUARES, TOTAL
-
-Situations = Sequence[Mapping[str, np.ndarray]]
-"""For each rule, a sample of the inputs that it is shown, by name."""
+from gp_modulation.scoring.sums import CURVE, PRODUCTS, SQUARES, TOTAL
 
 
-class CompiledScorer(ABC):
-    """A `Scorer` for any learner whose kernel runs compiled code on a `Device`."""
+class CompiledScorer(LearnerScorer):
+    """The scorer of one task, for any learner whose kernel runs compiled code on a `Device`."""
 
     def __init__(
         self,
@@ -31,23 +28,11 @@ class CompiledScorer(ABC):
         replicas: int,
         baseline: Program | None,
     ) -> None:
-        self.language, self.team, self.examples, self.replicas = language, team, examples, replicas
+        super().__init__(language, team, examples, replicas)
         self.baseline = baseline
         """The program that gaps are measured from, if there is one."""
         self.steps = 0
         self._device = device
-
-    @abstractmethod
-    def situations(self, program: Program) -> Situations:
-        """What the program's rules are shown in a few lives."""
-
-    def forest(self, programs: Iterable[Program]) -> Forest:
-        """Of the learner's own language, so the programs may come from runs with other atoms."""
-        return Forest.of(map(expand, programs), self.language)
-
-    def affordable(self, replicas: int) -> int:
-        """For analysis: so many replicas, or fewer of long lives, whose costs also vary less."""
-        return min(replicas, max(BLOCK, replicas * 100 // self.examples))
 
     def costs(self, forest: Forest, key: np.uint64, replicas: int, first: int = 0) -> np.ndarray:
         return self.sums(forest, key, replicas, first)[:, TOTAL] / replicas
@@ -66,7 +51,6 @@ class CompiledScorer(ABC):
         replicas: int,
         baseline: Program | None = None,
     ) -> list[Score]:
-        """Scores, with gaps from the paired differences to this baseline or the scorer's own."""
         baseline = baseline or self.baseline
         forest = self.forest([baseline or programs[0], *programs])
         base, *rows = self.sums(forest, key, replicas, curves=True, paired=True)
@@ -80,6 +64,10 @@ class CompiledScorer(ABC):
                 score = replace(score, gap=float(ratio - 1), gap_error=float(error))
             scores.append(score)
         return scores
+
+    def baseline_score(self, key: np.uint64, replicas: int) -> Score:
+        assert self.baseline
+        return self.scores([self.baseline], key, replicas)[0]
 
     def sums(
         self,

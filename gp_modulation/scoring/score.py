@@ -1,5 +1,6 @@
 """What a simulation says of one program."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,19 +8,10 @@ import numpy as np
 
 
 def standard_error(count: int, total: Any, squares: Any) -> Any:
-    """Of a mean, from the sum and the sum of squares. One replica shows no spread, and gives 0."""
-    return np.sqrt(np.maximum(squares - total * total / count, 0) / (count * max(count - 1, 1)))
-
-
-def agree_in_pairs(fast: np.ndarray, slow: np.ndarray, least_difference: float = 0.0) -> bool:
-    """Whether two evaluators give the same mean cost, given both costs of each replica.
-
-    Rounding can send single lives apart, so the means may differ by four standard errors of the
-    differences, and by a thousandth.
-    """
-    differences = fast - slow
-    error = standard_error(len(differences), differences.sum(), (differences**2).sum())
-    return bool(abs(differences.mean()) <= 4 * error + 1e-3 * slow.mean() + least_difference)
+    """Of a mean, from the sum and the sum of squares. One replica has no spread, and gives NaN."""
+    if count < 2:
+        return math.nan
+    return np.sqrt(np.maximum(squares - total * total / count, 0) / (count * (count - 1)))
 
 
 @dataclass(frozen=True)
@@ -27,24 +19,35 @@ class Score:
     """A rule's mean over some replicas."""
 
     fitness: float
-    """Minus its cost, which for the perceptron is Σ μ·e_g(μ)."""
+    """Minus its cost, which for the perceptron is by default Σ μ·e_g(μ)."""
     standard_error: float
+    """NaN for a single replica."""
     curve: np.ndarray
-    """The mean loss at each age: for the perceptron, e_g after μ = 1…P examples."""
+    """The mean loss at each age: for the perceptron, e_g after μ = 1…P examples. A mixture
+    has curves only in its parts."""
     replicas: int
     gap: float | None = None
     """Its cost over the baseline's on the same replicas, less 1."""
     gap_error: float | None = None
+    task: dict[str, Any] | None = None
+    """The settings of `[task]` that it was scored under."""
+    parts: tuple["Score", ...] = ()
+    """For a mixture, the score on each of its tasks."""
 
     @property
     def cost(self) -> float:
         return -self.fitness
 
     def figures(self) -> dict[str, Any]:
-        """What results and tables hold of it."""
-        return {
-            key: getattr(self, key) for key in ("fitness", "standard_error", "gap", "gap_error")
+        """What results and tables hold of it. An error that is not known is None."""
+        values = {k: getattr(self, k) for k in ("fitness", "standard_error", "gap", "gap_error")}
+        figures: dict[str, Any] = {
+            key: None if value is None or math.isnan(value) else value
+            for key, value in values.items()
         }
+        if self.parts:
+            figures["parts"] = [{"task": part.task, **part.figures()} for part in self.parts]
+        return figures
 
     def agrees_with(self, other: "Score") -> bool:
         """Whether two independent estimates lie within four combined standard errors."""

@@ -1,6 +1,7 @@
 """The scheme of Caticha and Neirotti: an elite, tournaments at a random age, fresh replicas."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from gp_modulation.language.program import Program
 from gp_modulation.numerics.jit import kernel, loop
 from gp_modulation.numerics.streams import below, bits, derive_key, open_stream, uniform
 from gp_modulation.runs.experiment import Arrays, Record
+from gp_modulation.scoring.mixture import Mixture
 from gp_modulation.scoring.scorer import Scorer
 from gp_modulation.search.grammar import Grammar
 from gp_modulation.search.listing import small_programs
@@ -30,13 +32,22 @@ class Generation:
 
     population: Population
     curves: np.ndarray
-    """The loss by program and age, which the tournaments compare."""
+    """The loss by program and age, which the tournaments compare. A mixture's parts follow
+    one another."""
 
     def record(self, generation: int) -> Record:
         return self.population.record(generation)
 
     def pack(self) -> Arrays:
         return self.population.pack() | {"curves": self.curves}
+
+
+class Losses(NamedTuple):
+    """What tournaments compare."""
+
+    curves: np.ndarray
+    starts: np.ndarray
+    """The column at which each part's life starts, and that at which the last one ends."""
 
 
 class PaperScheme:
@@ -80,7 +91,10 @@ class PaperScheme:
         offspring = Offspring.room_for(len(forest), self._grammar)
         pools, old = (elite, everyone), (forest.nodes, forest.starts)
         size, mutation = self._evolution.tournament, self._evolution.mutation
-        _breed(key, self._grammar, old, curves, pools, size, mutation, offspring)
+        parts = self._scorer.parts if isinstance(self._scorer, Mixture) else []
+        lives = np.cumsum([0, *(part.examples for part in parts[:-1])])
+        losses = Losses(curves, np.append(lives, curves.shape[1]))
+        _breed(key, self._grammar, old, losses, pools, size, mutation, offspring)
         return offspring.born(self._language)
 
     def finalists(self, last: Generation) -> list[Program]:
@@ -92,10 +106,15 @@ class PaperScheme:
 
 
 @loop
-def tournament(stream: np.ndarray, pool: np.ndarray, curves: np.ndarray, size: int) -> int:
-    """Of some programs drawn from the pool, the one with the least loss at a random age ≥ 2."""
-    ages = curves.shape[1]
-    losses = curves[:, ages - 1 - below(stream, ages - 1)]
+def tournament(stream: np.ndarray, pool: np.ndarray, compared: Losses, size: int) -> int:
+    """Of some programs drawn from the pool, the one with the least loss at a random age ≥ 2.
+
+    In a mixture it draws a part first.
+    """
+    curves, starts = compared
+    part = below(stream, len(starts) - 1) if len(starts) > 2 else 0
+    end = starts[part + 1]
+    losses = curves[:, end - 1 - below(stream, end - starts[part] - 1)]
     winner = pool[below(stream, len(pool))]
     for _ in range(size - 1):
         rival = pool[below(stream, len(pool))]
@@ -109,7 +128,7 @@ def _breed(
     key: np.uint64,
     grammar: Grammar,
     old: tuple[np.ndarray, np.ndarray],
-    curves: np.ndarray,
+    losses: Losses,
     pools: tuple[np.ndarray, np.ndarray],
     size: int,
     mutation: float,
@@ -130,7 +149,7 @@ def _breed(
             starts[slot + 1] = starts[slot] + append(out, 0, program(elite[slot]))
             slot += 1
         elif uniform(stream) < mutation:
-            parent = tournament(stream, everyone, curves, size)
+            parent = tournament(stream, everyone, losses, size)
             length = change_atom(stream, grammar, program(parent), out)
             if not is_allowed(grammar, out[:length]):
                 append(out, 0, program(parent))
@@ -138,8 +157,8 @@ def _breed(
             slot += 1
         else:
             mates = (
-                tournament(stream, elite, curves, size),
-                tournament(stream, everyone, curves, size),
+                tournament(stream, elite, losses, size),
+                tournament(stream, everyone, losses, size),
             )
             points = cut_points(stream, grammar, program(mates[0]), program(mates[1]))
             for own in range(min(2, len(everyone) - slot)):

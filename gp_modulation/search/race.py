@@ -1,7 +1,8 @@
 """Picks the few children of a generation that are worth many replicas.
 
 Each child is compared with the elite that it would replace, on the same new replicas. Only a
-fixed share goes on from each stage, so a generation's effort is bounded.
+fixed share goes on from each stage, so a generation's effort is bounded. In a mixture the first
+stage takes the parts one by one, from the cheapest up, and hopeless children never meet the rest.
 """
 
 from collections import Counter
@@ -10,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gp_modulation.language.forest import Forest
+from gp_modulation.scoring.mixture import Mixture, geometric_mean, part_key
 from gp_modulation.scoring.scorer import Scorer
 from gp_modulation.search.sizes import NODE_PRICE, above_zero, penalised, size_class
 
@@ -17,6 +19,7 @@ _SECOND_REPLICAS = 4  # times those of the first stage
 _SECOND_SHARE, _FINAL_SHARE, _FINALISTS_A_CLASS = 8, 40, 2
 _FIRST_SLACK, _SECOND_SLACK = 1.03, 1.002
 _NEUTRAL = 1e-5
+_COSTLIER_SHARE, _HOPELESS = 3, 1.1  # between the parts of a mixture
 
 
 @dataclass(frozen=True)
@@ -32,15 +35,17 @@ class Race:
     def finalists(self, children: Forest, parents: np.ndarray) -> list[int]:
         """The slots of the most promising children, given each one's parent among the elites."""
         few = self.scorer.replicas
-        elite_costs, costs = self._run(children, 0, few)
-        slots = self._first_stage(children.sizes, costs, parents, elite_costs)
-        if not len(slots):
+        slots, elite_costs, costs = self._first_look(children)
+        best = self._first_stage(children.sizes[slots], costs, parents[slots], elite_costs)
+        best = best[: 1 + len(children) // _SECOND_SHARE]
+        if not len(best):
             return []
 
+        slots, costs = slots[best], costs[best]
         survivors, further = children.take(slots), _SECOND_REPLICAS - 1
         more_elite_costs, more_costs = self._run(survivors, few, further * few)
         standing = self._standing(
-            costs[slots] + further * more_costs,
+            costs + further * more_costs,
             survivors.sizes,
             elite_costs + further * more_elite_costs,
         )
@@ -51,6 +56,31 @@ class Race:
         """The elites' costs, and the children's."""
         costs = above_zero(self.scorer.costs(self.elites + children, self.key, replicas, first))
         return costs[: len(self.elites)], costs[len(self.elites) :]
+
+    def _first_look(self, children: Forest) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The slots of the children that met the whole task, the elites' costs, and theirs."""
+        slots, few, count = np.arange(len(children)), self.scorer.replicas, len(self.elites)
+        if not isinstance(self.scorer, Mixture):
+            return slots, *self._run(children, 0, few)
+        parts = sorted(enumerate(self.scorer.parts), key=lambda pair: pair[1].effort)
+        table = np.empty((0, count + len(children)))  # by part, and by elite or child
+        for done, (place, part) in enumerate(parts):
+            if done:
+                is_costlier = part.effort > parts[done - 1][1].effort
+                most = 1 + len(children) // _COSTLIER_SHARE if is_costlier else len(children)
+                kept = self._hopeful(geometric_mean(table), children.sizes[slots], most)
+                slots, table = slots[kept], table[:, np.append(np.arange(count), count + kept)]
+            runners = self.elites + children.take(slots)
+            table = np.vstack((table, part.costs(runners, part_key(self.key, place), few)))
+        costs = geometric_mean(table)
+        return slots, costs[:count], costs[count:]
+
+    def _hopeful(self, costs: np.ndarray, sizes: np.ndarray, most: int) -> np.ndarray:
+        """The places of the children that may still win, given the elites' costs and theirs."""
+        count = len(self.elites)
+        standing = self._standing(costs[count:], sizes, costs[:count])
+        best = np.argsort(standing, kind="stable")[:most]
+        return np.sort(best[standing[best] < _HOPELESS])
 
     def _standing(
         self, costs: np.ndarray, sizes: np.ndarray, elite_costs: np.ndarray
@@ -66,7 +96,7 @@ class Race:
     def _first_stage(
         self, sizes: np.ndarray, costs: np.ndarray, parents: np.ndarray, elite_costs: np.ndarray
     ) -> np.ndarray:
-        """The slots of the best children that do something new."""
+        """The places of the promising children that do something new, from the best down."""
         standing = self._standing(costs, sizes, elite_costs)
         if len(self.elites):  # a child that behaves like its parent is of use only if it is smaller
             like_parent = abs(costs - elite_costs[parents]) <= _NEUTRAL * costs
@@ -74,7 +104,7 @@ class Race:
         by_cost = np.lexsort((sizes, costs))
         like_a_smaller_child = by_cost[1:][np.diff(costs[by_cost]) == 0]
         standing[like_a_smaller_child] = np.inf
-        best = np.argsort(standing, kind="stable")[: 1 + len(sizes) // _SECOND_SHARE]
+        best = np.argsort(standing, kind="stable")
         return best[standing[best] < _FIRST_SLACK]
 
     def _second_stage(self, sizes: np.ndarray, standing: np.ndarray) -> list[int]:

@@ -1,9 +1,9 @@
 """The settings of a search, whatever the learner."""
 
 from abc import abstractmethod
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from gp_modulation.common.errors import InputError
 from gp_modulation.language.atoms import Atom, Vector
@@ -14,6 +14,7 @@ from gp_modulation.language.program import MAX_DEPTH, MAX_NODES, Program, depth
 from gp_modulation.language.rules import read_rule
 from gp_modulation.runs.settings import MAX_STEPS, RunSettings, Section
 from gp_modulation.scoring.batches import MAX_REPLICAS
+from gp_modulation.search.mixture import Condition, checked_mixture, conditions_of
 from gp_modulation.search.sizes import NODE_PRICE
 
 
@@ -118,7 +119,7 @@ class ArchiveOptions(Section):
 
 
 class Final(Section):
-    """The replicas of the final selection."""
+    """How the best and the recommended rule are chosen at the end."""
 
     choose_replicas: int = Field(
         8192, ge=1, le=MAX_REPLICAS, description="New replicas on which the best is chosen. †"
@@ -128,6 +129,12 @@ class Final(Section):
     )
     report_replicas: int = Field(
         65536, ge=1, le=MAX_REPLICAS, description="A third set, for the reported fitness. †"
+    )
+    within: float = Field(
+        0.01,
+        ge=0,
+        le=1,
+        description="The recommended rule is the smallest within this of the best.",
     )
 
 
@@ -143,11 +150,29 @@ class SearchSettings(RunSettings):
     """A whole search. A subclass adds a learner's task, and says what its language is."""
 
     task: Section = Section()
+    mixture: dict[str, list[Any]] = Field(
+        {}, description="Keys of `[task]`, each with a list. Every combination is scored."
+    )
     language: LanguageSettings = LanguageSettings()
     evolution: Evolution = Evolution()
     archive: ArchiveOptions = ArchiveOptions()
     final: Final = Final()
     store: Store = Store()
+
+    @field_validator("mixture", mode="before")
+    @classmethod
+    def _as_lists(cls, table: Any) -> Any:
+        return checked_mixture(table)
+
+    @property
+    def conditions(self) -> list[Condition]:
+        """What sets each part of the mixture apart."""
+        return conditions_of(self.mixture)
+
+    @property
+    def parts(self) -> list[Self]:
+        """The settings of each task of the mixture on its own; without a mixture, just these."""
+        return [self]
 
     @property
     @abstractmethod

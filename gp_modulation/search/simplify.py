@@ -18,7 +18,7 @@ from gp_modulation.language.program import (
     value_of,
 )
 from gp_modulation.numerics.streams import derive_key
-from gp_modulation.scoring.compiled import CompiledScorer, Situations
+from gp_modulation.scoring.learner import LearnerScorer, Situations
 from gp_modulation.scoring.score import Score
 from gp_modulation.search.sizes import above_zero
 
@@ -48,7 +48,7 @@ class _Pruner:
     def __init__(
         self,
         program: Program,
-        scorer: CompiledScorer,
+        scorer: LearnerScorer,
         situations: Situations,
         tolerance: float,
         seed: int,
@@ -121,7 +121,7 @@ def _typical_values(tree: Program, inputs: Mapping[str, np.ndarray]) -> list[flo
 
 
 def simplify(
-    program: Program, scorer: CompiledScorer, tolerance: float = TOLERANCE, seed: int = 1
+    program: Program, scorer: LearnerScorer, tolerance: float = TOLERANCE, seed: int = 1
 ) -> Simplified:
     """The smallest form found whose held-out cost is within the tolerance, up or down."""
     forms = [tidy(program, scorer.language)]

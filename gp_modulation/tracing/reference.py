@@ -40,15 +40,6 @@ def rule_functions(program: Program, rules: Iterable[str]) -> dict[str, RuleFunc
     return dict(zip(rules, map(function, trees(program)), strict=True))
 
 
-def age_weights(objective: str, examples: int) -> np.ndarray:
-    """A life's cost is the sum of its losses, each times the weight of its age."""
-    if objective == "integrated":
-        return np.arange(1.0, examples + 1)
-    if objective == "final":
-        return np.append(np.zeros(examples - 1), 1.0)
-    return np.full(examples, 1 / examples)
-
-
 def least_loss(worst: float) -> float:
     """A loss from here up to 0 is negative only by rounding."""
     return -_ROUNDING * min(worst, 1.0)
@@ -149,14 +140,15 @@ class Reference:
         weights: np.ndarray,
         worst: float,
         halt: Halt | None = None,
+        first: int = 0,
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Each replica's cost, and the sum of their losses by age. After a halt they mean nothing."""
+        """Each replica's cost, and the sum of their losses by age. A halt leaves nonsense."""
         rules = rule_functions(program, self._trace.rules)
         costs, curve = np.zeros(replicas), np.zeros(len(weights))
         batch = max(1, _NUMBERS_AT_ONCE // max(len(self._trace.start), len(self._trace.step)))
-        for first in range(0, replicas, batch):
-            own = costs[first : first + batch]
-            lives = zip(weights, self.losses(rules, key, first, len(own)), strict=False)
+        for start in range(0, replicas, batch):
+            own = costs[start : start + batch]
+            lives = zip(weights, self.losses(rules, key, first + start, len(own)), strict=False)
             for age, (weight, raw) in enumerate(lives):
                 if halt and halt.reason:
                     return costs, curve

@@ -13,14 +13,17 @@ from gp_modulation.language.language import Language
 from gp_modulation.language.program import Program
 from gp_modulation.parallel.team import Team
 from gp_modulation.scoring.batches import Batch
-from gp_modulation.scoring.compiled import CompiledScorer, Situations
+from gp_modulation.scoring.compiled import CompiledScorer
 from gp_modulation.scoring.cores import Cores
-from gp_modulation.scoring.score import Score, agree_in_pairs
+from gp_modulation.scoring.learner import Situations
+from gp_modulation.scoring.objective import age_weights
+from gp_modulation.scoring.pairs import evaluators_agree
+from gp_modulation.scoring.score import Score
 from gp_modulation.scoring.sums import CURVE
 from gp_modulation.tracing.compiler import CompiledTrace, compile_trace
 from gp_modulation.tracing.graph import Trace
 from gp_modulation.tracing.kernel import Lives, Workspace, simulate_lives
-from gp_modulation.tracing.reference import Reference, age_weights, least_loss, rule_functions
+from gp_modulation.tracing.reference import Reference, least_loss, rule_functions
 from gp_modulation.tracing.schedule import LEARNER
 
 LARGEST_WORST = 1e20
@@ -49,12 +52,12 @@ class _TracedCores(Cores):
         self._run(code, key, batch, sums[0])
         return sums
 
-    def single_costs(self, code: Code, key: np.uint64, replicas: int) -> np.ndarray:
+    def single_costs(self, code: Code, key: np.uint64, first: int, count: int) -> np.ndarray:
         """The first program's cost in each replica."""
         lanes, sums = self._lives.lanes, np.zeros((1, CURVE))
-        batches = (Batch(np.array([0]), first, lanes) for first in range(0, replicas, lanes))
+        batches = (Batch(np.array([0]), at, lanes) for at in range(first, first + count, lanes))
         costs = [self._run(code, key, batch, sums).costs[0] for batch in batches]
-        return np.concatenate(costs)[:replicas]
+        return np.concatenate(costs)[:count]
 
 
 class TracedScorer(CompiledScorer):
@@ -100,10 +103,11 @@ class TracedScorer(CompiledScorer):
         return Reference(self._trace)
 
     def _slow_costs(
-        self, program: Program, key: np.uint64, replicas: int
+        self, program: Program, key: np.uint64, replicas: int, first: int = 0
     ) -> tuple[np.ndarray, np.ndarray]:
         weights = age_weights(self._objective, self.examples)
-        return self._reference.costs(program, key, replicas, weights, self._worst, self.team.halt)
+        halt = self.team.halt
+        return self._reference.costs(program, key, replicas, weights, self._worst, halt, first)
 
     def reference_score(self, program: Program, key: np.uint64, replicas: int) -> Score:
         """The score in float64, on the same random numbers. It is slow, and has no gap."""
@@ -111,15 +115,17 @@ class TracedScorer(CompiledScorer):
         return Score.from_sums(replicas, math.fsum(costs), math.fsum(costs * costs), curve)
 
     def confirms(self, program: Program, key: np.uint64, replicas: int) -> bool:
-        """Whether the program costs the same in float64, replica by replica."""
         code = compile_forest(self.forest([program]))
-        both = (
-            lambda: self._cores.single_costs(code, key, replicas),
-            lambda: self._slow_costs(program, key, replicas)[0],
-        )
-        fast, slow = self.team.map(lambda costs: costs(), both)
+
+        def both_costs(first: int, count: int) -> list[np.ndarray]:
+            evaluators = (
+                lambda: self._cores.single_costs(code, key, first, count),
+                lambda: self._slow_costs(program, key, count, first)[0],
+            )
+            return self.team.map(lambda costs: costs(), evaluators)
+
         rounding = -least_loss(self._worst) * age_weights(self._objective, self.examples).sum()
-        return agree_in_pairs(fast, slow, 0.1 * rounding)
+        return evaluators_agree(both_costs, replicas, 0.1 * rounding)
 
     def situations(self, program: Program) -> Situations:
         functions = rule_functions(program, self._trace.rules)

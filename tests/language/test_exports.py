@@ -14,6 +14,7 @@ from gp_modulation.language.primitives import to_function
 from gp_modulation.language.printers import spell
 from gp_modulation.perceptron.export import perceptron_module
 from gp_modulation.perceptron.language import PAPER_TERMINALS, PERCEPTRON, perceptron_rule
+from gp_modulation.perceptron.task import Task
 from gp_modulation.report.trees import lay_out, svg
 from tests.support import OPERATORS, agreement, random_programs, random_terminals
 
@@ -22,7 +23,7 @@ TREES = random_programs(200, 6, OPERATORS)
 
 def exported(program):
     namespace = {}
-    exec(perceptron_module(program), namespace)
+    exec(perceptron_module(program, "any", [Task()]), namespace)
     return namespace["modulation"]
 
 

@@ -8,7 +8,8 @@ from gp_modulation.language.operators import ADD, PAPER_OPERATORS
 from gp_modulation.numerics.jit import kernel
 from gp_modulation.perceptron.kernel import Workspace, live
 from gp_modulation.perceptron.language import perceptron_rule
-from gp_modulation.perceptron.reference import dot, lessons
+from gp_modulation.perceptron.model import dot
+from gp_modulation.perceptron.reference import lessons
 from gp_modulation.perceptron.task import Task
 from gp_modulation.perceptron.world import World
 from gp_modulation.scoring.sums import BLOCK

@@ -6,12 +6,13 @@ from gp_modulation.backprop.measures import LAST_AGE
 from gp_modulation.backprop.settings import BackpropSettings
 from gp_modulation.common.errors import InputError
 from gp_modulation.experiments.backprop.genotypes import measure_run, median_genes
-from gp_modulation.experiments.kind import EvaluateOptions, Query, ShowOptions
+from gp_modulation.experiments.kind import EvaluateOptions, Query, ShowOptions, warn_of_ignored
 from gp_modulation.experiments.registry import kind_of, settings_from
 from gp_modulation.parallel.team import Team
 from gp_modulation.report.terminal import print_json, print_table
-from gp_modulation.runs.directory import RunDirectory, holds_run
+from gp_modulation.runs.directory import RunDirectory, holds_run, holds_study
 from gp_modulation.runs.experiment import Record
+from gp_modulation.runs.settings import flatten
 
 _ON_THEIR_OWN = "evaluate backprop runs on their own: without rules, --file or --reference"
 _AGES = (1, 2, 5, 10, 15, 20, LAST_AGE)
@@ -25,6 +26,8 @@ def print_result(settings: BackpropSettings, result: Record) -> None:
 
 def _check_runs(query: Query) -> None:
     """Refuse anything but backprop runs."""
+    for study in filter(holds_study, query.rules):
+        raise InputError(f"{study} is a study of backprop; name its runs, or use gpmod report")
     runs = [RunDirectory(rule) for rule in query.rules if holds_run(rule)]
     if not runs:
         raise InputError("rules need a configuration of the modulation experiment or of a problem")
@@ -37,6 +40,15 @@ def show(query: Query, options: ShowOptions) -> None:
     _check_runs(query)
     if options.form not in (None, "python"):
         raise InputError(f"a backprop run has no {options.form} form; use --format python")
+    flags = {
+        "--simplify": options.simplify,
+        "--tolerance": options.tolerance is not None,
+        "--ancestry": options.ancestry,
+        "--recommended": query.recommended,
+        "--config": query.config,
+    }
+    given = [*filter(flags.get, flags), *(f"--set {key}" for key in query.changes)]
+    warn_of_ignored(given, "a backprop run is shown by the genes that it has stored")
     run = RunDirectory(query.rules[0])
     settings = settings_from(run.table())
     year, genes = median_genes(run, query.generation)
@@ -52,6 +64,17 @@ def evaluate(query: Query, options: EvaluateOptions, team: Team) -> None:
     _check_runs(query)
     if options.reference:
         raise InputError(_ON_THEIR_OWN)
+    if options.varied:
+        raise InputError("--vary is for rules; for a backprop run, use --set once for each value")
+    flags = {
+        "--plot": options.plot,
+        "--transfer": options.transfer,
+        "--recommended": query.recommended,
+    }
+    warn_of_ignored(filter(flags.get, flags), "a backprop run has no rule; gpmod report draws it")
+    warn_of_ignored(
+        filter(_only_steers_evolution, flatten(query.changes)), "nothing is evolved here"
+    )
     found = [
         (rule, *measure_run(RunDirectory(rule), team, query.changes, query.config))
         for rule in query.rules
@@ -64,6 +87,10 @@ def evaluate(query: Query, options: EvaluateOptions, team: Team) -> None:
             print()
         print(f"{rule}, year {result['year']:,}: {settings.condition}")
         _print_measures(settings, result)
+
+
+def _only_steers_evolution(key: str) -> bool:
+    return key.startswith(("evolution.", "checkpoint."))
 
 
 def _print_genes(settings: BackpropSettings, year: int, genes: dict[str, float]) -> None:

@@ -1,10 +1,13 @@
 """The perceptron's learning curves, as figures show them."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from gp_modulation.report.curves import CURVE_POINTS, Curve, Quantities
+from gp_modulation.scoring.score import Score
+from gp_modulation.search.mixture import condition_text
 
 if TYPE_CHECKING:
     from gp_modulation.perceptron.theory.prediction import Prediction
@@ -14,6 +17,26 @@ ERROR_AGAINST_TIME = Quantities(
     "generalisation error, $e_g$",
     "Generalisation error against age. On these axes a power law is a straight line.",
 )
+
+
+def labelled_curves(results: Mapping[str, Any], dimension: int) -> list[Curve]:
+    """Of scores and predictions. A score's curve notes what sets its task apart from the others."""
+    parts = [
+        (label, part)
+        for label, result in results.items()
+        for part in getattr(result, "parts", ()) or [result]
+    ]
+    tasks = [part.task for _, part in parts if isinstance(part, Score) and part.task]
+
+    def simulated(label: str, score: Score) -> Curve:
+        own = score.task or {}
+        apart = {key: own[key] for key in own if any(task.get(key) != own[key] for task in tasks)}
+        return Curve.simulated(label, score, own.get("dimension", dimension), condition_text(apart))
+
+    return [
+        simulated(label, part) if isinstance(part, Score) else predicted_curve(label, part)
+        for label, part in parts
+    ]
 
 
 def predicted_curve(label: str, prediction: "Prediction") -> Curve:

@@ -3,30 +3,33 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, ClassVar
 
+from gp_modulation.common.errors import InputError
 from gp_modulation.experiments.kind import EvaluateOptions, Output, Query, ShowProgress
 from gp_modulation.experiments.modulation import output
 from gp_modulation.experiments.modulation.rules import simulated_entries
 from gp_modulation.experiments.modulation.settings import ModulationSettings
+from gp_modulation.experiments.programs.cautions import BRIEF_LIFE
 from gp_modulation.experiments.programs.entries import Entry
 from gp_modulation.experiments.programs.experiment import ProgramExperiment
 from gp_modulation.experiments.programs.selection import FinalSelection
+from gp_modulation.experiments.programs.validity import LONGER_LIVES, Trial
 from gp_modulation.language.program import Program
-from gp_modulation.numerics.streams import derive_key
 from gp_modulation.parallel.team import Team
-from gp_modulation.perceptron.bound import bound_name, means_bound, optimal_rule
+from gp_modulation.perceptron.analysis.transfer import longer_lives, other_dimension
+from gp_modulation.perceptron.bound import means_bound
 from gp_modulation.perceptron.evaluator import Evaluator
 from gp_modulation.perceptron.export import perceptron_module
 from gp_modulation.perceptron.language import perceptron_rule
+from gp_modulation.perceptron.task import Task
 from gp_modulation.runs.directory import RunDirectory
 from gp_modulation.runs.experiment import Record
 from gp_modulation.scoring.score import Score
 
 if TYPE_CHECKING:
+    from gp_modulation.report.curves import Quantities
     from gp_modulation.report.figures import Contents
 
 GOOD_GAP = 0.04
-_REFERENCE_NUMBERS = 10**8  # the check takes fewer replicas where N·P makes it slow
-_FEWEST_CHECKED = 32
 
 
 class Modulation(ProgramExperiment):
@@ -34,31 +37,21 @@ class Modulation(ProgramExperiment):
 
     Settings: ClassVar = ModulationSettings
     engine: ClassVar[int] = 1
+    noun: ClassVar[str] = "rule"
 
     @classmethod
-    def scorer(cls, settings: ModulationSettings, team: Team, held_out: bool = False) -> Evaluator:
+    def task_scorer(cls, settings: ModulationSettings, team: Team, held_out: bool) -> Evaluator:
         return Evaluator(settings.task, team)
 
-    def confirms(self, program: Program) -> bool:
-        from gp_modulation.perceptron.reference import reference_score  # DEAP is slow to import
-
-        task, final, team = self._settings.task, self._settings.final, self._scorer.team
-        affordable = max(_FEWEST_CHECKED, _REFERENCE_NUMBERS // (task.dimension * task.examples))
-        replicas = min(final.check_replicas, affordable)
-        choose, check = (derive_key(self._settings.seed, use) for use in ("choose", "check"))
-        (fast,) = self._scorer.scores([program], choose, final.choose_replicas)
-        (slow,) = team.map(
-            lambda rule: reference_score(rule, task, replicas, int(check), team.halt), [program]
-        )
-        return fast.agrees_with(slow)
-
     def compare(self, result: Record, selection: FinalSelection) -> Record:
-        task = self._settings.task
-        hebb, bound = selection.held_out([perceptron_rule("hebb"), optimal_rule(task)])
+        (hebb,), bound = (
+            selection.held_out([perceptron_rule("hebb")]),
+            selection.held_out_baseline(),
+        )
         return {
             "good": -result["fitness"] <= (1 + GOOD_GAP) * bound.cost,
             "hebb": hebb.figures(),
-            "bound": {"name": bound_name(task), **bound.figures()},
+            "bound": {"name": self._settings.baseline_name, **bound.figures()},
         }
 
     @classmethod
@@ -71,29 +64,68 @@ class Modulation(ProgramExperiment):
 
     @classmethod
     def python_module(cls, program: Program, settings: ModulationSettings) -> str:
-        return perceptron_module(program)
+        return perceptron_module(program, settings.task_text, [p.task for p in settings.parts])
 
     @classmethod
     def print_result(cls, settings: ModulationSettings, result: Record) -> None:
         output.print_result(settings, result)
 
     @classmethod
-    def scores(cls, entries: Sequence[Entry], team: Team) -> list[Score]:
-        from gp_modulation.experiments.modulation.evaluation import score_entries
+    def task_scores(
+        cls, entries: Sequence[Entry], team: Team, part: int, reference: bool
+    ) -> list[Score]:
+        from gp_modulation.experiments.modulation.evaluation import task_scores
 
-        return score_entries(entries, team)
+        return task_scores(entries, team, part, reference)
 
     @classmethod
-    def evaluate(cls, query: Query, options: EvaluateOptions, team: Team) -> None:
-        from gp_modulation.experiments.modulation.evaluation import evaluate
+    def brief_scorer(cls, settings: ModulationSettings) -> Evaluator:
+        examples = min(settings.task.examples, BRIEF_LIFE)
+        return Evaluator(settings.task.model_copy(update={"examples": examples}), Team(1))
 
-        evaluate(cls.entries(query), options, team)
+    @classmethod
+    def trials(cls, settings: ModulationSettings, team: Team) -> list[Trial]:
+        own = settings.task
+        tasks = [own, *longer_lives(own, LONGER_LIVES), *other_dimension(own)]
+        return [
+            Trial(
+                {"dimension": task.dimension, "examples": task.examples}
+                if task.dimension != own.dimension
+                else {"examples": task.examples},
+                Evaluator(task, team),
+            )
+            for task in tasks
+        ]
+
+    @classmethod
+    def tabulated_ages(cls, task: Task) -> dict[str, int]:
+        ages = [age for age in (task.dimension, 5 * task.dimension) if age < task.examples]
+        return {f"e_g({age})": age for age in (*ages, task.examples)}
+
+    @classmethod
+    def quantities(cls) -> "Quantities":
+        from gp_modulation.experiments.modulation.curves import ERROR_AGAINST_TIME
+
+        return ERROR_AGAINST_TIME
+
+    @classmethod
+    def examples_a_unit(cls, task: Task) -> int:
+        return task.dimension
+
+    @classmethod
+    def transfer(cls, query: Query, options: EvaluateOptions, team: Team) -> None:
+        from gp_modulation.experiments.modulation.evaluation import print_transfer
+
+        entries = cls.entries(query)
+        if options.plot or options.reference or not all(entry.program for entry in entries):
+            raise InputError("--transfer takes programs only, and neither --plot nor --reference")
+        print_transfer(entries, cls.scores(entries, team), options.as_json, team)
 
     @classmethod
     def traits(cls, query: Query, output: Output, team: Team) -> None:
         from gp_modulation.experiments.modulation.traits import print_traits
 
-        print_traits(cls.entries(query), output, team)
+        print_traits(query, output, team)
 
     @classmethod
     def run_page(cls, run: RunDirectory, team: Team) -> "Contents":

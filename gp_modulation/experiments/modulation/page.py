@@ -8,11 +8,15 @@ import numpy as np
 from matplotlib.ticker import PercentFormatter
 
 from gp_modulation.experiments.modulation import rule_figures
+from gp_modulation.experiments.modulation.curves import ERROR_AGAINST_TIME
 from gp_modulation.experiments.modulation.experiment import GOOD_GAP
 from gp_modulation.experiments.modulation.invasions import invasions_figure
+from gp_modulation.experiments.modulation.settings import describe_task
 from gp_modulation.experiments.programs.entries import EVALUATION_REPLICAS
+from gp_modulation.experiments.programs.parts import curve_figures, parts_tables
 from gp_modulation.experiments.programs.slider import slider_data
 from gp_modulation.experiments.programs.stored import StoredRun
+from gp_modulation.experiments.programs.validity import verdict
 from gp_modulation.language.printers import infix
 from gp_modulation.language.program import rounded
 from gp_modulation.numerics.streams import derive_key
@@ -21,7 +25,7 @@ from gp_modulation.perceptron.analysis.lesions import THRESHOLD, TRAITS, lesion
 from gp_modulation.perceptron.analysis.onsets import ORDERS, Census, order
 from gp_modulation.perceptron.analysis.statistics import Proportion, surprise_leads
 from gp_modulation.perceptron.analysis.transfer import recovery
-from gp_modulation.perceptron.bound import bound_caveat, bound_name
+from gp_modulation.perceptron.evaluator import Evaluator
 from gp_modulation.report import history
 from gp_modulation.report.figures import (
     COLOURS,
@@ -49,39 +53,48 @@ def run_contents(directory: RunDirectory, team: Team) -> Contents:
     run = StoredRun(directory, team)
     if not run.history:
         return Contents()
-    best, evaluator, task = run.best(), run.scorer, run.settings.task
+    best, evaluator, task = run.best(), run.scorer, run.settings.longest_task
+    settings, baseline = run.settings, run.settings.baseline_name
     key = derive_key(run.settings.seed, "report")
     (score,) = evaluator.scores([best], key, evaluator.affordable(EVALUATION_REPLICAS))
     held_out = run.result or score.figures()
     (lesions,), short = lesion([best], evaluator, key), simplify(best, evaluator).program
     facts = [
+        ("task", settings.task_text),
         ("fitness, held out", with_error(held_out["fitness"], held_out["standard_error"])),
-        (f"gap to {bound_name(task)}", gap_cell(held_out)),
+        (f"gap to {baseline}", gap_cell(held_out)),
         ("uses", " and ".join(filter(lesions.uses, TRAITS)) or "neither surprise nor performance"),
         (f"F, {len(best)} nodes", infix(rounded(best, 4))),
         (f"simplified, {len(short)} nodes", infix(short)),
     ]
-    if caveat := bound_caveat(task):
-        facts.append(("caution", caveat))
+    facts += [("caution", caveat) for caveat in settings.caveats([held_out])]
+    if settings.mixture:
+        facts.append(("pictures of F and recovery", describe_task(task)))
     figures = [rule_figures.modulation_figure(best, task)]
     if run.result and "front" in run.result:
         recommended = run.result["recommended"]
         facts.append((f"recommended, {recommended['size']} nodes", recommended["infix"]))
-        figures.append(history.front_figure(run.result, bound_name(task)))
+        figures.append(history.front_figure(run.result, baseline, settings.final.within))
+    if line := verdict(run.result or {}):
+        facts.append(("beyond its training", line))
     facts += [("where", text) for text in run.settings.language.define]
     if run.generations:
         populations = run.populations(thinned(run.generations, history.MOST_GENERATIONS))
         figures += [history.symbols_figure(populations), invasions_figure(census_of(run))]
     else:
         facts.append(("not shown", "Fig. 2 needs the populations, which this run did not store"))
-    bound = {bound_name(task): held_out["fitness"] / (1 + held_out["gap"])}
+    bound = {baseline: held_out["fitness"] / (1 + held_out["gap"])}
     figures.append(history.progress_figure(run.history, bound))
-    figures.append(rule_figures.learning_figure(best, evaluator, key))
+    evaluators = (Evaluator(part.task, team) for part in settings.parts)
+    curves = [rule_figures.learning_curves(best, one, key) for one in evaluators]
+    figures += curve_figures(settings, curves, ERROR_AGAINST_TIME)
     if task.units == 1:
         figures.append(rule_figures.recovery_figure(recovery(best, task, key, team)))
     title = "The best rule" if run.result else "The best rule so far"
     slider = slider_data(run, key, partial(rule_figures.modulation_portraits, task=task))
-    return Contents([Table(title, (), facts)], figures, slider)
+    return Contents(
+        [Table(title, (), facts), *parts_tables(settings, held_out, run.result)], figures, slider
+    )
 
 
 def study_contents(
@@ -128,7 +141,7 @@ def _gaps_figure(rows: dict[str, list[Record]]) -> ReportFigure:
     figure.set_figheight(min(40, 1.6 + 0.9 * len(rows)))
     for level, runs in enumerate(rows.values()):
         spread = level + np.linspace(-0.3, 0.3, len(runs) + 2)[1:-1]
-        errors = [run["gap_error"] for run in runs]
+        errors = np.array([run["gap_error"] for run in runs], float)
         gaps.errorbar(
             [r["gap"] for r in runs], spread, xerr=errors, fmt="o", ms=4, color=COLOURS[0]
         )

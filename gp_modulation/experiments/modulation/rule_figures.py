@@ -5,7 +5,6 @@ from contextlib import suppress
 import numpy as np
 
 from gp_modulation.common.errors import InputError
-from gp_modulation.experiments.modulation.curves import ERROR_AGAINST_TIME
 from gp_modulation.experiments.programs.slider import Portraits
 from gp_modulation.language.program import Program
 from gp_modulation.perceptron.analysis.situations import profile, typical_lengths
@@ -15,7 +14,7 @@ from gp_modulation.perceptron.bound import bound_name, optimal_rule
 from gp_modulation.perceptron.evaluator import Evaluator
 from gp_modulation.perceptron.language import LEARNERS, perceptron_rule
 from gp_modulation.perceptron.task import Task
-from gp_modulation.report.curves import Curve, curves_figure
+from gp_modulation.report.curves import Curve
 from gp_modulation.report.figures import COLOURS, DASHES, GREY, ReportFigure, columns_of, new_figure
 
 FIELDS = np.linspace(-3, 3, 120)
@@ -64,7 +63,7 @@ def modulation_figure(program: Program, task: Task) -> ReportFigure:
     return ReportFigure("modulation", "What the rule does", caption, figure, columns)
 
 
-def learning_figure(program: Program, evaluator: Evaluator, key: np.uint64) -> ReportFigure:
+def learning_curves(program: Program, evaluator: Evaluator, key: np.uint64) -> list[Curve]:
     task = evaluator.task
     rules = {
         "evolved": program,
@@ -78,8 +77,7 @@ def learning_figure(program: Program, evaluator: Evaluator, key: np.uint64) -> R
         with suppress(InputError):  # they are not defined in every environment
             check_task(name, task, replicas)
             scores[name] = bayes_score(name, task, replicas, int(key), evaluator.team)
-    curves = [Curve.simulated(name, score, task.dimension) for name, score in scores.items()]
-    return curves_figure(curves, ERROR_AGAINST_TIME)
+    return [Curve.simulated(name, score, task.dimension) for name, score in scores.items()]
 
 
 def recovery_figure(recovery: Recovery) -> ReportFigure:

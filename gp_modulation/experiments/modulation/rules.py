@@ -18,14 +18,15 @@ from gp_modulation.experiments.programs.entries import (
     typed_program,
 )
 from gp_modulation.experiments.programs.experiment import stored_program
-from gp_modulation.experiments.registry import kind_of, settings_from
+from gp_modulation.experiments.registry import configured_run, kind_of, settings_from
 from gp_modulation.language.parser import parse_program
 from gp_modulation.language.program import Program
-from gp_modulation.perceptron.bound import means_bound, optimal_rule
+from gp_modulation.perceptron.bound import means_bound
 from gp_modulation.perceptron.language import LEARNERS
 from gp_modulation.perceptron.theory.environment import CURVES
 from gp_modulation.runs.configuration import override, read_config
 from gp_modulation.runs.directory import RunDirectory, holds_run
+from gp_modulation.runs.settings import flatten
 
 
 def simulated_entries(query: Query) -> list[Entry]:
@@ -40,12 +41,23 @@ def theoretical_entries(query: Query) -> list[Entry]:
     return read_entries(query, _RuleReader(query, CURVES, hint).read)
 
 
+def _task_of(run: RunDirectory, definitions: bool = False) -> dict[str, Any]:
+    """The run's task, without the few replicas of its search."""
+    kept = ("experiment", "task.", "mixture.", *["language.define"] * definitions)
+    stored = flatten(run.table()).items()
+    return override({}, {k: v for k, v in stored if k.startswith(kept) and k != "task.replicas"})
+
+
 class _RuleReader:
     """Reads the rules of one query. A run brings its own task, unless a configuration is given."""
 
     def __init__(self, query: Query, names: tuple[str, ...], hint: str) -> None:
         self._query, self._names, self._hint = query, names, hint
-        self._config = read_config(query.config)[1] if query.config else None
+        self._config = None
+        if run := configured_run(query.config):
+            self._config = _task_of(run, definitions=True)
+        elif query.config:
+            self._config = read_config(query.config)[1]
         self._settings_for = cache(self._settings)
 
     def read(self, rule: Any) -> Entry:
@@ -60,7 +72,7 @@ class _RuleReader:
                 raise InputError(f"'{word}' {self._hint}")
             return Entry(word, (), settings)
         if means_bound(rule):
-            return Entry(word, optimal_rule(settings.task), settings)
+            return Entry(word, settings.bound, settings)
         try:
             program = typed_program(rule, settings.run_language)
         except InputError:
@@ -74,18 +86,17 @@ class _RuleReader:
         program, own = stored_program(run, self._query.generation, self._query.recommended)
         if not isinstance(own, ModulationSettings):
             raise InputError(f"{path} is not a run of modulation functions, so it goes on its own")
-        task = own.task.model_dump_json(exclude={"replicas"})
-        return self._entry(path, program, self._settings_for(task))
+        return self._entry(path, program, self._settings_for(json.dumps(_task_of(run))))
 
     def _entry(self, label: str, program: Program, settings: ModulationSettings) -> Entry:
-        return Entry(label, settings.task.admit(program), settings)
+        return Entry(label, settings.admit(program), settings)
 
     def _settings(self, own_task: str) -> ModulationSettings:
-        table = self._config or {"task": json.loads(own_task)}
+        table = self._config or json.loads(own_task)
         if kind_of(override(table, self._query.changes)).Settings is not ModulationSettings:
             raise InputError("these rules need a configuration of the modulation experiment")
         settings = settings_from(table, self._query.changes)
         task = settings.task
         if "replicas" not in task.model_fields_set:
-            task = task.model_copy(update={"replicas": evaluation_replicas(task)})
+            task = task.model_copy(update={"replicas": evaluation_replicas(settings)})
         return settings.model_copy(update={"task": task})

@@ -4,16 +4,40 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from gp_modulation.common.errors import InputError
 from gp_modulation.common.text import shortened
-from gp_modulation.experiments.kind import Output, Query
+from gp_modulation.experiments.kind import Output, Query, warn_of_ignored
 from gp_modulation.experiments.modulation.evaluation import refuse_gpu
 from gp_modulation.experiments.modulation.rules import theoretical_entries
+from gp_modulation.experiments.programs.cautions import (
+    warn_of_search_settings,
+    warn_of_unlike_tasks,
+)
 from gp_modulation.experiments.programs.entries import Entry
-from gp_modulation.experiments.programs.output import check_plot_first
+from gp_modulation.experiments.programs.output import check_plot_first, task_table
 from gp_modulation.parallel.team import Team
+from gp_modulation.perceptron.bound import means_bound
 from gp_modulation.perceptron.theory.environment import Environment
 from gp_modulation.perceptron.theory.prediction import TIMES, Prediction, checked_times, predict
 from gp_modulation.report.terminal import print_json, print_table
+from gp_modulation.search.mixture import condition_text
+
+_FINITE_KEYS = ("task.examples", "task.replicas", "task.inputs")
+
+
+def by_environment(entries: Sequence[Entry]) -> list[Entry]:
+    """An entry on a mixture gives way to one for each of its parts that the theory tells apart."""
+    found = []
+    for entry in entries:
+        pairs = zip(entry.settings.parts, entry.settings.conditions, strict=True)
+        distinct = {Environment.of(part.task): (part, condition) for part, condition in pairs}
+        for part, condition in distinct.values():
+            label = (
+                f"{entry.label}, {condition_text(condition)}" if len(distinct) > 1 else entry.label
+            )
+            program = part.bound if means_bound(entry.label) else entry.program
+            found.append(Entry(label, program, part))
+    return found
 
 
 def predictions(
@@ -22,8 +46,14 @@ def predictions(
     """Each entry's large-N curve, in the environment of its own task."""
     refuse_gpu(team, "theory")
     t = checked_times(TIMES if times is None else times)
+    if len(by_environment(entries)) > len(entries):
+        raise InputError("the theory takes one part of this mixture at a time: set its task's keys")
     work = [
-        (entry.program or entry.label, Environment.of(entry.settings.task)) for entry in entries
+        (
+            entry.program or entry.label.partition(",")[0],
+            Environment.of(entry.settings.longest_task),
+        )
+        for entry in entries
     ]
     for rule, environment in work:
         environment.admit(rule)
@@ -33,12 +63,22 @@ def predictions(
 
 def print_theory(query: Query, times: Sequence[float] | None, output: Output, team: Team) -> None:
     entries = theoretical_entries(query)
+    warn_of_search_settings(query)
+    unread = [key for key in _FINITE_KEYS if key in query.changes]
+    warn_of_ignored(unread, "the theory is for large N, up to the times of --t")
+    tasks = [part.task for entry in entries for part in entry.settings.parts]
+    if any(task.objective != "integrated" for task in tasks):
+        warn_of_ignored(["task.objective"], "the theory's cost is always the integrated error")
+    if len({Environment.of(entry.settings.longest_task) for entry in entries}) > 1:
+        warn_of_unlike_tasks(entries)
+    entries = by_environment(entries)
     check_plot_first(output.plot, len(entries), team)
     found = predictions(entries, times, team)
     rows = [(entry.label, prediction) for entry, prediction in zip(entries, found, strict=True)]
     _plot(output.plot, rows, team)
     if output.as_json:
-        print_json([_record(*row) for row in rows])
+        tables = ({"task": task_table(entry.settings)} for entry in entries)
+        print_json([_record(*row) | task for row, task in zip(rows, tables, strict=True)])
     else:
         _print_curves(rows)
 

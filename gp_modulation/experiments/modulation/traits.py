@@ -5,43 +5,57 @@ from pathlib import Path
 
 from gp_modulation.common.errors import InputError
 from gp_modulation.common.text import shortened
-from gp_modulation.experiments.kind import Output
+from gp_modulation.experiments.kind import Output, Query, warn_of_ignored
+from gp_modulation.experiments.modulation.experiment import Modulation
+from gp_modulation.experiments.programs.cautions import (
+    warn_of_rounding,
+    warn_of_search_settings,
+    warn_of_unlike_tasks,
+)
 from gp_modulation.experiments.programs.entries import Entry, by_task
-from gp_modulation.experiments.programs.output import check_plot_first
+from gp_modulation.experiments.programs.output import check_plot_first, task_table
 from gp_modulation.numerics.streams import derive_key
 from gp_modulation.parallel.team import Team
 from gp_modulation.perceptron.analysis.lesions import THRESHOLD, TRAITS, Lesions, lesion
 from gp_modulation.perceptron.analysis.transfer import recovery
-from gp_modulation.perceptron.evaluator import Evaluator
 from gp_modulation.report.terminal import print_json, print_table
 from gp_modulation.runs.experiment import Record
 
 _AT_ONCE = 32
 
 
-def print_traits(entries: list[Entry], output: Output, team: Team) -> None:
+def print_traits(query: Query, output: Output, team: Team) -> None:
+    entries = Modulation.entries(query)
     for entry in entries:
         if not entry.program:
             raise InputError(f"'{entry.label}' is not a program, so it cannot be lesioned")
+    warn_of_search_settings(query)
+    warn_of_ignored({"task.replicas"} & set(query.changes), "lesions choose their own replicas")
+    warn_of_unlike_tasks(entries)
+    warn_of_rounding(Modulation, entries)
     if output.plot:
         _plot_recovery(entries, output.plot, team)
     found: dict[int, Lesions] = {}
     for places in by_task(entries):
-        task, seed = entries[places[0]].settings.task_identity
-        evaluator, key = Evaluator(task, team), derive_key(seed, "traits")
+        settings = entries[places[0]].settings
+        evaluator, key = Modulation.scorer(settings, team), derive_key(settings.seed, "traits")
         for start in range(0, len(places), _AT_ONCE):
             some = places[start : start + _AT_ONCE]
             programs = [entries[place].program for place in some]
             found |= zip(some, lesion(programs, evaluator, key), strict=True)
     rows = [
         {"rule": entry.label, **{t: found[place].uses(t) for t in TRAITS}, **asdict(found[place])}
+        | {"task": task_table(entry.settings)}
         for place, entry in enumerate(entries)
     ]
     if output.as_json:
         print_json(rows)
         return
-    print_table(["rule", *TRAITS, "best fixed |J|"], map(_cells, rows))
-    print(f"\nIn brackets, how cost changes without the trait; over {THRESHOLD:+.0%} is a yes.")
+    for places in by_task(entries):
+        print(entries[places[0]].settings.task_text)
+        print_table(["rule", *TRAITS, "best fixed |J|"], (_cells(rows[place]) for place in places))
+        print()
+    print(f"In brackets, how cost changes without the trait; over {THRESHOLD:+.0%} is a yes.")
 
 
 def _cells(row: Record) -> list[str]:
@@ -57,6 +71,6 @@ def _plot_recovery(entries: list[Entry], path: Path, team: Team) -> None:
     if len(entries) > 1:
         raise InputError("--plot draws one rule")
     check_plot_first(path, 1, team)
-    task, seed = entries[0].settings.task_identity
+    task, seed = entries[0].settings.longest_task, entries[0].settings.seed
     recovered = recovery(entries[0].program, task, derive_key(seed, "recovery"), team)
     team.lead(lambda: save_picture(path, recovery_figure(recovered)))

@@ -33,10 +33,15 @@ def search_defaults(objective: Any) -> dict[str, Any]:
     return {**SEARCH_DEFAULTS, **(INTEGRATED_DEFAULTS if is_integrated else {})}
 
 
+def life_work(trace: Trace, examples: int) -> int:
+    """In instructions."""
+    step = trace.step.instructions + _INSTRUCTIONS_OF_A_RULE * len(trace.step.of_kind(RULE))
+    return trace.start.instructions + examples * step
+
+
 def affordable(replicas: int, trace: Trace, examples: int, least: int = BLOCK) -> int:
     """So many replicas of a small problem, and half as many for each doubling of a life's work."""
-    step = trace.step.instructions + _INSTRUCTIONS_OF_A_RULE * len(trace.step.of_kind(RULE))
-    work = max(_SMALL_LIFE, trace.start.instructions + examples * step)
+    work = max(_SMALL_LIFE, life_work(trace, examples))
     return min(replicas, max(least, replicas >> math.ceil(math.log2(work / _SMALL_LIFE))))
 
 

@@ -4,21 +4,23 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from gp_modulation.experiments.kind import EvaluateOptions, Output, Query, ShowProgress
-from gp_modulation.experiments.problem import evaluation, output
+from gp_modulation.experiments.kind import Output, Query, ShowProgress
+from gp_modulation.experiments.problem import evaluation
 from gp_modulation.experiments.problem.defaults import FINAL_DEFAULTS, SEARCH_DEFAULTS
 from gp_modulation.experiments.problem.export import problem_module
 from gp_modulation.experiments.problem.programs import problem_entries
 from gp_modulation.experiments.problem.scorer import ProblemScorer
-from gp_modulation.experiments.problem.settings import ProblemSettings
+from gp_modulation.experiments.problem.settings import MAX_EXAMPLES, ProblemSettings, ProblemTask
 from gp_modulation.experiments.problem.traced import SUFFIX
+from gp_modulation.experiments.programs.cautions import BRIEF_LIFE
 from gp_modulation.experiments.programs.entries import Entry
 from gp_modulation.experiments.programs.experiment import ProgramExperiment
+from gp_modulation.experiments.programs.output import print_outcome
 from gp_modulation.experiments.programs.selection import FinalSelection
+from gp_modulation.experiments.programs.validity import LONGER_LIVES, Trial
 from gp_modulation.language.language import Language
 from gp_modulation.language.printers import by_rule
 from gp_modulation.language.program import Program
-from gp_modulation.numerics.streams import derive_key
 from gp_modulation.parallel.team import Team
 from gp_modulation.runs.configuration import override
 from gp_modulation.runs.directory import RunDirectory
@@ -26,6 +28,7 @@ from gp_modulation.runs.experiment import Record
 from gp_modulation.scoring.score import Score
 
 if TYPE_CHECKING:
+    from gp_modulation.report.curves import Quantities
     from gp_modulation.report.figures import Contents
 
 GOOD_GAP = 0.01
@@ -37,6 +40,7 @@ class ProblemExperiment(ProgramExperiment):
     Settings: ClassVar = ProblemSettings
     defaults: ClassVar = {**SEARCH_DEFAULTS, **FINAL_DEFAULTS}
     engine: ClassVar[int] = 1
+    noun: ClassVar[str] = "program"
 
     @classmethod
     def configured(cls, folder: Path, table: Mapping[str, Any], changes: Mapping[str, Any]) -> Any:
@@ -48,14 +52,8 @@ class ProblemExperiment(ProgramExperiment):
         return traced_settings(folder, table, changes)
 
     @classmethod
-    def scorer(cls, settings: ProblemSettings, team: Team, held_out: bool = False) -> ProblemScorer:
+    def task_scorer(cls, settings: ProblemSettings, team: Team, held_out: bool) -> ProblemScorer:
         return ProblemScorer(settings, team, held_out)
-
-    def confirms(self, program: Program) -> bool:
-        settings, scorer = self._settings, self._scorer
-        assert isinstance(scorer, ProblemScorer)
-        key = derive_key(settings.seed, "check")
-        return scorer.confirms(program, key, settings.final.check_replicas)
 
     def compare(self, result: Record, selection: FinalSelection) -> Record:
         known = self._settings.known
@@ -85,15 +83,39 @@ class ProblemExperiment(ProgramExperiment):
 
     @classmethod
     def print_result(cls, settings: ProblemSettings, result: Record) -> None:
-        output.print_result(settings, result)
+        print_outcome(settings, result, result["known"], cls.noun)
 
     @classmethod
-    def scores(cls, entries: Sequence[Entry], team: Team) -> list[Score]:
-        return evaluation.score_entries(entries, team)
+    def task_scores(
+        cls, entries: Sequence[Entry], team: Team, part: int, reference: bool
+    ) -> list[Score]:
+        return evaluation.task_scores(entries, team, part, reference)
 
     @classmethod
-    def evaluate(cls, query: Query, options: EvaluateOptions, team: Team) -> None:
-        evaluation.evaluate(query, options, team)
+    def brief_scorer(cls, settings: ProblemSettings) -> ProblemScorer:
+        return ProblemScorer(
+            settings.with_life(min(settings.task.examples, BRIEF_LIFE)), Team(1), True
+        )
+
+    @classmethod
+    def trials(cls, settings: ProblemSettings, team: Team) -> list[Trial]:
+        lives = (factor * settings.task.examples for factor in (1, *LONGER_LIVES))
+        return [
+            Trial({"examples": examples}, ProblemScorer(settings.with_life(examples), team, True))
+            for examples in lives
+            if examples <= MAX_EXAMPLES
+        ]
+
+    @classmethod
+    def tabulated_ages(cls, task: ProblemTask) -> dict[str, int]:
+        ages = (max(1, task.examples // 10), max(1, task.examples // 2), task.examples)
+        return {f"loss({age})": age for age in ages}
+
+    @classmethod
+    def quantities(cls) -> "Quantities":
+        from gp_modulation.experiments.problem.figures import LOSS_AGAINST_AGE
+
+        return LOSS_AGAINST_AGE
 
     @classmethod
     def traits(cls, query: Query, output: Output, team: Team) -> None:

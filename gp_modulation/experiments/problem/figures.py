@@ -22,7 +22,8 @@ from gp_modulation.report.figures import (
     thinned,
 )
 from gp_modulation.runs.experiment import Record
-from gp_modulation.scoring.compiled import CompiledScorer
+from gp_modulation.scoring.learner import LearnerScorer
+from gp_modulation.scoring.mixture import Mixture
 
 LOSS_AGAINST_AGE = Quantities(
     "age, in examples", "mean loss", "The loss at each age, averaged over many lives."
@@ -32,7 +33,7 @@ _PORTRAIT_AGES, _PORTRAIT_REPLICAS = 40, 256
 _CENTRAL = (0.01, 0.99)
 
 
-def rules_figure(programs: Mapping[str, Program], scorer: CompiledScorer) -> ReportFigure | None:
+def rules_figure(programs: Mapping[str, Program], scorer: LearnerScorer) -> ReportFigure | None:
     """Each rule's value against each of its inputs, in situations that the first program meets."""
     language, first = scorer.language, next(iter(programs.values()))
     situations = dict(zip(language.rules, scorer.situations(first), strict=True))
@@ -86,8 +87,10 @@ def lesions_figure(found: Sequence[Lesion]) -> ReportFigure:
     return ReportFigure("lesions", "Which inputs matter", EXPLANATION, figure, columns)
 
 
-def loss_portraits(programs: list[Program], scorer: CompiledScorer, key: np.uint64) -> Portraits:
-    """For the slider: each program's mean loss by age."""
+def loss_portraits(programs: list[Program], scorer: LearnerScorer, key: np.uint64) -> Portraits:
+    """For the slider: each program's mean loss by age, in a mixture's longest life."""
+    if isinstance(scorer, Mixture):
+        scorer = max(scorer.parts, key=lambda part: part.examples)
     ages = np.array(thinned(range(1, scorer.examples + 1), _PORTRAIT_AGES))
     replicas = scorer.affordable(_PORTRAIT_REPLICAS)
     curves = scorer.curves(scorer.forest(programs), key, replicas)[1][:, None, ages - 1]
@@ -100,7 +103,8 @@ def costs_figure(rows: Mapping[str, list[Record]]) -> ReportFigure:
     figure.set_size_inches(8, min(40, 1.6 + 0.9 * len(rows)))
     for level, runs in enumerate(rows.values()):
         heights = level + np.linspace(-0.3, 0.3, len(runs) + 2)[1:-1]
-        costs, errors = [-r["fitness"] for r in runs], [r["standard_error"] for r in runs]
+        costs = [-run["fitness"] for run in runs]
+        errors = np.array([run["standard_error"] for run in runs], float)
         axes.errorbar(costs, heights, xerr=errors, fmt="o", markersize=4, color=COLOURS[0])
         for name, known in list(runs[0]["known"].items())[:1]:
             label = None if level else plain(name)

@@ -11,16 +11,21 @@ import numpy as np
 from gp_modulation.common.errors import InputError
 from gp_modulation.common.text import shortened
 from gp_modulation.experiments.kind import Output, Query
+from gp_modulation.experiments.problem.experiment import ProblemExperiment
 from gp_modulation.experiments.problem.programs import problem_entries
-from gp_modulation.experiments.problem.scorer import ProblemScorer
-from gp_modulation.experiments.programs.output import check_plot_first
+from gp_modulation.experiments.programs.cautions import (
+    warn_of_rounding,
+    warn_of_search_settings,
+    warn_of_unlike_tasks,
+)
+from gp_modulation.experiments.programs.output import check_plot_first, task_table
 from gp_modulation.language.atoms import Input
 from gp_modulation.language.printers import by_rule
 from gp_modulation.language.program import Program, expand, substitute
 from gp_modulation.numerics.streams import derive_key
 from gp_modulation.parallel.team import Team
 from gp_modulation.report.terminal import gap_cell, print_json, print_table
-from gp_modulation.scoring.compiled import CompiledScorer
+from gp_modulation.scoring.learner import LearnerScorer
 
 _QUANTILES = (0.02, 0.1, 0.3, 0.5, 0.7, 0.9, 0.98)
 _CHOOSING_REPLICAS, _MEASURING_REPLICAS = 512, 4096
@@ -56,7 +61,7 @@ def _stand_ins(shown: np.ndarray) -> list[float]:
     return list(dict.fromkeys([*(float(f"{value:.3g}") for value in typical), 0.0, 1.0]))
 
 
-def lesions(program: Program, scorer: CompiledScorer, seed: int) -> list[Lesion]:
+def lesions(program: Program, scorer: LearnerScorer, seed: int) -> list[Lesion]:
     """For each input of each rule. Constants are chosen on some replicas, and tried on others."""
     program, found = expand(program), []
     whole = by_rule(program, scorer.language)
@@ -85,18 +90,28 @@ def print_traits(query: Query, output: Output, team: Team) -> None:
     if output.plot and len(entries) > 1:
         raise InputError("--plot draws one program")
     check_plot_first(output.plot, 1, team)
+    warn_of_search_settings(query)
+    warn_of_unlike_tasks(entries)
+    warn_of_rounding(ProblemExperiment, entries)
     found = [
-        lesions(entry.program, ProblemScorer(entry.settings, team, True), entry.settings.seed)
+        lesions(
+            entry.program, ProblemExperiment.scorer(entry.settings, team, True), entry.settings.seed
+        )
         for entry in entries
     ]
     if plot := output.plot:
         team.lead(lambda: _plot(plot, found[0]))
     if output.as_json:
         pairs = zip(entries, found, strict=True)
-        print_json([{"rule": e.label, "lesions": list(map(asdict, own))} for e, own in pairs])
+        print_json(
+            [
+                {"rule": e.label, "task": task_table(e.settings), "lesions": list(map(asdict, own))}
+                for e, own in pairs
+            ]
+        )
         return
     for entry, own in zip(entries, found, strict=True):
-        print(shortened(entry.label, 80))
+        print(f"{shortened(entry.label, 80)}, on {entry.settings.task_text}")
         print_table(HEADINGS, (lesion.cells() for lesion in own))
         print()
     print(EXPLANATION)

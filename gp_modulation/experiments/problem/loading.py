@@ -1,12 +1,13 @@
 """From a configuration that names a problem's code to settings that hold its trace."""
 
+import io
 import math
 import sys
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, redirect_stdout
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager, redirect_stdout, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -25,8 +26,9 @@ from gp_modulation.experiments.problem.settings import (
     unknown_task_key,
 )
 from gp_modulation.experiments.problem.source import opened, source_text
-from gp_modulation.experiments.problem.traced import Description, TracedProblem
+from gp_modulation.experiments.problem.traced import Description, TracedProblem, Variant
 from gp_modulation.experiments.programs.experiment import with_runs_spelt_out
+from gp_modulation.experiments.programs.validity import LONGER_LIVES
 from gp_modulation.language.definitions import with_definitions
 from gp_modulation.language.parser import parse_program
 from gp_modulation.language.printers import definitions_in, infix, program_text
@@ -34,7 +36,9 @@ from gp_modulation.language.program import expand
 from gp_modulation.language.rules import read_rule
 from gp_modulation.runs.configuration import override
 from gp_modulation.runs.settings import flatten, validate
+from gp_modulation.search.mixture import check_keys, checked_mixture, conditions_of
 from gp_modulation.tracing.checks import checked_trace
+from gp_modulation.tracing.graph import Trace
 from gp_modulation.tracing.mistakes import Mistake, blame_user, mistake
 from gp_modulation.tracing.problem import (
     Problem,
@@ -46,32 +50,73 @@ from gp_modulation.tracing.problem import (
     with_settings,
 )
 from gp_modulation.tracing.reference import rule_functions
+from gp_modulation.tracing.tracer import traces_of
 
 _LONGEST_LIST = 1000
 
 
-@dataclass(frozen=True)
-class Configured:
-    """A user's problem with all of its settings, before it is traced."""
+class Instance(NamedTuple):
+    """A user's problem under one choice of its settings, before it is traced."""
 
     problem: Problem
     """Its table has the rows that the search sees."""
     held_out: Problem | None
     description: Description
-    settings: ProblemSettings
-    """They do not hold the problem yet."""
 
-    def traced(self) -> ProblemSettings:
+    def traced(self) -> Variant:
         language, trial = self.description.language, None
         for name in list(language.named)[:1]:
             trial = rule_functions(read_rule(name, language), language.rules)
         trace = checked_trace(self.problem, trial)
         held_out = checked_trace(self.held_out, trial) if self.held_out else None
-        source, final = source_text(type(self.problem)), self.settings.final
-        scaled = override({}, final_defaults(trace, self.problem.examples))["final"]
-        final = final.model_copy(update=scaled | final.model_dump(exclude_unset=True))
+        return Variant(self.description, trace, held_out)
+
+    def longer_lives(self, own: Variant) -> list[Variant]:
+        """Traces for trying a run's program, if the length of a life is part of the problem's step.
+
+        Where a longer life cannot be traced, as past a limit, the present one will just go on.
+        """
+        variants: list[Variant] = []
+        with suppress(InputError), redirect_stdout(io.StringIO()):
+            for examples in (factor * self.problem.examples for factor in LONGER_LIVES):
+                trace = traces_of(
+                    with_settings(self.held_out or self.problem, examples=examples)
+                ).trace
+                if _are_equal(trace, own.held_out_trace or own.trace):
+                    break
+                settings = own.description.settings | {"examples": examples}
+                description = own.description.model_copy(update={"settings": settings})
+                variants.append(Variant(description, trace, None))
+        return variants
+
+
+def _are_equal(first: Trace, second: Trace) -> bool:
+    pairs = zip(first.pack().values(), second.pack().values(), strict=True)
+    return all(a.shape == b.shape and a.tobytes() == b.tobytes() for a, b in pairs)
+
+
+@dataclass(frozen=True)
+class Configured:
+    """A user's problem with all of its settings."""
+
+    instances: list[Instance]
+    """One for each combination of the attributes that are mixed."""
+    settings: ProblemSettings
+    """They do not hold the problem yet."""
+
+    def traced(self) -> ProblemSettings:
+        variants = [instance.traced() for instance in self.instances]
+        lives = [instance.problem.examples for instance in self.instances]
+        scaled = [final_defaults(v.trace, life) for v, life in zip(variants, lives, strict=True)]
+        fewest = override({}, {key: min(one[key] for one in scaled) for key in scaled[0]})["final"]
+        final = self.settings.final
+        final = final.model_copy(update=fewest | final.model_dump(exclude_unset=True))
+        for instance, variant in list(zip(self.instances, variants, strict=True)):
+            if instance.problem.examples == max(lives):
+                variants += instance.longer_lives(variant)
+        source = source_text(type(self.instances[0].problem))
         settings = self.settings.model_copy(update={"final": final})
-        return settings.with_problem(TracedProblem.of(self.description, trace, held_out, source))
+        return settings.with_problem(TracedProblem.of(variants, source))
 
 
 def traced_settings(
@@ -94,31 +139,83 @@ def configured(
 
     with opened(users.pop("problem", None), start_of("problem")) as (given, home):
         problem_class = given if isinstance(given, type) else type(given)
-        attributes = _take_attributes(users, problem_class)
-        problem = _instance(given, attributes)
+        spellings, users_mixture = (
+            _spellings(problem_class),
+            checked_mixture(users.get("mixture", {})),
+        )
+        attributes = _take_attributes(users, spellings)
+        firsts = {name: users_mixture[k][0] for k, name in spellings.items() if k in users_mixture}
+        problem = _instance(given, attributes | firsts, users_mixture)
         check_declaration(problem)
-        settings = _validated(problem, users)
-        recorded = {name.lower(): _recorded(v) for name, v in settings_of(problem).items()}
-        held_out, name = None, table_setting(problem_class)
-        if name and getattr(problem, name) is not None:
-            key, share = f"task.{name.lower()}", settings.task.held_out
-            start = start_of(key) if name in attributes else home
-            rows, recorded[name.lower()] = read_rows(getattr(problem, name), start, key)
-            recorded["held_out"] = share
-            if share:
-                rows, kept = split_rows(rows, share)
-                held_out = with_settings(problem, **{name: kept})
-            problem = with_settings(problem, **{name: rows})
-        yield Configured(problem, held_out, _description(problem, recorded), settings)
+        settings = _validated(problem, users, [*attributes, *_changed_attributes(given)])
+        check_keys(settings.mixture, [*spellings, *ProblemTask.model_fields])
+
+        def table_folder(key: str) -> Path:
+            if key in users_mixture:
+                return start_of(f"mixture.{key}")
+            return start_of(f"task.{key}") if spellings[key] in attributes else home
+
+        mixed = {key: values for key, values in settings.mixture.items() if key in spellings}
+        instances = []
+        for condition in conditions_of(mixed):
+            part = _instance(problem, {spellings[key]: condition[key] for key in condition}, mixed)
+            instances.append(_with_table(part, table_folder, settings.task.held_out))
+        instances, recorded = _told_apart(instances, mixed)
+        mixture = settings.mixture | recorded
+        yield Configured(instances, settings.model_copy(update={"mixture": mixture}))
 
 
-def _take_attributes(users: dict[str, Any], problem_class: type[Problem]) -> dict[str, Any]:
-    """Remove the problem's own keys from `[task]`, and give them as its class spells them."""
+def _with_table(problem: Problem, folder_of: Callable[[str], Path], share: float) -> Instance:
+    """With its table read, and so large a share of the rows held out."""
+    recorded = {name.lower(): _recorded(value) for name, value in settings_of(problem).items()}
+    held_out, name = None, table_setting(type(problem))
+    if name and getattr(problem, name) is not None:
+        key = name.lower()
+        rows, recorded[key] = read_rows(getattr(problem, name), folder_of(key), f"task.{key}")
+        recorded["held_out"] = share
+        if share:
+            rows, kept = split_rows(rows, share)
+            held_out = with_settings(problem, **{name: kept})
+        problem = with_settings(problem, **{name: rows})
+    return Instance(problem, held_out, _description(problem, recorded))
+
+
+def _told_apart(
+    instances: list[Instance], mixed: Mapping[str, list[Any]]
+) -> tuple[list[Instance], dict[str, list[Any]]]:
+    """The mixture as a run records it, and the instances under those names.
+
+    A stored part is found by its recorded values. So values that would be recorded alike, as two
+    arrays of one shape are, get numbers.
+    """
+    places = conditions_of({key: list(range(len(values))) for key, values in mixed.items()})
+    recorded: dict[str, list[Any]] = {key: [] for key in mixed}
+    renamed = []
+    for instance, place in zip(instances, places, strict=True):
+        own = instance.description.settings
+        for key, names in recorded.items():
+            if place[key] == len(names):
+                name = own.get(key, "None")
+                is_taken = isinstance(name, str) and name in names
+                names.append(f"{name} #{len(names) + 1}" if is_taken else name)
+        settings = own | {key: recorded[key][place[key]] for key in mixed}
+        description = instance.description.model_copy(update={"settings": settings})
+        renamed.append(instance._replace(description=description))
+    return renamed, recorded
+
+
+def _spellings(problem_class: type[Problem]) -> dict[str, str]:
+    """The problem's own keys of `[task]`, and how its class spells each."""
     spellings: dict[str, str] = {}
     for name in setting_fields(problem_class):
         if (other := spellings.setdefault(name.lower(), name)) != name:
             cause = f"letter case does not count in settings, so {other} and {name} are one"
             raise mistake(place_of(problem_class, name), cause)
+    return spellings
+
+
+def _take_attributes(users: dict[str, Any], spellings: Mapping[str, str]) -> dict[str, Any]:
+    """Remove the problem's own keys from `[task]`, and give them as its class spells them."""
     task = users.get("task", {})
     if not isinstance(task, dict):
         raise InputError("task should be a table of keys, as in [task]")
@@ -128,7 +225,18 @@ def _take_attributes(users: dict[str, Any], problem_class: type[Problem]) -> dic
     return {name: task.pop(key) for key, name in spellings.items() if key in task}
 
 
-def _instance(given: Problem | type[Problem], attributes: dict[str, Any]) -> Problem:
+def _changed_attributes(given: Problem | type[Problem]) -> list[str]:
+    """Those in which an instance differs from its class."""
+    if isinstance(given, type):
+        return []
+    defaults = {name: default for name, (_, default) in setting_fields(type(given)).items()}
+    values = settings_of(given)
+    return [name for name in values if _recorded(values[name]) != _recorded(defaults[name])]
+
+
+def _instance(
+    given: Problem | type[Problem], attributes: dict[str, Any], mixed: Collection[str]
+) -> Problem:
     try:
         if isinstance(given, Problem):
             return with_settings(given, **attributes) if attributes else given
@@ -142,16 +250,25 @@ def _instance(given: Problem | type[Problem], attributes: dict[str, Any]) -> Pro
     except Mistake:
         raise
     except InputError as error:
-        raise InputError("\n".join(f"task.{line}" for line in str(error).splitlines())) from None
+        lines = [
+            f"{'mixture' if line.partition(' ')[0].lower() in mixed else 'task'}.{line}"
+            for line in str(error).splitlines()
+        ]
+        raise InputError("\n".join(lines)) from None
 
 
-def _validated(problem: Problem, users: Mapping[str, Any]) -> ProblemSettings:
-    """The user's settings over the problem's defaults, and those over ours."""
+def _validated(problem: Problem, users: Mapping[str, Any], fixed: list[str]) -> ProblemSettings:
+    """The user's settings over the problem's defaults, and those over ours.
+
+    An attribute that the user has fixed leaves the problem's own mixture.
+    """
     with _blaming(problem, "defaults"):
         own = override({"task": {"objective": problem.objective}}, problem.defaults)
         checked = validate(ProblemSettings, override(override({}, search_defaults(None)), own))
         for key in checked.task.model_fields_set - {"replicas", "objective", "held_out"}:
             raise InputError(f"task.{key} belongs in an annotated attribute")
+    for name in fixed:
+        own.get("mixture", {}).pop(name.lower(), None)
     chosen = override(own, users)
     chosen = override(chosen, _with_both_definitions(flatten(own), flatten(users)))
     ours = override({}, search_defaults(flatten(chosen).get("task.objective")))

@@ -5,17 +5,19 @@ from functools import partial
 
 from gp_modulation.experiments.problem import figures
 from gp_modulation.experiments.problem.lesions import lesions
-from gp_modulation.experiments.problem.output import describe_task, score_cells, score_headings
 from gp_modulation.experiments.programs.entries import EVALUATION_REPLICAS
+from gp_modulation.experiments.programs.output import score_cells, score_headings
+from gp_modulation.experiments.programs.parts import curve_figures
 from gp_modulation.experiments.programs.slider import slider_data
 from gp_modulation.experiments.programs.stored import StoredRun
+from gp_modulation.experiments.programs.validity import verdict
 from gp_modulation.language.parser import parse_program
 from gp_modulation.language.printers import equations
 from gp_modulation.language.program import rounded
 from gp_modulation.numerics.streams import derive_key
 from gp_modulation.parallel.team import Team
 from gp_modulation.report import history
-from gp_modulation.report.curves import Curve, curves_figure
+from gp_modulation.report.curves import Curve
 from gp_modulation.report.figures import Contents, Table
 from gp_modulation.report.terminal import fitness_cells
 from gp_modulation.runs.directory import RunDirectory
@@ -38,14 +40,17 @@ def run_contents(directory: RunDirectory, team: Team) -> Contents:
         held_out = run.result["known"] | {"evolved": run.result}
     baseline = list(known)[:1]
 
-    curves = list(map(Curve.simulated, shown, scores))
+    by_part = zip(*(score.parts or [score] for score in scores), strict=True)
+    curves = [list(map(Curve.simulated, shown, part)) for part in by_part]
     drawn = [
         figures.rules_figure({name: shown[name] for name in ["evolved", *baseline]}, scorer),
-        curves_figure(curves, figures.LOSS_AGAINST_AGE),
+        *curve_figures(settings, curves, figures.LOSS_AGAINST_AGE),
         figures.lesions_figure(lesions(best, scorer, settings.seed)),
     ]
     if run.result and "front" in run.result:
-        drawn.append(history.front_figure(run.result, *baseline))
+        drawn.append(
+            history.front_figure(run.result, settings.baseline_name, settings.final.within)
+        )
     levels = {name: held_out[name]["fitness"] for name in baseline}
     drawn.append(history.progress_figure(run.history, levels))
 
@@ -63,9 +68,11 @@ def _facts(run: StoredRun) -> Table:
     programs = {"best": rounded(best, 4), "simplified": simplify(best, run.scorer).program}
     if run.result and "recommended" in run.result:
         programs["recommended"] = parse_program(run.result["recommended"]["program"], run.language)
-    facts = [("problem", describe_task(run.settings))]
+    facts = [("problem", run.settings.task_text)]
     for name, program in programs.items():
         facts.append((f"{name}, {len(program)} nodes", ", ".join(equations(program, run.language))))
+    if line := verdict(run.result or {}):
+        facts.append(("beyond its training", line))
     facts += [("where", text) for text in run.settings.language.define]
     facts += run.settings.traced.description.known.items()
     return Table("The best program" if run.result else "The best program so far", (), facts)

@@ -61,7 +61,8 @@ def query_settings(query: Query, run: str | None = None) -> ProblemSettings:
         raise InputError("these programs need the configuration of a problem")
     task = settings.task
     if "replicas" not in task.model_fields_set:
-        replicas = affordable(evaluation_replicas(task), settings.traced.trace, task.examples)
+        most = evaluation_replicas(settings)
+        replicas = min(affordable(most, p.traced.trace, p.task.examples) for p in settings.parts)
         task = task.model_copy(update={"replicas": replicas})
     return settings.model_copy(update={"task": task})
 

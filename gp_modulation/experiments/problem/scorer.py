@@ -1,6 +1,6 @@
 """The scorer that a problem's settings describe."""
 
-from gp_modulation.experiments.problem.defaults import affordable
+from gp_modulation.experiments.problem.defaults import affordable, life_work
 from gp_modulation.experiments.problem.settings import ProblemSettings
 from gp_modulation.parallel.team import Team
 from gp_modulation.tracing.scorer import TracedScorer
@@ -22,6 +22,10 @@ class ProblemScorer(TracedScorer):
             worst=traced.description.worst,
             baseline=next(iter(settings.known.values()), None),
         )
+
+    @property
+    def effort(self) -> int:
+        return life_work(self.trace, self.examples)
 
     def affordable(self, replicas: int) -> int:
         """Fewer of large steps too, and not only of long lives."""

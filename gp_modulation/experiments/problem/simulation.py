@@ -14,14 +14,15 @@ from gp_modulation.tracing.simulation import Life, live
 
 
 def simulate(config: Any, rule: Any, changes: Mapping[str, Any]) -> Life:
-    """It meets the random numbers of the first replica that `evaluate` takes."""
+    """It meets the random numbers of the first replica of `evaluate`, in a mixture's first part."""
     folder, table = read_config(config)
     with configured(folder, table, changes) as found:
-        language = found.settings.language.language(found.description.language)
+        problem, held_out, description = found.instances[0]
+        language = found.settings.language.language(description.language)
         if isinstance(rule, str) and holds_run(rule):
             stored, own = stored_program(RunDirectory(rule))
             program = carried_over(stored, own.run_language, language, rule)
         else:
             program = given_program(rule, language)
         key = derive_key(found.settings.seed, "evaluate")
-        return live(found.held_out or found.problem, rule_functions(program, language.rules), key)
+        return live(held_out or problem, rule_functions(program, language.rules), key)

@@ -4,11 +4,11 @@ import hashlib
 import json
 import keyword
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 from zipfile import BadZipFile
 
 import numpy as np
@@ -67,34 +67,83 @@ def _language(
     return Language(shown, named=dict(known))
 
 
-@dataclass(frozen=True, eq=False)
-class TracedProblem:
-    """All that any command needs of a problem."""
+class Variant(NamedTuple):
+    """A problem under one choice of its settings."""
 
     description: Description
     trace: Trace
     """What the search sees."""
     held_out_trace: Trace | None
     """The same on the rows of a table that are kept from the search, if there are any."""
+
+    def pack(self) -> Arrays:
+        text = json.dumps(self.description.model_dump())
+        arrays = {_DESCRIPTION: np.frombuffer(text.encode(), np.uint8), **self.trace.pack()}
+        held_out = self.held_out_trace.pack() if self.held_out_trace else {}
+        return arrays | {_HELD_OUT + name: array for name, array in held_out.items()}
+
+    @classmethod
+    def unpack(cls, arrays: Mapping[str, np.ndarray]) -> "Variant":
+        description = Description.model_validate(json.loads(arrays[_DESCRIPTION].tobytes()))
+        rules, held_out = description.rules, _with_prefix(arrays, _HELD_OUT)
+        trace = Trace.unpack(arrays, rules)
+        return cls(description, trace, Trace.unpack(held_out, rules) if held_out else None)
+
+
+def _prefix(place: int) -> str:
+    return f"variant_{place}_" if place else ""
+
+
+@dataclass(frozen=True, eq=False)
+class TracedProblem:
+    """All that any command needs of a problem."""
+
+    variants: tuple[Variant, ...]
+    """One for each part of a mixture, and for each longer life that has a trace of its own."""
     file_name: str
     """It follows the content, so that no other problem can resume a run."""
     content: bytes
     source: str
     """For people to read. It is empty where Python cannot find it."""
+    chosen: int = 0
+    """The variant that this stands for."""
+
+    def __post_init__(self) -> None:
+        if len({variant.description.language for variant in self.variants}) > 1:
+            raise InputError("all parts of a mixture must have the same rules and known programs")
+
+    @property
+    def description(self) -> Description:
+        return self.variants[self.chosen].description
+
+    @property
+    def trace(self) -> Trace:
+        return self.variants[self.chosen].trace
+
+    @property
+    def held_out_trace(self) -> Trace | None:
+        return self.variants[self.chosen].held_out_trace
+
+    def under(self, task: Mapping[str, Any]) -> "TracedProblem | None":
+        """The first variant whose built-in settings agree with these keys of `[task]`."""
+        for place, variant in enumerate(self.variants):
+            built_in = variant.description.settings
+            if all(task.get(key, value) == value for key, value in built_in.items()):
+                return replace(self, chosen=place)
+        return None
 
     @classmethod
-    def of(
-        cls, description: Description, trace: Trace, held_out_trace: Trace | None, source: str
-    ) -> "TracedProblem":
-        text = json.dumps(description.model_dump())
-        arrays = {_DESCRIPTION: np.frombuffer(text.encode(), np.uint8), **trace.pack()}
-        if held_out_trace:
-            arrays |= {_HELD_OUT + name: array for name, array in held_out_trace.pack().items()}
+    def of(cls, variants: Sequence[Variant], source: str) -> "TracedProblem":
+        arrays = {
+            _prefix(place) + name: array
+            for place, variant in enumerate(variants)
+            for name, array in variant.pack().items()
+        }
         digest = hashlib.sha256()
         for name, array in arrays.items():  # the file's own bytes depend on the version of zlib
             digest.update(f"{name} {array.dtype.str} {array.shape}".encode() + array.tobytes())
-        file_name = f"{description.stem}-{digest.hexdigest()[:12]}{SUFFIX}"
-        return cls(description, trace, held_out_trace, file_name, encode(arrays), source)
+        file_name = f"{variants[0].description.stem}-{digest.hexdigest()[:12]}{SUFFIX}"
+        return cls(tuple(variants), file_name, encode(arrays), source)
 
     @classmethod
     def read(cls, path: Path) -> "TracedProblem":
@@ -104,10 +153,9 @@ class TracedProblem:
             raise InputError(f"cannot read the stored problem {path}: {error.strerror}") from None
         try:
             arrays = decode(content)
-            description = Description.model_validate(json.loads(arrays[_DESCRIPTION].tobytes()))
-            trace = Trace.unpack(arrays, description.rules)
-            held_out = _with_prefix(arrays, _HELD_OUT)
-            held_out_trace = Trace.unpack(held_out, description.rules) if held_out else None
+            variants = [Variant.unpack(arrays)]
+            while further := _with_prefix(arrays, _prefix(len(variants))):
+                variants.append(Variant.unpack(further))
         except InputError as error:
             raise InputError(f"{path}: {error}") from None
         except (KeyError, ValidationError, RecursionError, BadZipFile):
@@ -116,7 +164,7 @@ class TracedProblem:
             raise InputError(f"the stored problem {path} is damaged: {error}") from None
         copy = path.with_suffix(_SOURCE_SUFFIX)
         source = read_text(copy) if copy.is_file() else ""
-        return cls(description, trace, held_out_trace, path.name, content, source)
+        return cls(tuple(variants), path.name, content, source)
 
     @property
     def files(self) -> dict[str, bytes]:

@@ -10,7 +10,7 @@ from gp_modulation.experiments.kind import Query
 from gp_modulation.language.language import Language
 from gp_modulation.language.program import Program
 from gp_modulation.language.rules import read_rule, rule_lines
-from gp_modulation.runs.directory import RunDirectory, holds_run
+from gp_modulation.runs.directory import RunDirectory, holds_run, holds_study
 
 EVALUATION_REPLICAS, _EVALUATION_STEPS = 16_384, 2 * 10**8
 
@@ -26,9 +26,10 @@ class Entry:
     """Those that it is to be judged under."""
 
 
-def evaluation_replicas(task: Any) -> int:
+def evaluation_replicas(settings: Any) -> int:
     """Unless they are given, many more than a run's, but fewer of very long lives."""
-    return min(EVALUATION_REPLICAS, max(task.replicas, _EVALUATION_STEPS // task.examples))
+    examples = sum(part.task.examples for part in settings.parts)
+    return min(EVALUATION_REPLICAS, max(settings.task.replicas, _EVALUATION_STEPS // examples))
 
 
 def by_task(entries: Sequence[Entry]) -> list[list[int]]:
@@ -70,6 +71,8 @@ def typed_program(rule: str, language: Language) -> Program:
     except InputError as error:
         if os.path.isfile(rule):  # noqa: PTH113 (pathlib raises on a name that is too long)
             raise InputError(f"{rule} is a file; for a file of rules use --file") from None
+        if holds_study(rule):
+            raise InputError(f"{rule} is a study; name one of its runs, or evaluate it") from None
         if os.path.isdir(rule):  # noqa: PTH112
             raise InputError(f"{rule} is a folder, but not a run directory") from None
         if "/" in rule and not set(rule) & set(" ()*+"):

@@ -4,12 +4,21 @@ import logging
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from gp_modulation.common.errors import InputError
-from gp_modulation.experiments.kind import ExperimentKind, Query, ShowOptions
+from gp_modulation.experiments.kind import EvaluateOptions, ExperimentKind, Query, ShowOptions
+from gp_modulation.experiments.programs import evaluation
+from gp_modulation.experiments.programs.cautions import (
+    warn_of_rounding,
+    warn_of_search_replicas,
+    warn_of_search_settings,
+    warn_of_unlike_tasks,
+)
+from gp_modulation.experiments.programs.comparison import compare
 from gp_modulation.experiments.programs.entries import Entry, stored_text
 from gp_modulation.experiments.programs.selection import FinalSelection
+from gp_modulation.experiments.programs.validity import Trial, validity
 from gp_modulation.experiments.registry import kind_of, run_settings
 from gp_modulation.language.language import Language
 from gp_modulation.language.parser import parse_program
@@ -19,13 +28,17 @@ from gp_modulation.parallel.team import Team
 from gp_modulation.report.formats import written
 from gp_modulation.report.terminal import brief
 from gp_modulation.runs.configuration import override
-from gp_modulation.runs.directory import RunDirectory, holds_run
+from gp_modulation.runs.directory import RunDirectory, holds_run, holds_study
 from gp_modulation.runs.experiment import Arrays, Record, Step
 from gp_modulation.runs.settings import require_memory
-from gp_modulation.scoring.compiled import CompiledScorer
+from gp_modulation.scoring.learner import LearnerScorer
+from gp_modulation.scoring.mixture import Mixture
 from gp_modulation.scoring.score import Score
 from gp_modulation.search.archive import ArchiveScheme
 from gp_modulation.search.paper import PaperScheme
+
+if TYPE_CHECKING:
+    from gp_modulation.report.curves import Quantities
 
 _SCHEMES: dict[str, Any] = {"paper": PaperScheme, "archive": ArchiveScheme}
 
@@ -35,15 +48,17 @@ log = logging.getLogger(__name__)
 class ProgramExperiment(ExperimentKind):
     """A subclass adds the learner: its scorer, and what its results are compared with."""
 
+    noun: ClassVar[str]
+    """What a table calls a program."""
     length_key: ClassVar[str] = "evolution.generations"
     free_keys: ClassVar[tuple[str, ...]] = ("store.populations_every",)
 
     def __init__(self, settings: Any, team: Team) -> None:
         evolution = settings.evolution
+        examples = sum(part.task.examples for part in settings.parts)
         require_memory(
-            evolution.population * 32 * (settings.task.examples + evolution.max_nodes),
-            f"evolution.population = {evolution.population:,} "
-            f"with task.examples = {settings.task.examples:,}",
+            evolution.population * 32 * (examples + evolution.max_nodes),
+            f"evolution.population = {evolution.population:,} with task.examples = {examples:,}",
         )
         self.files = settings.files
         self._settings, self._scorer = settings, self.scorer(settings, team)
@@ -51,12 +66,14 @@ class ProgramExperiment(ExperimentKind):
 
     @classmethod
     @abstractmethod
-    def scorer(cls, settings: Any, team: Team, held_out: bool = False) -> CompiledScorer:
-        """The search's scorer, or the one for any data that is kept from the search."""
+    def task_scorer(cls, settings: Any, team: Team, held_out: bool) -> LearnerScorer:
+        """What `scorer` gives for settings without a mixture."""
 
-    @abstractmethod
-    def confirms(self, program: Program) -> bool:
-        """Whether the program does as well in float64."""
+    @classmethod
+    def scorer(cls, settings: Any, team: Team, held_out: bool = False) -> LearnerScorer:
+        """The search's scorer, or the one for any data that is kept from the search."""
+        parts = [cls.task_scorer(part, team, held_out) for part in settings.parts]
+        return Mixture(parts, settings.conditions) if settings.mixture else parts[0]
 
     @abstractmethod
     def compare(self, result: Record, selection: FinalSelection) -> Record:
@@ -69,8 +86,35 @@ class ProgramExperiment(ExperimentKind):
 
     @classmethod
     @abstractmethod
-    def scores(cls, entries: Sequence[Entry], team: Team) -> list[Score]:
-        """What `gpmod evaluate` finds."""
+    def task_scores(
+        cls, entries: Sequence[Entry], team: Team, part: int, reference: bool
+    ) -> list[Score]:
+        """What `gpmod evaluate` finds for entries on one task, which is this part of a mixture."""
+
+    @classmethod
+    @abstractmethod
+    def brief_scorer(cls, settings: Any) -> LearnerScorer:
+        """For a quick check in float64: one task's scorer, for the start of a long life only."""
+
+    @classmethod
+    @abstractmethod
+    def trials(cls, settings: Any, team: Team) -> list[Trial]:
+        """One task, and then those beyond it on which a run's rule is tried."""
+
+    @classmethod
+    @abstractmethod
+    def tabulated_ages(cls, task: Any) -> dict[str, int]:
+        """The ages at which a table gives the learning curve, by heading."""
+
+    @classmethod
+    @abstractmethod
+    def quantities(cls) -> "Quantities":
+        """What the axes of learning curves show."""
+
+    @classmethod
+    def examples_a_unit(cls, task: Any) -> int:
+        """Of time, on those axes."""
+        return 1
 
     @classmethod
     @abstractmethod
@@ -110,12 +154,17 @@ class ProgramExperiment(ExperimentKind):
 
     def selection(self) -> FinalSelection:
         held_out = self.scorer(self._settings, self._scorer.team, held_out=True)
-        return FinalSelection(self._settings, self._scorer, held_out, self.confirms)
+        return FinalSelection(self._settings, self._scorer, held_out)
 
     def finish(self, state: Any) -> Record:
         selection, with_front = self.selection(), self._settings.evolution.scheme == "archive"
         result = selection.result(self._scheme.finalists(state), with_front)
-        return result | self.compare(result, selection)
+        text = result["recommended"]["program"] if with_front else result["best_program"]
+        trials_of = partial(self.trials, team=self._scorer.team)
+        holds = validity(
+            parse_program(text, self._settings.run_language), self._settings, trials_of
+        )
+        return result | self.compare(result, selection) | {"validity": holds}
 
     def pack(self, state: Any) -> Arrays:
         return state.pack() if state else {}
@@ -130,7 +179,8 @@ class ProgramExperiment(ExperimentKind):
     @staticmethod
     def measures(result: Record) -> Record:
         short = {"recommended_size": result["recommended"]["size"]} if "front" in result else {}
-        return {key: result[key] for key in ("fitness", "gap", "size", "good")} | short
+        holds = {"holds": result["validity"]["holds"]} if "validity" in result else {}
+        return {key: result[key] for key in ("fitness", "gap", "size", "good")} | short | holds
 
     @classmethod
     def validated(cls, table: Mapping[str, Any]) -> Any:
@@ -141,6 +191,31 @@ class ProgramExperiment(ExperimentKind):
         """As `gpmod show --format` prints it."""
         as_python = partial(cls.python_module, settings=entry.settings)
         return written(entry.program, entry.settings.run_language, form, as_python)
+
+    @classmethod
+    def scores(cls, entries: Sequence[Entry], team: Team) -> list[Score]:
+        """What `gpmod evaluate` finds, with its warnings of unlike tasks and of rounding."""
+        warn_of_unlike_tasks(entries)
+        scores = evaluation.score_entries(cls, entries, team)
+        warn_of_rounding(cls, entries)
+        return scores
+
+    @classmethod
+    def evaluate(cls, query: Query, options: EvaluateOptions, team: Team) -> None:
+        warn_of_search_replicas(query)
+        warn_of_search_settings(query)
+        if options.varied or any(map(holds_study, query.rules)):
+            if options.transfer:
+                raise InputError("--transfer chooses its own tasks, so give no --vary or study")
+            compare(cls, query, options, team)
+        elif options.transfer:
+            cls.transfer(query, options, team)
+        else:
+            evaluation.evaluate(cls, query, options, team)
+
+    @classmethod
+    def transfer(cls, query: Query, options: EvaluateOptions, team: Team) -> None:
+        raise InputError("--transfer is for the perceptron; use --vary task.KEY=A,B")
 
     @classmethod
     def show(cls, query: Query, options: ShowOptions, team: Team) -> None:

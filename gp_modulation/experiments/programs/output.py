@@ -1,8 +1,10 @@
 """How programs and their fronts are printed."""
 
-from dataclasses import asdict
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
+from gp_modulation.experiments.programs.validity import verdict
 from gp_modulation.language.language import Language
 from gp_modulation.language.parser import parse_program
 from gp_modulation.language.printers import definitions_in, equations
@@ -11,6 +13,7 @@ from gp_modulation.parallel.team import Team
 from gp_modulation.report.terminal import fitness_cells, print_table
 from gp_modulation.runs.experiment import Record
 from gp_modulation.scoring.score import Score
+from gp_modulation.search.mixture import condition_text
 
 
 def print_program(program: Program, language: Language) -> None:
@@ -27,23 +30,59 @@ def print_best(result: Record, language: Language) -> None:
     print()
 
 
-def print_front(result: Record, language: Language) -> None:
-    """The best program of each size, where the run's scheme keeps them."""
-    if "front" not in result:
-        return
-    print(f"\nSize against cost, on {result['replicas']:,} held-out replicas")
-    short = result["recommended"]
-    rows = (
-        [row["size"], *fitness_cells(row), "recommended" if row == short else ""]
-        for row in result["front"]
+def score_headings(settings: Any) -> list[str]:
+    """The whole, and then each part of a mixture. Without a baseline there is no gap."""
+    baseline, parts = settings.baseline_name, settings.conditions if settings.mixture else []
+    return ["fitness", *[f"gap to {baseline}"] * bool(baseline), *map(condition_text, parts)]
+
+
+def score_cells(settings: Any, figures: Record) -> list[str]:
+    """A part is shown by its gap, or by its fitness where there is no baseline."""
+    has_gap = bool(settings.baseline_name)
+    parts = (fitness_cells(part)[has_gap] for part in figures.get("parts", ()))
+    return [*fitness_cells(figures)[: 1 + has_gap], *parts]
+
+
+def print_outcome(settings: Any, result: Record, rivals: Mapping[str, Record], noun: str) -> None:
+    """How a run ends: its best program beside these rivals, and its front."""
+    print_best(result, settings.run_language)
+    print(f"{settings.task_text}, {result['replicas']:,} held-out replicas")
+    rows = [("best", result), *rivals.items()]
+    print_table(
+        [noun, *score_headings(settings)], ([n, *score_cells(settings, row)] for n, row in rows)
     )
-    print_table(["nodes", "fitness", "gap", ""], rows)
-    print("\nRecommended, as the smallest within 1% of the best:\n")
-    print_program(parse_program(short["program"], language), language)
+    print_front(settings, result)
+
+
+def print_front(settings: Any, result: Record) -> None:
+    """The best program of each size, if the run's scheme keeps them, and where its rule holds."""
+    if "front" in result:
+        print(f"\nSize against cost, on {result['replicas']:,} held-out replicas")
+        short, language = result["recommended"], settings.run_language
+        rows = (
+            [row["size"], *score_cells(settings, row), "recommended" if row == short else ""]
+            for row in result["front"]
+        )
+        print_table(["nodes", *score_headings(settings), ""], rows)
+        print(
+            f"\nRecommended, as the smallest within {100 * settings.final.within:g}% of the best:\n"
+        )
+        print_program(parse_program(short["program"], language), language)
+    if line := verdict(result):
+        print(f"\n{line}")
+
+
+def task_table(settings: Any) -> Record:
+    """What a result says of its task. A key that is mixed has its list."""
+    return settings.task.model_dump(mode="json", exclude={"replicas"}) | settings.mixture
 
 
 def score_as_json(label: str, score: Score) -> Record:
-    return {"rule": label, **asdict(score), "curve": score.curve.tolist()}
+    def record(one: Score) -> Record:
+        own = {"curve": one.curve.tolist(), "replicas": one.replicas, "task": one.task}
+        return one.figures() | own | ({"parts": list(map(record, one.parts))} if one.parts else {})
+
+    return {"rule": label, **record(score)}
 
 
 def check_plot_first(path: Path | None, curves: int, team: Team) -> None:

@@ -4,16 +4,17 @@ import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from gp_modulation.language.printers import infix, lisp, program_text
 from gp_modulation.language.program import Program, depth
 from gp_modulation.numerics.streams import derive_key
 from gp_modulation.runs.experiment import Record
-from gp_modulation.scoring.compiled import CompiledScorer
+from gp_modulation.scoring.learner import LearnerScorer
 from gp_modulation.scoring.score import Score
 from gp_modulation.search.settings import SearchSettings
 from gp_modulation.search.sizes import front
 
-_NEAR = 0.01  # of the best cost, for the recommended rule
 _MOST_CHECKS = 50
 
 
@@ -22,17 +23,26 @@ class FinalSelection:
     """Turns the last generation's finalists into the run's result."""
 
     settings: SearchSettings
-    scorer: CompiledScorer
+    scorer: LearnerScorer
     """The search's own."""
-    held_out_scorer: CompiledScorer
+    held_out_scorer: LearnerScorer
     """The one for reported figures. It differs if data were kept from the search."""
-    confirms: Callable[[Program], bool]
-    """Whether float64 agrees with a score, which it does not for a rule that lives on rounding."""
+
+    def confirms(self, program: Program) -> bool:
+        """Whether float64 agrees, which it does not for a rule that lives on rounding."""
+        key = derive_key(self.settings.seed, "check")
+        return self.scorer.confirms(program, key, self.settings.final.check_replicas)
+
+    @property
+    def _reported_replicas(self) -> tuple[np.uint64, int]:
+        return derive_key(self.settings.seed, "report"), self.settings.final.report_replicas
 
     def held_out(self, programs: Sequence[Program]) -> list[Score]:
         """Scores on replicas that no choice has seen."""
-        key = derive_key(self.settings.seed, "report")
-        return self.held_out_scorer.scores(programs, key, self.settings.final.report_replicas)
+        return self.held_out_scorer.scores(programs, *self._reported_replicas)
+
+    def held_out_baseline(self) -> Score:
+        return self.held_out_scorer.baseline_score(*self._reported_replicas)
 
     def result(self, finalists: list[Program], with_front: bool) -> Record:
         finalists = list(dict.fromkeys(finalists))
@@ -69,7 +79,8 @@ class FinalSelection:
         """Chosen on one set of replicas, and reported on another."""
         honest = [program for program, cost in costs.items() if cost >= costs[best]]
         programs = [honest[i] for i in front(map(len, honest), map(costs.__getitem__, honest))]
-        near = [program for program in programs if costs[program] <= (1 + _NEAR) * costs[best]]
+        highest = (1 + self.settings.final.within) * costs[best]
+        near = [program for program in programs if costs[program] <= highest]
         short = next(program for program in near if program == near[-1] or self.confirms(program))
         rows = [
             {"size": len(program), **score.figures()}

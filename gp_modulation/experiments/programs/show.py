@@ -6,10 +6,12 @@ from dataclasses import replace
 from gp_modulation.common.errors import InputError
 from gp_modulation.common.text import shortened
 from gp_modulation.experiments.kind import Query, ShowOptions
+from gp_modulation.experiments.programs.cautions import warn_of_rounding
 from gp_modulation.experiments.programs.entries import Entry
 from gp_modulation.experiments.programs.experiment import ProgramExperiment
 from gp_modulation.experiments.programs.output import print_front, print_program
 from gp_modulation.experiments.programs.stored import StoredRun
+from gp_modulation.experiments.programs.validity import verdict
 from gp_modulation.experiments.registry import run_settings
 from gp_modulation.language.exports import LATEX_LEGEND, under_names
 from gp_modulation.language.printers import lisp, program_text, text_tree
@@ -17,7 +19,7 @@ from gp_modulation.language.program import Program, depth, rounded, trees
 from gp_modulation.parallel.team import Team
 from gp_modulation.report.terminal import brief, gap_cell, print_table
 from gp_modulation.runs.directory import RunDirectory, holds_run
-from gp_modulation.scoring.compiled import CompiledScorer
+from gp_modulation.scoring.learner import LearnerScorer
 from gp_modulation.search.simplify import TOLERANCE, simplify
 
 
@@ -26,8 +28,9 @@ def show(kind: type[ProgramExperiment], query: Query, options: ShowOptions, team
     if options.ancestry and (options.form or options.simplify):
         raise InputError("--ancestry goes with neither --format nor --simplify")
     shrink = options.simplify or options.tolerance is not None
-    if set(query.changes) - {"language.define"} and not (shrink or kind.depends_on_task(rule)):
-        raise InputError("--set and --seed apply to --simplify only")
+    reads_task = shrink or options.form == "python" or kind.depends_on_task(rule)
+    if set(query.changes) - {"language.define"} and not reads_task:
+        raise InputError("--set and --seed apply to --simplify only, and to --format python")
     (entry,) = kind.entries(query)
     if not entry.program:
         raise InputError(f"'{entry.label}' is not a program, so it has no formula")
@@ -35,25 +38,30 @@ def show(kind: type[ProgramExperiment], query: Query, options: ShowOptions, team
         _print_ancestry(StoredRun(RunDirectory(rule), team), entry.program, query.generation)
         return
     if shrink:
+        warn_of_rounding(kind, [entry])
         scorer = kind.scorer(entry.settings, team, held_out=True)
         entry = replace(entry, program=_simplified(entry, scorer, options))
+    run = RunDirectory(rule) if holds_run(rule) else None
+    result = (run.result() or {}) if run and query.generation is None else {}
     if options.form:
+        is_checked_rule = query.recommended or "recommended" not in result
+        if is_checked_rule and result.get("validity", {}).get("holds") is False:
+            print(verdict(result), file=sys.stderr)
         text = kind.written(entry, options.form)
         print(text)
         if options.form == "latex" and "^{*}" in text:
             print(LATEX_LEGEND, file=sys.stderr)
         return
-    run = RunDirectory(rule) if holds_run(rule) else None
     program, language = entry.program, (run_settings(run) if run else entry.settings).run_language
     print(f"{len(program)} nodes, depth {depth(program)}\n\n{program_text(program, language)}\n")
     print_program(program, language)
     for tree in trees(under_names(program, language)):
         print(f"\n{text_tree(tree)}")
-    if run and query.generation is None:
-        print_front(run.result() or {}, language)
+    if run:
+        print_front(run_settings(run), result)
 
 
-def _simplified(entry: Entry, scorer: CompiledScorer, options: ShowOptions) -> Program:
+def _simplified(entry: Entry, scorer: LearnerScorer, options: ShowOptions) -> Program:
     tolerance = TOLERANCE if options.tolerance is None else options.tolerance
     found = simplify(entry.program, scorer, tolerance, entry.settings.seed)
     print(

@@ -7,8 +7,8 @@ import numpy as np
 
 from gp_modulation.language.operators import ADD, DIVIDE, DOT, MULTIPLY, SCALE, SQRT
 from gp_modulation.language.program import Program, expand, substitute
-from gp_modulation.perceptron.evaluator import Evaluator
 from gp_modulation.perceptron.language import LABEL, STUDENT
+from gp_modulation.scoring.learner import LearnerScorer
 
 THRESHOLD = 0.02
 """A rule uses a trait if its cost rises by more than this without it."""
@@ -55,7 +55,7 @@ def without_performance(program: Program, length: float) -> Program:
 
 
 def _best_lengths(
-    programs: Sequence[Program], evaluator: Evaluator, key: np.uint64, effort: Effort
+    programs: Sequence[Program], evaluator: LearnerScorer, key: np.uint64, effort: Effort
 ) -> np.ndarray:
     """For each program the best point of the grid, and then of ever closer neighbours."""
 
@@ -72,7 +72,7 @@ def _best_lengths(
 
 
 def lesion(
-    programs: Sequence[Program], evaluator: Evaluator, key: np.uint64, effort: Effort = THOROUGH
+    programs: Sequence[Program], evaluator: LearnerScorer, key: np.uint64, effort: Effort = THOROUGH
 ) -> list[Lesions]:
     """Both lesions of each program, all on the same replicas."""
     sighted = [program for program in programs if STUDENT in expand(program)]

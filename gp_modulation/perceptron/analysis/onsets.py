@@ -9,8 +9,8 @@ from gp_modulation.language.operators import DOT, MULTIPLY
 from gp_modulation.language.program import Program
 from gp_modulation.numerics.streams import bits, derive_key
 from gp_modulation.perceptron.analysis.lesions import QUICK, THRESHOLD, TRAITS, Lesions, lesion
-from gp_modulation.perceptron.evaluator import Evaluator
 from gp_modulation.perceptron.language import FIELD, LABEL, STUDENT
+from gp_modulation.scoring.learner import LearnerScorer
 
 SAMPLE = 30
 SHARE = 0.5
@@ -81,7 +81,7 @@ class Census:
         self,
         generations: Sequence[int],
         load: Callable[[int], Forest],
-        evaluator: Evaluator,
+        evaluator: LearnerScorer,
         seed: int,
     ) -> None:
         self.generations, self._load = generations, load

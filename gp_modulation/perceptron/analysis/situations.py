@@ -10,7 +10,8 @@ from gp_modulation.language.forest import Forest
 from gp_modulation.language.program import Program, compute, expand
 from gp_modulation.perceptron.kernel import Workspace, simulate
 from gp_modulation.perceptron.language import PERCEPTRON
-from gp_modulation.perceptron.reference import dot, lessons, vote
+from gp_modulation.perceptron.model import dot, vote
+from gp_modulation.perceptron.reference import lessons
 from gp_modulation.perceptron.task import Task
 from gp_modulation.perceptron.world import R, T, World
 from gp_modulation.scoring.sums import BLOCK, CURVE

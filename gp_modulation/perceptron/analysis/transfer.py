@@ -1,6 +1,6 @@
 """A rule away from the task that it was made for: other sizes, lives, noise and teachers."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -29,19 +29,37 @@ def _stretched(task: Task, factor: float) -> dict[str, Any]:
     }
 
 
+def _resized(task: Task, factor: float) -> dict[str, Any]:
+    """The changes for another dimension, which keep P/N as it is."""
+    size = task.units * max(3, round(task.unit_dimension * factor))
+    return {"dimension": size} | _stretched(task, size / task.dimension)
+
+
+def _within_limits(task: Task, variations: Iterable[dict[str, Any]]) -> list[Task]:
+    tasks = []
+    for variation in variations:
+        with suppress(InputError):
+            tasks.append(validate(Task, task.model_dump() | variation))
+    return tasks
+
+
+def longer_lives(task: Task, factors: Iterable[float]) -> list[Task]:
+    return _within_limits(task, (_stretched(task, factor) for factor in factors))
+
+
+def other_dimension(task: Task) -> list[Task]:
+    """A larger one or, past the limits, a smaller one."""
+    return _within_limits(task, (_resized(task, factor) for factor in (4.5, 1 / 4.5)))[:1]
+
+
 def neighbours(task: Task) -> Iterator[Task]:
-    """The task, and tasks that differ in one respect. Another dimension keeps P/N as it is."""
-    sizes = (task.units * max(3, round(task.unit_dimension * f)) for f in (0.45, 3, 9, 90))
+    """The task, and tasks that differ in one respect."""
     variations = [
-        *({"dimension": size} | _stretched(task, size / task.dimension) for size in sizes),
+        *(_resized(task, factor) for factor in (0.45, 3, 9, 90)),
         *(_stretched(task, factor) for factor in (0.3, 3, 10)),
         *({"label_noise": noise} for noise in (0.0, 0.05, 0.1, 0.2)),
     ]
-    tasks = [task]
-    for variation in variations:
-        with suppress(InputError):  # past a limit
-            tasks.append(validate(Task, task.model_dump() | variation))
-    return iter(dict.fromkeys(tasks))
+    return iter(dict.fromkeys([task, *_within_limits(task, variations)]))
 
 
 class Recovery(NamedTuple):

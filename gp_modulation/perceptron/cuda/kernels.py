@@ -36,7 +36,7 @@ from gp_modulation.perceptron.world import (
 from gp_modulation.scoring.sums import BLOCK
 
 _draw_student, _draw_example = port(draws.draw_student), port(draws.draw_example)
-_sign = port(draws.sign)
+_sign, _weight_of = port(draws.sign), port(draws.weight_of)
 _update, _turn, _unit_error = port(learning.update), port(learning.turn), port(learning.unit_error)
 _committee_error, _or_guessing = port(learning.committee_error), port(learning.or_guessing)
 
@@ -141,7 +141,7 @@ def live(world: World, rate: float, stage: Stage, curves: bool, memory: Memory) 
         if committee:
             error = _committee_error(error, _error(second), _error(third))
         error = _or_guessing(error)
-        cost = cost + error * (stage.lived + step + 1)
+        cost = cost + error * _weight_of(world, stage.lived + step + 1)
         if curves:
             store(memory.errors, (warp * stage.ages + step) * BLOCK + lane, error)
 

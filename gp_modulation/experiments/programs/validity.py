@@ -1,0 +1,98 @@
+"""Whether a run's rule holds beyond its training: in longer lives, and wherever else its learner
+can be put. Each such task is a *trial*, and is judged against the longest life of the training.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from gp_modulation.language.program import Program
+from gp_modulation.numerics.streams import derive_key
+from gp_modulation.runs.experiment import Record
+from gp_modulation.scoring.learner import LearnerScorer
+from gp_modulation.scoring.mixture import Mixture, geometric_mean
+from gp_modulation.scoring.score import Score
+from gp_modulation.scoring.sums import BLOCK
+from gp_modulation.search.mixture import Condition
+
+LONGER_LIVES = (3, 10)
+"""Times the longest life of the training."""
+_FALLS_BEHIND, _UNLEARNS = 1.1, 1.25
+_SHARE_OF_REPORT = 4  # a trial takes this many times fewer steps than the reported fitness
+
+
+class Trial(NamedTuple):
+    """A task to try a rule on."""
+
+    condition: Condition
+    """Its length of life, and whatever else was changed."""
+    scorer: LearnerScorer
+
+
+def validity(program: Program, settings: Any, trials_of: Callable[[Any], list[Trial]]) -> Record:
+    """`trials_of` gives, for the settings of one task, that task itself and then its trials."""
+    longest = max(part.task.examples for part in settings.parts)
+    pairs = zip(settings.parts, settings.conditions, strict=True)
+    parts, conditions = zip(
+        *(pair for pair in pairs if pair[0].task.examples == longest), strict=True
+    )
+    key, most = derive_key(settings.seed, "validity"), settings.final.report_replicas
+
+    def scored(trials: Sequence[Trial]) -> Record:
+        scorer = Mixture([trial.scorer for trial in trials], conditions)
+        replicas = min(most, max(BLOCK, most * longest // (_SHARE_OF_REPORT * scorer.examples)))
+        (score,) = scorer.scores([program], key, replicas)
+        figures = {name: value for name, value in score.figures().items() if name != "parts"}
+        late = {"replicas": replicas, "late_loss": _late_loss(score)}
+        return {"task": trials[0].condition, **figures, **late}
+
+    trained, *others = map(scored, zip(*map(trials_of, parts), strict=False))
+    rows = [
+        row | {"falls_behind": _falls_behind(row, trained), "unlearns": _unlearns(row, trained)}
+        for row in others
+    ]
+    holds = not any(row["falls_behind"] or row["unlearns"] for row in rows)
+    return {"holds": holds if rows else None, "trained": trained, "trials": rows}
+
+
+def _late_loss(score: Score) -> float:
+    """The mean loss in the last tenth of a life."""
+    ends = [part.curve[len(part.curve) * 9 // 10 :].tolist() for part in score.parts]
+    return float(geometric_mean([sum(end) / len(end) for end in ends]))
+
+
+def _falls_behind(trial: Record, trained: Record) -> bool:
+    """Behind the baseline, and clearly further than it was in training."""
+    if trial["gap"] is None or trained["gap"] is None:
+        return False
+    surely = trial["gap"] - 2 * (trial["gap_error"] or 0)
+    return 1 + surely > _FALLS_BEHIND * (1 + max(0, trained["gap"]))
+
+
+def _unlearns(trial: Record, trained: Record) -> bool:
+    """A longer life on the same task should not end clearly worse."""
+    is_same_task = set(trial["task"]) == {"examples"}
+    return is_same_task and trial["late_loss"] > _UNLEARNS * trained["late_loss"]
+
+
+def verdict(result: Record) -> str | None:
+    """One line on where the run's rule holds. Results of earlier releases have none."""
+    found = result.get("validity")
+    if not (found and found["trials"]):
+        return None
+    rule, trained = f"{'recommended' if 'recommended' in result else 'best'} rule", found["trained"]
+
+    def measure(row: Record) -> str:
+        return f"{row['late_loss']:.3g}" if trained["gap"] is None else f"{row['gap'] or 0:+.1%}"
+
+    what = "its late loss" if trained["gap"] is None else "its gap"
+    course = ", ".join(f"{measure(row)} {_where(row)}" for row in [trained, *found["trials"]])
+    if found["holds"]:
+        return f"The {rule} holds beyond its training: {what} is {course}."
+    worse = next((row for row in found["trials"] if row["unlearns"]), None)
+    rise = f", and its error has risen again {_where(worse)}" if worse else ""
+    return f"Caution: the {rule} breaks down beyond its training: {what} is {course}{rise}."
+
+
+def _where(row: Record) -> str:
+    size = f"N = {row['task']['dimension']:,} with " if "dimension" in row["task"] else ""
+    return f"at {size}{row['task']['examples']:,} examples"

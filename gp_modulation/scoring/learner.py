@@ -1,0 +1,70 @@
+"""What commands and analyses ask of a learner, besides the costs that the search needs."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+
+import numpy as np
+
+from gp_modulation.language.forest import Forest
+from gp_modulation.language.language import Language
+from gp_modulation.language.program import Program, expand
+from gp_modulation.parallel.team import Team
+from gp_modulation.scoring.score import Score
+from gp_modulation.scoring.sums import BLOCK
+
+Situations = Sequence[Mapping[str, np.ndarray]]
+"""For each rule, a sample of the inputs that it is shown, by name."""
+
+
+class LearnerScorer(ABC):
+    """A `Scorer` that also gives errors and gaps, and can be checked in float64."""
+
+    steps: int
+
+    def __init__(self, language: Language, team: Team, examples: int, replicas: int) -> None:
+        self.language, self.team, self.examples, self.replicas = language, team, examples, replicas
+
+    @property
+    def effort(self) -> int:
+        """The work of one life, for comparing the tasks of one learner."""
+        return self.examples
+
+    def forest(self, programs: Iterable[Program]) -> Forest:
+        """Of the learner's own language, so the programs may come from runs with other atoms."""
+        return Forest.of(map(expand, programs), self.language)
+
+    def affordable(self, replicas: int) -> int:
+        """For analysis: so many replicas, or fewer of long lives, whose costs also vary less."""
+        return min(replicas, max(BLOCK, replicas * 100 // self.examples))
+
+    @abstractmethod
+    def costs(
+        self, forest: Forest, key: np.uint64, replicas: int, first: int = 0
+    ) -> np.ndarray: ...
+
+    @abstractmethod
+    def curves(
+        self, forest: Forest, key: np.uint64, replicas: int
+    ) -> tuple[np.ndarray, np.ndarray]: ...
+
+    @abstractmethod
+    def scores(
+        self,
+        programs: Sequence[Program],
+        key: np.uint64,
+        replicas: int,
+        baseline: Program | None = None,
+    ) -> list[Score]:
+        """Scores, with gaps from the paired differences to this baseline or the scorer's own."""
+
+    @abstractmethod
+    def baseline_score(self, key: np.uint64, replicas: int) -> Score:
+        """The score that gaps are measured from, for a scorer that has a baseline."""
+
+    @abstractmethod
+    def confirms(self, program: Program, key: np.uint64, replicas: int) -> bool:
+        """Whether the program costs the same in float64, on at least so many of the replicas."""
+
+    @abstractmethod
+    def situations(self, program: Program) -> Situations:
+        """What the program's rules are shown in a few lives."""
