@@ -99,7 +99,7 @@ def _execute_common(
             accumulator = _log(accumulator)
         else:
             store(out, 0, accumulator)
-            return np.int64(position)
+            return np.int64(position)  # type: ignore[return-value]
     store(out, 0, accumulator)
     return len(instructions)
 

@@ -147,7 +147,8 @@ class NativeModule:
 
     def machine_code(self) -> bytes:
         """An object file for the CPU that numba compiles for."""
-        module = binding.parse_assembly(str(self._module))
+        # LLVM would spend most of its time on which stores may change places, and gain nothing.
+        module = binding.parse_assembly(str(self._module).replace("store <", "store volatile <"))
         module.triple = target_cpu()[0]
         return _target_machine().emit_object(module)
 
