@@ -19,7 +19,7 @@ from gp_modulation.tracing.arrays import (
     traced,
 )
 from gp_modulation.tracing.mistakes import Misuse
-from gp_modulation.tracing.tape import codes_of
+from gp_modulation.tracing.tape import codes_of, require_room
 from gp_modulation.tracing.ufuncs import accumulate, reduce
 
 _REDUCTIONS: dict[str, np.ufunc] = {"sum": np.add, "prod": np.multiply}
@@ -216,7 +216,9 @@ def _on_terms(function: Callable[..., Any], /, *arguments: Any, **options: Any) 
         named = {name: convert(value) for name, value in options.items()}
         return np.asarray(function(*map(convert, arguments), **named))
 
-    dtype = plain_dtype(call(as_ones).dtype)
+    like = call(as_ones)
+    require_room(like.size)
+    dtype = plain_dtype(like.dtype)
     result = Traced(
         np.frompyfunc(_Term.code_of, 1, 1)(call(as_terms)), INT if dtype == BOOL else dtype
     )

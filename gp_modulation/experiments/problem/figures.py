@@ -10,7 +10,7 @@ from matplotlib.ticker import PercentFormatter
 from gp_modulation.experiments.problem.lesions import EXPLANATION, Lesion
 from gp_modulation.experiments.programs.slider import Portraits
 from gp_modulation.language.printers import by_rule
-from gp_modulation.language.program import Program, compute
+from gp_modulation.language.program import Program, compute, expand
 from gp_modulation.report.curves import Quantities
 from gp_modulation.report.figures import (
     COLOURS,
@@ -34,10 +34,16 @@ _CENTRAL = (0.01, 0.99)
 
 
 def rules_figure(programs: Mapping[str, Program], scorer: LearnerScorer) -> ReportFigure | None:
-    """Each rule's value against each of its inputs, in situations that the first program meets."""
+    """Each rule against each input that it reads, in situations that the first program meets."""
     language, first = scorer.language, next(iter(programs.values()))
     situations = dict(zip(language.rules, scorer.situations(first), strict=True))
-    pairs = [(rule, name) for rule in situations for name in situations[rule]][:_MOST_PANELS]
+    trees = [by_rule(expand(program), language) for program in programs.values()]
+    pairs = [
+        (rule, atom.name)
+        for rule, inputs in language.rules.items()
+        for atom in inputs
+        if any(atom in own[rule] for own in trees)
+    ][:_MOST_PANELS]
     if not pairs:
         return None
     abreast = min(len(pairs), 2 if len(pairs) == 4 else _PANELS_ABREAST)
@@ -47,8 +53,8 @@ def rules_figure(programs: Mapping[str, Program], scorer: LearnerScorer) -> Repo
     for axes, (rule, name) in zip(panels, pairs, strict=False):
         shown = {key: np.array(thinned(list(v), _POINTS)) for key, v in situations[rule].items()}
         x, drawn = shown[name], []
-        for (label, program), marker in zip(programs.items(), "o+", strict=False):
-            y = compute(by_rule(program, language)[rule], shown) + np.zeros_like(x)
+        for label, own, marker in zip(programs, trees, "o+", strict=False):
+            y = compute(own[rule], shown) + np.zeros_like(x)
             axes.plot(x, y, marker, markersize=3.5, alpha=0.6, label=plain(label))
             rows += [(rule, name, label, *point) for point in zip(x, y, strict=True)]
             drawn.append(y)
