@@ -1,0 +1,84 @@
+"""A mistake gets status 2, the user's file and line, and advice. Nothing is written."""
+
+from pathlib import Path
+
+import pytest
+
+from tests.problems.sources import MEAN, write
+
+LOSS = 'np.mean((w - state["truth"]) ** 2)'
+MISTAKES = [
+    ("pass", "w = w if error[0] > 0 else -w", "np.where"),
+    ("pass", "w = w * max(error[0], 0)", "np.maximum"),
+    ("pass", "w = w * math.exp(-age)", "np.exp"),
+    ("pass", "w = np.sort(w + error)", "sort cannot be traced"),
+    ("pass", "w = np.linalg.inv(np.outer(w, error))[0]", "inv cannot be traced"),
+    ("pass", "w = w + TABLE[random.integers(3)]", "gpm.array"),
+    ("pass", "w = w + [1, 2][np.argmax(error)]", "gpm.array"),
+    ("pass", "np.zeros(3)[0] = error[0]", "gpm.array"),
+    ("pass", "np.zeros(3)[:2] = error", "gpm.array"),
+    ("pass", "error = error[error > 0]", "np.where"),
+    ("pass", "w = sum(w for _ in range(age))", "cannot count a loop"),
+    ("pass", "w = w + np.random.normal()", "np.random"),
+    ("pass", "w = w + np.random.default_rng().normal()", "freeze"),
+    ("pass", "w = w + (np.random.random() > 2)", "np.random"),
+    ("pass", "self.calls += 1; w = w / self.calls", "freeze"),
+    ("pass", 'w = w + getattr(self, "old", 0); self.old = w', "belongs in the state"),
+    ("pass", "w = w + random.gamma(2)", "normal, standard_normal"),
+    ("pass", "w = w + np.ones(5)", "broadcast"),
+    ("pass", "w = w @ np.ones((3, 3))", "no matrix product"),
+    ("pass", "w = w + undefined", "NameError"),
+    ("pass", "w = = 1", "SyntaxError"),
+    ("pass", "big = np.outer(np.tile(error, 1000), np.ones(1000))", "limit of 500,000"),
+    ("pass", "big = random.normal(size=10**9)", "limit of 500,000"),
+    ("error=error", "eror=error", "did you mean 'error'"),
+    ("error=error, w=w", "error=error", "also needs its input 'w'"),
+    ("rule.move", "rule.mvoe", "did you mean 'move'"),
+    ('state | {"w": w}', '{"w": w}', "drops state['truth']"),
+    ('state | {"w": w}', 'state | {"v": w}', "adds state['v']"),
+    ('state | {"w": w}', 'state | {"w": np.append(w, 1)}', "(2,) before the step and (3,)"),
+    (f", {LOSS}", "", "the new state and a loss"),
+    (LOSS, "w**2", "one number"),
+    (LOSS, f"{LOSS} - 1", "with the first known program, the loss is -"),
+    ("np.zeros(self.size)}", "None}", "must be a number or an array"),
+    ("move = error", "move = eror", "in the known program 'average'"),
+    ('"error", "w"', '"error", "exp"', "is an operator"),
+    ("worst = 10.0", "worst = -1", "largest loss"),
+]
+
+
+def refusal(gpmod):
+    outcome = gpmod("run", "mean.py", "--out", "run")
+    assert outcome.status == 2 and "Traceback" not in outcome.err
+    assert [path.name for path in Path().iterdir()] == ["mean.py"]
+    return outcome.err
+
+
+@pytest.mark.parametrize(("old", "new", "advice"), MISTAKES)
+def test_a_mistake_is_named_at_its_line(gpmod, old, new, advice):
+    source = write(old, new)
+    line = 1 + source.count("\n", 0, MEAN.index(old))
+    message = refusal(gpmod)
+    assert f"mean.py, line {line}:" in message and advice in message
+
+
+def test_a_rule_that_is_never_called_is_named(gpmod):
+    write("rule.rate(age=age, W=w @ w)", "0.1")
+    assert "line 22: the rule rate is never called" in refusal(gpmod)
+
+
+def test_without_known_programs_the_loss_is_tried_with_every_rule_0(gpmod):
+    write("known =", "_known =", LOSS, 'w @ w - 0.5 + state["truth"][0]')
+    assert "with every rule 0" in refusal(gpmod)
+
+
+@pytest.mark.parametrize(
+    "hidden",
+    [
+        "self.calls += 1; w = w * (self.calls % 10 != 9)",
+        "total = np.zeros(2); alias = total; alias += error; w = w + total",
+    ],
+)
+def test_what_two_traces_miss_is_found_by_running_the_code(gpmod, hidden):
+    write("pass", hidden)
+    assert "but its trace gives" in refusal(gpmod)
