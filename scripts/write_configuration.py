@@ -52,13 +52,23 @@ def _lines() -> Iterator[str]:
     for name in built_in_names():
         comments = (line[2:] for line in locate(name).read_text().splitlines() if line[:1] == "#")
         yield f"| `{name}` | {next(comments)} |"
+    first_rows: list[str] = []
     for name in EXPERIMENTS:
+        rows = list(_rows(experiment_class(name)))
         yield f'\n## `experiment = "{name}"`\n'
+        if len(set(rows) & set(first_rows)) > len(rows) / 2:
+            rows = [row for row in rows if row not in first_rows]
+            yield "Its other keys are as in the first table.\n"
         yield "| Key | Default | Allowed | Meaning |\n|---|---|---|---|"
-        for key, field in fields(experiment_class(name).Settings).items():
-            if key != "experiment":
-                default = json.dumps(field.default)
-                yield f"| `{key}` | `{default}` | {_allowed(field)} | {field.description} |"
+        yield from rows
+        first_rows = first_rows or rows
+
+
+def _rows(kind: Any) -> Iterator[str]:
+    for key, field in fields(kind.Settings).items():
+        if key != "experiment":
+            default = json.dumps(kind.defaults.get(key, field.default))
+            yield f"| `{key}` | `{default}` | {_allowed(field)} | {field.description} |"
 
 
 def page() -> str:

@@ -38,8 +38,9 @@ def surface():
     yield from python_names()
     yield from command_line()
     for name in EXPERIMENTS:
-        for key, field in fields(experiment_class(name).Settings).items():
-            yield f"{name} {key} = {field.default}"
+        kind = experiment_class(name)
+        for key, field in fields(kind.Settings).items():
+            yield f"{name} {key} = {kind.defaults.get(key, field.default)}"
     yield from (f"configuration {name}" for name in built_in_names())
     yield from (f"language {atom.name}" for atom in PERCEPTRON.public_atoms)
     yield from (f"language {name}" for name in (*NAMED_RULES, "bound"))

@@ -13,7 +13,7 @@ from gp_modulation.experiments.programs.stored import StoredRun
 from gp_modulation.experiments.programs.validity import verdict
 from gp_modulation.language.parser import parse_program
 from gp_modulation.language.printers import equations
-from gp_modulation.language.program import rounded
+from gp_modulation.language.program import Program, rounded
 from gp_modulation.numerics.streams import derive_key
 from gp_modulation.parallel.team import Team
 from gp_modulation.report import history
@@ -43,7 +43,7 @@ def run_contents(directory: RunDirectory, team: Team) -> Contents:
     by_part = zip(*(score.parts or [score] for score in scores), strict=True)
     curves = [list(map(Curve.simulated, shown, part)) for part in by_part]
     drawn = [
-        figures.rules_figure({name: shown[name] for name in ["evolved", *baseline]}, scorer),
+        figures.rules_figure(_chosen(run) | {name: known[name] for name in baseline}, scorer),
         *curve_figures(settings, curves, figures.LOSS_AGAINST_AGE),
         figures.lesions_figure(lesions(best, scorer, settings.seed)),
     ]
@@ -63,11 +63,17 @@ def run_contents(directory: RunDirectory, team: Team) -> Contents:
     return Contents(tables, list(filter(None, drawn)), slider)
 
 
+def _chosen(run: StoredRun) -> dict[str, Program]:
+    """The recommended program or, where there is none, the best."""
+    if run.result and "recommended" in run.result:
+        return {"recommended": parse_program(run.result["recommended"]["program"], run.language)}
+    return {"best": rounded(run.best(), 4)}
+
+
 def _facts(run: StoredRun) -> Table:
     best = run.best()
     programs = {"best": rounded(best, 4), "simplified": simplify(best, run.scorer).program}
-    if run.result and "recommended" in run.result:
-        programs["recommended"] = parse_program(run.result["recommended"]["program"], run.language)
+    programs |= _chosen(run)
     facts = [("problem", run.settings.task_text)]
     for name, program in programs.items():
         facts.append((f"{name}, {len(program)} nodes", ", ".join(equations(program, run.language))))
