@@ -3,12 +3,16 @@ import sys
 import pytest
 
 import validation
+from tests.support import SMALL
+from validation import _studies
 from validation.__main__ import main
 
 TOPICS = {
     "sound": "def claims(work): yield 'it adds up', '4', str(work.is_dir()), True",
     "unsound": "def claims(work): yield 'it is exact', '4', '5', False",
     "broken": "def claims(work): raise KeyError",
+    "missed": "KNOWN_MISSES = {'a'}\ndef claims(work): yield 'a', '4', '5', False",
+    "stale": "KNOWN_MISSES = {'a'}\ndef claims(work): yield 'b', '4', '4', True",
 }
 
 
@@ -33,8 +37,25 @@ def test_a_named_topic_runs_alone(validate):
 
 def test_a_false_claim_or_an_error_fails_and_the_rest_still_run(validate):
     status, out = validate()
-    assert (status, out.count("FAILS")) == (1, 2)
-    assert "1 of 3 claims hold" in out
+    assert (status, out.count("FAILS")) == (1, 3)
+    assert "2 of 6 claims hold" in out
+
+
+def test_a_known_miss_is_shown_and_is_no_failure(validate):
+    status, out = validate("missed")
+    assert status == 0 and out.splitlines()[1].split() == "known a 4 5".split()
+
+
+def test_runs_are_kept_apart_by_their_code_and_their_settings(tmp_path, monkeypatch):
+    def folder(**changes):
+        settings = SMALL | {"evolution.generations": 1} | changes
+        return _studies.study(tmp_path / "work", "paper", [1], settings)[0].path
+
+    monkeypatch.setattr(_studies, "PACKAGE", tmp_path)
+    first = folder()
+    assert folder() == first != folder(task={"examples": 5})
+    (tmp_path / "kernel.py").write_text("changed")
+    assert folder() != first
 
 
 def test_an_unknown_topic_is_bad_input(validate):

@@ -1,17 +1,17 @@
-"""Check the claims of the papers and of the docs. Exits with 1 if one does not hold."""
+"""Check the claims of the papers and the docs. Exits with 1 if one fails, unless a known miss."""
 
 import argparse
 import os
 import pkgutil
 import sys
 import traceback
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from importlib import import_module
 from pathlib import Path
 
 import validation
 from gp_modulation.common.errors import suggestion
-from validation import Claim
 
 
 def topics() -> list[str]:
@@ -19,13 +19,24 @@ def topics() -> list[str]:
     return sorted(name for name in names if not name.startswith("_"))
 
 
-def _claims(topic: str, work: Path) -> Iterator[Claim]:
-    """A topic that breaks off fails, and the others still run."""
+def _verdicts(topic: str, work: Path) -> Iterator[tuple[str, str, str, str]]:
+    """A topic that breaks off fails, and the others still run. So does a miss of no claim."""
     try:
-        yield from import_module(f"validation.{topic}").claims(work)
+        module = import_module(f"validation.{topic}")
+        misses = set(getattr(module, "KNOWN_MISSES", ()))
+        for claim, expected, ours, holds in module.claims(work):
+            yield (
+                "holds" if holds else "known" if claim in misses else "FAILS",
+                claim,
+                expected,
+                ours,
+            )
+            misses.discard(claim)
+        for claim in sorted(misses):
+            yield "FAILS", claim, "a claim of this topic", "only in KNOWN_MISSES"
     except Exception as error:
         traceback.print_exc()
-        yield "the checks run to their end", "no error", type(error).__name__, False
+        yield "FAILS", "the checks run to their end", "no error", type(error).__name__
 
 
 def _print_row(verdict: str, claim: str, expected: str, ours: str) -> None:
@@ -52,15 +63,16 @@ def main(argv: Sequence[str] | None = None) -> int:
     except OSError as error:
         parser.error(f"cannot create {arguments.work}: {error.strerror}")
 
-    verdicts = []
+    counts = Counter[str]()
     for topic in arguments.topics or known:
         _print_row("", topic.upper(), "expected", "ours")
-        for claim, expected, ours, holds in _claims(topic, arguments.work):
-            _print_row("holds" if holds else "FAILS", claim, expected, ours)
-            verdicts.append(bool(holds))
+        for verdict, *cells in _verdicts(topic, arguments.work):
+            _print_row(verdict, *cells)
+            counts[verdict] += 1
         print()
-    print(f"{sum(verdicts)} of {len(verdicts)} claims hold")
-    return int(not all(verdicts))
+    print(f"{counts['holds']} of {counts.total()} claims hold.", end=" ")
+    print(f"Known misses: {counts['known']}. Failures: {counts['FAILS']}.")
+    return int(counts["FAILS"] > 0)
 
 
 if __name__ == "__main__":

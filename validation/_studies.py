@@ -1,20 +1,54 @@
-"""Runs or resumes a study under the work folder."""
+"""Runs or resumes a study, in a folder that is named after all that produces it.
 
-from collections.abc import Iterable, Mapping
+So runs made by other code, other versions of its libraries or other settings are never reused.
+"""
+
+import hashlib
+import json
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import gp_modulation
 from gp_modulation.common.errors import Failure
 from gp_modulation.experiments.jobs import plan_study
 from gp_modulation.parallel.team import Team
 from gp_modulation.runs.directory import RunDirectory
+from gp_modulation.runs.experiment import Record
+from gp_modulation.runs.study import Study
+
+PACKAGE = Path(gp_modulation.__file__).parent
+_LIBRARIES = ("numpy", "numba", "llvmlite", "scipy")
+_SHOW_ONLY = ("cli", "report")
+"""Folders of the package that no run's result depends on."""
+
+
+def fingerprint(planned: Study) -> str:
+    settings = {name: one.model_dump(mode="json") for name, one in planned.conditions.items()}
+    digest = hashlib.sha256(json.dumps([settings, *map(version, _LIBRARIES)]).encode())
+    for path in sorted(PACKAGE.rglob("*.py")):
+        if (name := path.relative_to(PACKAGE)).parts[0] not in _SHOW_ONLY:
+            digest.update(name.as_posix().encode() + path.read_bytes())
+    return digest.hexdigest()[:12]
+
+
+def conducted(
+    planned: Study, watch: Callable[[int, int, Record], None] = lambda *_: None
+) -> dict[str, list[RunDirectory]]:
+    """The finished runs of each condition."""
+    planned = replace(planned, path=planned.path / fingerprint(planned))
+    runs: dict[str, list[RunDirectory]] = {}
+    for row in planned.conduct(Team(), True, watch)["runs"]:
+        if row["state"] != "finished":
+            raise Failure(f"{row['path']} has not finished; see: gpmod status {planned.path}")
+        runs.setdefault(row["condition"], []).append(RunDirectory(planned.path / row["path"]))
+    return runs
 
 
 def study(
     path: Path, config: str, seeds: Iterable[int], changes: Mapping[str, Any] | None = None
 ) -> list[RunDirectory]:
-    planned = plan_study(config, changes or {}, {}, list(seeds), path)
-    rows = planned.conduct(Team(), True, lambda *_: None)["runs"]
-    if any(row["state"] != "finished" for row in rows):
-        raise Failure(f"not all runs in {path} have finished")
-    return [RunDirectory(path / row["path"]) for row in rows]
+    (runs,) = conducted(plan_study(config, changes or {}, {}, list(seeds), path)).values()
+    return runs

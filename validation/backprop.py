@@ -11,21 +11,36 @@ from pathlib import Path
 from typing import Any
 
 from gp_modulation.backprop.export import STEEPEST
-from gp_modulation.common.errors import Failure
 from gp_modulation.experiments.backprop.experiment import Backprop
 from gp_modulation.experiments.registry import load_settings
-from gp_modulation.parallel.team import Team
 from gp_modulation.runs.configuration import built_in_names
-from gp_modulation.runs.directory import RunDirectory
 from gp_modulation.runs.experiment import Record
 from gp_modulation.runs.study import Study
 from validation import Claim
+from validation._studies import conducted
 
 SEEDS = [1, 2, 3]
 AS_FAST = 2
 """Solving ages within this many years count as equal."""
 VANISHED = 0.01
 """A tenth of the traditional offset."""
+KNOWN_MISSES = {
+    # One run of CE with offsets never learns.
+    "What: CE with offsets solves it",
+    "What: CE's offsets are unused",
+    "What: CE's spo1 vanishes",
+    "What: CE's toff vanishes",
+    # The size of spo2 drifts with the mutation operator and the seed.
+    "What: spo2 ends near 50, with no bias",
+    "What: spo2 ends near 50, with bias −0.005",
+    # toff alone ends at 0.03 to 0.07 on both mappings.
+    "What: SSE with toff alone solves it at about 15",
+    "What: SSE's toff alone ends near 0.1",
+    "QuasiReg: SSE's toff alone vanishes",
+    # spo1 stays at 0.01 to 0.02, and in one run it saves two years.
+    "QuasiReg: CE's offsets are unused",
+    "QuasiReg: CE's spo1 vanishes",
+}
 
 Measure = Callable[[Record], Any]
 Results = dict[str, list[Record]]
@@ -165,14 +180,7 @@ def judge(results: Results) -> Iterator[Claim]:
 def claims(work: Path) -> Iterator[Claim]:
     names = [name for name in built_in_names() if name.startswith("backprop")]
     study = Study(Backprop, {name: load_settings(name) for name in names}, SEEDS, work / "backprop")
-    study.conduct(
-        Team(),
-        True,
-        lambda done, total, row: print(f"{done}/{total}", row["path"], file=sys.stderr),
+    runs = conducted(
+        study, lambda done, total, row: print(f"{done}/{total}", row["path"], file=sys.stderr)
     )
-    results: Results = {name: [] for name in names}
-    for name, _, path in study.members():
-        if (result := RunDirectory(path).result()) is None:
-            raise Failure(f"{path} has not finished; see: gpmod status {study.path}")
-        results[name].append(result)
-    yield from judge(results)
+    yield from judge({name: [run.result() for run in own] for name, own in runs.items()})

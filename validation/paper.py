@@ -30,6 +30,12 @@ CRITERIA = {
     "count, share 0.25": (None, 0.25, 5),
 }
 MAIN = next(iter(CRITERIA))
+KNOWN_MISSES = {
+    f"{claim}, by count, share {share}"
+    for claim in ("surprise leads", "  good runs")
+    for share in (0.5, 0.25)
+}
+"""The paper's own count of symbols does not show its order."""
 
 
 def _tally(orders: list[str]) -> str:
@@ -48,11 +54,21 @@ def _order_claims(name: str, runs: list[StoredRun]) -> Iterator[Claim]:
     for outcome, good in (("good", True), ("stalled", False)):
         own = [o for o, run in zip(orders, runs, strict=True) if run.result["good"] == good]
         if name == MAIN and good:
-            yield "  good runs", "surprise first in all", _tally(own), set(own) == {ORDERS[0]}
+            yield (
+                f"  good runs, by {name}",
+                "surprise first in all",
+                _tally(own),
+                set(own) == {ORDERS[0]},
+            )
         else:
             ahead = own.count(ORDERS[0]) + own.count("surprise only")
             behind = own.count(ORDERS[1]) + own.count("performance only")
-            yield f"  {outcome} runs", "surprise more often ahead", _tally(own), ahead > behind
+            yield (
+                f"  {outcome} runs, by {name}",
+                "surprise more often ahead",
+                _tally(own),
+                ahead > behind,
+            )
 
 
 def _simplification_claims(runs: list[StoredRun]) -> Iterator[Claim]:

@@ -6,6 +6,7 @@ fields. A fixed teacher lets it read ρ off |J|. For a moving one it is told the
 
 import math
 from dataclasses import replace
+from functools import lru_cache
 
 from gp_modulation.language.parser import parse_program
 from gp_modulation.language.program import Program
@@ -56,6 +57,7 @@ def objective_caveat(task: Task) -> str | None:
     )
 
 
+@lru_cache(256)
 def optimal_rule(task: Task) -> Program:
     kappa, omega = task.label_noise, task.field_correlation
     if (kappa, omega, task.units, task.teacher_moves) == (0, 1, 1, False):

@@ -49,7 +49,7 @@ class World(NamedTuple):
     """The floats that one age's examples take."""
     weighs_by_age: bool
     first_counted_age: int
-    weight: float
+    weight: np.float32
     """Of each counted age's error, unless that is the age itself."""
 
     @classmethod
@@ -68,16 +68,16 @@ class World(NamedTuple):
             TILT + BLOCK if task.teacher_moves else task.units * UNIT_ROWS,
             task.objective == "integrated",
             task.examples if task.objective == "final" else 1,
-            1 / task.examples if task.objective == "mean" else 1.0,
+            np.float32(1 / task.examples if task.objective == "mean" else 1),
         )
 
 
 @inline
-def weight_of(world: World, age: int) -> float:
+def weight_of(world: World, age: int) -> np.float32:
     """What the error at this age counts for in the cost."""
     if world.weighs_by_age:
-        return float(age)
-    return world.weight if age >= world.first_counted_age else 0.0
+        return np.float32(age)
+    return world.weight if age >= world.first_counted_age else np.float32(0)
 
 
 @inline

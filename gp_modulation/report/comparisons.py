@@ -13,7 +13,7 @@ from gp_modulation.common.text import shortened
 from gp_modulation.report.figures import DASHES, GREY, ReportFigure, new_figure, plain
 from gp_modulation.report.terminal import brief
 
-_LINEAR_GAPS = 0.1
+_LINEAR_GAPS, _WIDE_GAPS = 0.01, 0.5
 _LABEL_WIDTH, _TITLE_WIDTH = 40, 70
 _MOST_WRITTEN = 400  # cells
 
@@ -35,7 +35,7 @@ class Comparison(NamedTuple):
     @property
     def has_wide_gaps(self) -> bool:
         """Then small ones would vanish on a linear scale."""
-        return self.are_gaps and self.values.max() > 5 * _LINEAR_GAPS
+        return self.are_gaps and self.values.max() > _WIDE_GAPS
 
     def figure_of(self, figure: Any, axes: Any, conditions: Sequence[Any]) -> ReportFigure:
         axes.set_title(plain(textwrap.fill(self.title, _TITLE_WIDTH)), fontsize="medium")
@@ -45,7 +45,9 @@ class Comparison(NamedTuple):
 
 def _in_percent(axis: Any, is_logarithmic: bool) -> None:
     if is_logarithmic:
-        axis.set_major_locator(SymmetricalLogLocator(subs=(1, 2, 5), linthresh=0.1, base=10))
+        axis.set_major_locator(
+            SymmetricalLogLocator(subs=(1, 2, 5), linthresh=_LINEAR_GAPS, base=10)
+        )
     axis.set_major_formatter(FuncFormatter(lambda gap, _: f"{100 * gap:g}%"))
 
 
@@ -68,7 +70,8 @@ def lines_figure(
         axes.set_xticks(x, [f"{value:g}" for value in x])
     if comparison.has_wide_gaps:
         axes.set_yscale("symlog", linthresh=_LINEAR_GAPS)
-        axes.set(ylabel=plain(f"{comparison.measure} (linear up to {_LINEAR_GAPS:.0%})"))
+        axes.set_ylim(min(-0.002, 1.5 * comparison.values.min()), 1.5 * comparison.values.max())
+        axes.set_ylabel(plain(f"{comparison.measure} (linear within ±{_LINEAR_GAPS:.0%})"))
     if comparison.are_gaps:
         axes.axhline(0, color=GREY, linewidth=0.5)
         _in_percent(axes.yaxis, comparison.has_wide_gaps)

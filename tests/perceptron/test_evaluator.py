@@ -6,11 +6,12 @@ from gp_modulation.numerics.streams import derive_key
 from gp_modulation.parallel.team import Team
 from gp_modulation.perceptron.bound import bound_caveat, optimal_rule
 from gp_modulation.perceptron.evaluator import Evaluator
-from gp_modulation.perceptron.kernel import Workspace
+from gp_modulation.perceptron.kernel import WIDEST, Workspace
 from gp_modulation.perceptron.language import perceptron_rule
 from gp_modulation.perceptron.reference import reference_score
 from gp_modulation.perceptron.task import Task
 from gp_modulation.scoring.batches import deal
+from gp_modulation.scoring.sums import BLOCK
 from tests.support import OPERATORS, forest_of, random_programs
 from validation.model import NOISY_TABLE, TABLE, matches
 
@@ -149,12 +150,20 @@ def test_gaps_carry_a_caveat_where_the_bound_fails():
     assert "1e15" in bound_caveat(Task(dimension=100, drift=0.1, examples=40_000))
 
 
+@pytest.mark.skipif(WIDEST == BLOCK, reason="only AVX-512 takes two blocks at a time")
 @pytest.mark.parametrize("changes", ENVIRONMENTS)
 def test_two_blocks_at_a_time_give_the_bits_of_one(changes, monkeypatch):
     forest = forest_of(random_programs(20, 3, OPERATORS))
     evaluator = Evaluator(Task(**changes | {"examples": 140}), Team(1))
-    wide = [evaluator.sums(forest, KEY, n, curves=True, paired=True) for n in (100, 150)]
-    roomy = Workspace.of
-    monkeypatch.setattr(Workspace, "of", lambda *sizes: roomy(*sizes[:-1], replicas=1))
-    narrow = [evaluator.sums(forest, KEY, n, curves=True, paired=True) for n in (100, 150)]
-    assert np.array_equal(wide, narrow)
+    room_for = Workspace.of
+
+    def sums_in(lanes):
+        def workspace(*sizes):
+            space = room_for(*sizes[:-1], replicas=lanes)
+            assert len(space.counted) == lanes
+            return space
+
+        monkeypatch.setattr(Workspace, "of", workspace)
+        return [evaluator.sums(forest, KEY, n, curves=True, paired=True) for n in (100, 150)]
+
+    assert np.array_equal(sums_in(2 * BLOCK), sums_in(BLOCK))

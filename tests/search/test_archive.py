@@ -56,7 +56,7 @@ def test_the_race_drops_neutral_and_worse_children_and_keeps_smaller_and_better_
 def test_a_short_search_does_better_than_the_stalled_rules(tmp_path):
     changes = {"evolution.generations": 40, "final.report_replicas": 4096}
     run = gp_modulation.evolve("archive", tmp_path, settings=changes)
-    assert run.result["gap"] < 0.08
+    assert run.result["gap"] < 0.04
     assert all(row["size"] <= 64 for row in run.result["front"])
     steps = [record["learning_steps"] for record in run.history]
     assert steps == sorted(set(steps))

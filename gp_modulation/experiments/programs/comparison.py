@@ -161,11 +161,9 @@ def _as_json(table: _Table, trained_on: Mapping[str, str]) -> list[dict[str, Any
 
 
 def _shared_task(table: _Table) -> str:
-    """The task of the first column, which the others change."""
-    first = table.columns[0]
-    if len(by_task(first.entries)) > 1:
-        return "Each run faces its own task, with these changes"
-    return f"The first condition is {first.entries[0].settings.task_text}"
+    """What the descriptions of all the tasks have in common."""
+    first, *others = (e.settings.task_text.split(", ") for c in table.columns for e in c.entries)
+    return ", ".join(fact for fact in first if all(fact in other for other in others))
 
 
 def _print(table: _Table, corner: str) -> None:
@@ -179,7 +177,7 @@ def _print(table: _Table, corner: str) -> None:
     has_seeds = any(len(places) > 1 for _, places in table.rows)
     spread = ", as the median and the range over the seeds" if has_seeds else ""
     print(f"The {table.measure}{spread}. A column is the condition tested on.")
-    print(f"{_shared_task(table)}.\n")
+    print(f"In all of them: {shared}\n" if (shared := _shared_task(table)) else "")
     print_table(
         [corner, *(column.label for column in table.columns)],
         ([shortened(label), *map(text, table.cells(places))] for label, places in table.rows),

@@ -75,7 +75,8 @@ def evaluate(kind: "Kind", query: Query, options: EvaluateOptions, team: Team) -
 def _print_group(kind: "Kind", settings: Any, labels: list[str], scores: Sequence[Score]) -> None:
     """A mixture's table is followed by one for each part."""
     ages = {} if settings.mixture else kind.tabulated_ages(settings.task)
-    print(f"{settings.task_text}, {settings.task.replicas:,} replicas")
+    replicas = settings.task.replicas
+    print(f"{settings.task_text}, {replicas:,} {'replicas' if replicas > 1 else 'replica'}")
     print_table(
         [kind.noun, *score_headings(settings), *ages],
         (

@@ -27,7 +27,13 @@ MOST_MEMORY = 2**30
 """Of a batch, in bytes. That keeps any GPU busy, and leaves room for ranks that share one."""
 
 _INT, _FLOATS, _DOUBLES = types.int64, types.float32[::1], types.float64[::1]
-_KINDS = {float: types.float64, int: _INT, bool: types.boolean, np.ndarray: _INT[::1]}
+_KINDS = {
+    float: types.float64,
+    np.float32: types.float32,
+    int: _INT,
+    bool: types.boolean,
+    np.ndarray: _INT[::1],
+}
 _WORLD = types.NamedTuple([_KINDS[kind] for kind in World.__annotations__.values()], World)
 _STAGE = types.NamedUniTuple(_INT, len(Stage._fields), Stage)
 _MEMORY = types.NamedTuple([types.int32[::1], _INT[::1], *[_FLOATS] * 4, _DOUBLES], Memory)

@@ -13,9 +13,9 @@ ENVIRONMENTS = {
     "paper": {},
     "normal": {"inputs": "normal", "dimension": 3},
     "large": {"inputs": "normal", "dimension": 10**5, "start_length": 2.0},
-    "label_noise": {"label_noise": 0.2},
+    "label_noise": {"label_noise": 0.2, "objective": "mean"},
     "field_noise": {"field_correlation": 0.8},
-    "drift": {"drift": 0.5},
+    "drift": {"drift": 0.5, "objective": "final"},
     "switch": {"switch_at": (2, 4)},
     "committee": {"network": "committee", "dimension": 9},
     "noisy_committee": {

@@ -11,6 +11,7 @@ from gp_modulation.perceptron.reference import reference_score
 from gp_modulation.perceptron.task import Task
 from gp_modulation.scoring.score import Score
 from tests.perceptron.cuda.cases import ENVIRONMENTS, probes, sums
+from tests.support import flags
 
 pytestmark = pytest.mark.usefixtures("extra")
 
@@ -30,6 +31,13 @@ def test_sums_are_the_cpus_bits_in_every_environment(python, tmp_path):
         for name, changes in ENVIRONMENTS.items():
             task = Task(examples=4, **changes)
             assert_array_equal(found[name], sums("cpu", task, probes(task), 3), name)
+
+
+def test_a_mixture_of_objectives_gives_the_cpus_bits(python, gpmod):
+    mixed = {"task.replicas": 3, "mixture.examples": [2, 3], "mixture.objective": "[mean,final]"}
+    words = "evaluate", "adatron", "--json", *flags(mixed)
+    outcome = python("-m", "gp_modulation", *words, "--device", "cuda", NUMBA_ENABLE_CUDASIM="1")
+    assert json.loads(outcome.stdout) == gpmod(*words).json
 
 
 def test_evaluate_agrees_with_the_reference_and_says_that_it_simulates(python):
