@@ -15,7 +15,8 @@ from gp_modulation.language.forest import Forest
 from gp_modulation.language.operators import PAPER_OPERATORS
 from gp_modulation.language.program import Program
 from gp_modulation.numerics.streams import derive_key
-from gp_modulation.parallel.team import Team, available_cores
+from gp_modulation.parallel.resources import available_cores
+from gp_modulation.parallel.team import Team
 from gp_modulation.perceptron.cuda.discovery import SIMULATOR, find_gpu
 from gp_modulation.perceptron.evaluator import Evaluator
 from gp_modulation.perceptron.language import PAPER_TERMINALS, PERCEPTRON, perceptron_rule

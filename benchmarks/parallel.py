@@ -18,7 +18,8 @@ import psutil
 from gp_modulation.common.errors import Stopped
 from gp_modulation.experiments import jobs
 from gp_modulation.experiments.registry import settings_from
-from gp_modulation.parallel.team import Team, available_cores
+from gp_modulation.parallel.resources import available_cores
+from gp_modulation.parallel.team import Team
 from gp_modulation.runs.directory import RunDirectory
 
 GENERATIONS = 300

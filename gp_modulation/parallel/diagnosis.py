@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from gp_modulation.numerics.jit import cache_folder
-from gp_modulation.parallel.team import available_cores
+from gp_modulation.parallel.resources import available_cores
 
 RankReport = dict[str, Any]
 

@@ -5,7 +5,6 @@ anywhere needs to share its failure just once: that meets whatever exchange the 
 next, and all of them end together.
 """
 
-import os
 import traceback
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
@@ -20,16 +19,12 @@ import numpy as np
 from gp_modulation.common.errors import Failure, InputError, Stopped
 from gp_modulation.parallel.halt import Halt
 from gp_modulation.parallel.launcher import MAX_THREADS
+from gp_modulation.parallel.resources import available_cores
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
 POLL_SECONDS = 0.2
-
-
-def available_cores() -> int:
-    affinity = getattr(os, "sched_getaffinity", None)
-    return len(affinity(0)) if affinity else os.cpu_count() or 1
 
 
 def describe(error: BaseException) -> str:
