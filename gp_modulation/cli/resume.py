@@ -18,5 +18,5 @@ def command(arguments: Namespace, team: Team) -> None:
             warn_of_ignored(["--set seed"], "a study's seeds are those of gpmod study --seeds")
         study.conduct(team.lead(lambda: jobs.reopen_study(path, asked)), team, resume=True)
     else:
-        settings = team.lead(lambda: settings_in(path, RunDirectory(path).table(), asked))
+        settings = team.lead(lambda: settings_in(path, RunDirectory(path).written_table(), asked))
         run.conduct(settings, path, team, resume=True)

@@ -32,6 +32,7 @@ from gp_modulation.language.program import (
     Node,
     Program,
     arguments,
+    branch_end,
     compute,
     depth,
     fold_trees,
@@ -134,15 +135,35 @@ def _scalar(operator: Operator, *parts: Program) -> Program:
     return plain
 
 
+def _operands(branch: Program, operators: tuple[Operator, ...]) -> list[Any]:
+    """A chain of these operators in prefix order, with each operand as one item.
+
+    A chain may be thousands long, so it is walked, and not recursed into.
+    """
+    items, start = list[Any](), 0
+    while start < len(branch):
+        is_link = branch[start] in operators
+        end = start + 1 if is_link else branch_end(branch, start)
+        items.append(branch[start] if is_link else branch[start:end])
+        start = end
+    return items
+
+
 @lru_cache(2**14)
 def _factors(branch: Program) -> tuple[float, list[Program]]:
     """A product as its number and its other factors."""
-    if (number := _number(branch)) is not None:
-        return number, []
     if branch[0] is not MULTIPLY:
-        return 1.0, [branch]
-    (first, left), (second, right) = map(_factors, arguments(branch))
-    return first * second, left + right
+        return (1.0, [branch]) if isinstance(branch[0], Atom) else (branch[0], [])
+    products, factors = list[float](), []
+    for item in reversed(_operands(branch, (MULTIPLY,))):
+        if item is MULTIPLY:
+            products.append(products.pop() * products.pop())
+        elif isinstance(item[0], Atom):
+            products.append(1.0)
+            factors.append(item)
+        else:
+            products.append(item[0])
+    return products[0], factors[::-1]
 
 
 @lru_cache(2**14)
@@ -189,20 +210,22 @@ def _term(branch: Program) -> tuple[float, Program]:
     return number, _product(1.0, factors)
 
 
-def _collect_terms(branch: Program, weight: float, terms: dict[Program, float]) -> None:
-    if branch[0] in (ADD, SUBTRACT):
-        left, right = arguments(branch)
-        _collect_terms(left, weight, terms)
-        _collect_terms(right, weight if branch[0] is ADD else -weight, terms)
-    else:
-        number, rest = _term(branch)
-        terms[rest] = terms.get(rest, 0.0) + weight * number
+def _terms(branch: Program) -> dict[Program, float]:
+    """A sum as the weight of each distinct term."""
+    terms, signs = dict[Program, float](), [1.0]
+    for item in _operands(branch, (ADD, SUBTRACT)):
+        sign = signs.pop()
+        if isinstance(item, Operator):
+            signs += [sign if item is ADD else -sign, sign]
+        else:
+            number, rest = _term(item)
+            terms[rest] = terms.get(rest, 0.0) + sign * number
+    return terms
 
 
 def _sum(branch: Program) -> Program:
     """The sum with its like terms gathered."""
-    terms: dict[Program, float] = {}
-    _collect_terms(branch, 1.0, terms)
+    terms = _terms(branch)
     # A term that is added comes first, so that a minus sign needs no node of its own.
     ordered = sorted(terms, key=lambda rest: (terms[rest] < 0, terms[rest] == -1 and rest != _ONE))
     total: Program = ()

@@ -3,6 +3,8 @@
 import logging
 import sys
 
+from gp_modulation.common.callers import begin_call
+
 
 class _Notices(logging.Handler):
     """Writes to whatever standard error is just now, so that a progress bar can take it over."""
@@ -14,6 +16,7 @@ class _Notices(logging.Handler):
 
 def show_notices(speaks: bool) -> None:
     """A process that does not speak for the job still tells of the directories that it writes."""
+    begin_call()
     log, handler = logging.getLogger("gp_modulation"), _Notices()
     handler.addFilter(logging.Filter("" if speaks else "gp_modulation.runs"))
     log.handlers, log.propagate = [handler], False

@@ -1,6 +1,9 @@
 """The checkpoint file: an experiment's arrays, and what is needed to carry on from them."""
 
+import io
 import json
+import zipfile
+import zlib
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
@@ -9,11 +12,17 @@ import numpy as np
 
 from gp_modulation.common.errors import InputError
 from gp_modulation.runs.arrays import decode, encode
-from gp_modulation.runs.experiment import Arrays
+from gp_modulation.runs.experiment import Arrays, Record
 
 FORMAT = 2
 """The version of the run directory's layout and of its files."""
 _HEADER = "checkpoint.json"
+_FREE_IN_FORMAT_1 = (
+    "checkpoint.seconds",
+    "store.populations_every",
+    "evolution.generations",
+    "evolution.years",
+)
 
 
 class NewerFormat(InputError):
@@ -22,7 +31,7 @@ class NewerFormat(InputError):
 
 @dataclass(frozen=True)
 class Checkpoint:
-    """A run's state after some steps, and the history that goes with it."""
+    """A run's state after some steps, and what its other files must agree with."""
 
     steps: int
     engine: int
@@ -30,6 +39,13 @@ class Checkpoint:
     history_length: int
     history_crc: int
     arrays: Arrays
+    free_keys: tuple[str, ...] = _FREE_IN_FORMAT_1
+    """The settings that may change on resuming."""
+    result: Record | None = None
+    """A copy of it, if the run finished here. Format 1 has none."""
+
+    def fits(self, history: bytes) -> bool:
+        return zlib.crc32(history[: self.history_length]) == self.history_crc
 
     def encode(self) -> bytes:
         header = {field.name: getattr(self, field.name) for field in fields(self)}
@@ -40,13 +56,33 @@ class Checkpoint:
     @classmethod
     def read(cls, path: Path) -> "Checkpoint":
         """Raises ValueError or OSError for a damaged file."""
-        arrays = decode(path.read_bytes())
+        return cls.decode(path.read_bytes(), path)
+
+    @classmethod
+    def decode(cls, content: bytes, path: Path) -> "Checkpoint":
+        arrays = decode(content)
         if _HEADER not in arrays:
             raise ValueError("it is not a checkpoint")
-        header = json.loads(arrays.pop(_HEADER).tobytes())
+        return cls._with_header(arrays.pop(_HEADER), arrays, path)
+
+    @classmethod
+    def read_header(cls, path: Path) -> "Checkpoint | None":
+        """Without its arrays, which is quick however large they are. None if it is damaged."""
+        try:
+            with zipfile.ZipFile(path) as archive:
+                member = io.BytesIO(archive.read(f"{_HEADER}.npy"))  # the zip's CRC checks it
+            return cls._with_header(np.load(member, allow_pickle=False), {}, path)
+        except Exception:  # zipfile has a dozen ways to fail on a damaged file
+            return None
+
+    @classmethod
+    def _with_header(cls, text: np.ndarray, arrays: Arrays, path: Path) -> "Checkpoint":
+        header = json.loads(text.tobytes())
         if (version := header.pop("format")) > FORMAT:
             raise NewerFormat(
                 f"{path} has format {version}, and this release reads up to {FORMAT}; "
                 "upgrade gp-modulation"
             )
+        if path.stem.isdecimal() and int(path.stem) != header["steps"]:
+            raise ValueError(f"it holds step {header['steps']}")
         return cls(arrays=arrays, **header)

@@ -1,17 +1,25 @@
-"""Reading a run directory. It needs no lock, and works while the run is being written."""
+"""Reading a run directory. It needs no lock, and works while the run is being written.
+
+Each file is checked here, so that no other code meets a damaged one. The newest checkpoint has a
+copy or a checksum of the other files; without it, only their form can be checked.
+"""
 
 import json
 import logging
-import zlib
+from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from gp_modulation.common.callers import warn_once, worded
 from gp_modulation.common.errors import InputError
 from gp_modulation.runs.arrays import decode
 from gp_modulation.runs.checkpoint import Checkpoint, NewerFormat
 from gp_modulation.runs.configuration import read_table
 from gp_modulation.runs.experiment import Arrays, Record
 from gp_modulation.runs.lease import is_written
+from gp_modulation.runs.records import HISTORY_RECORDS, RESULTS, Provenance, Shape, fault_in
+from gp_modulation.runs.settings import flatten
 
 CONFIG = "config.toml"
 HISTORY = "history.jsonl"
@@ -20,6 +28,10 @@ PROVENANCE = "provenance.json"
 CHECKPOINTS = "checkpoints"
 POPULATIONS = "populations"
 SUMMARY = "summary.json"
+
+_MOST_EDITS_NAMED = 10
+
+log = logging.getLogger(__name__)
 
 
 def step_file(folder: str, step: int) -> str:
@@ -32,7 +44,7 @@ def read_json(path: Path) -> Any:
         return json.loads(path.read_bytes())
     except FileNotFoundError:
         return None
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, RecursionError) as error:
         raise InputError(f"cannot read {path}: {error}") from None
 
 
@@ -59,36 +71,152 @@ class RunDirectory:
         if not holds_run(path):
             raise InputError(f"{path} is not a run directory: it has no {CONFIG}")
 
+    def written_table(self) -> dict[str, Any]:
+        """config.toml as it stands, where a user may have raised the run's length to resume it."""
+        try:
+            return read_table(self.path / CONFIG)
+        except InputError:
+            return self.table()
+
     def table(self) -> dict[str, Any]:
-        """The resolved configuration."""
-        return read_table(self.path / CONFIG)
+        """The configuration that the run was made with, whatever has become of config.toml."""
+        witness, path = self._witness(), self.path / CONFIG
+        try:
+            written = read_table(path)
+        except InputError as error:
+            if witness is None:
+                raise
+            warn_once(log, f"{error}; using the checkpoint's copy")
+            return witness.configuration
+        if witness is None or not (edits := self._edits(written, witness)):
+            return written
+        heading = f"{path} is not what the run was made with, so the checkpoint's copy is used:"
+        warn_once(log, "\n".join([heading, *edits[:_MOST_EDITS_NAMED]]))
+        return witness.configuration
+
+    def _edits(self, written: Mapping[str, Any], witness: Checkpoint) -> list[str]:
+        """A line for each setting that is not the checkpoint's."""
+        now, then = flatten(written), flatten(witness.configuration)
+        # A later release that resumes the run adds its new settings before it next saves.
+        keys = then | now if (self.path / RESULT).exists() else then
+
+        def text(table: Mapping[str, Any], key: str) -> str:
+            return f"{json.dumps(table[key], default=str):.80}" if key in table else "not set"
+
+        def is_edited(key: str) -> bool:
+            if key in witness.free_keys and type(now.get(key)) in (int, float):
+                return False
+            return now.get(key) != then.get(key)
+
+        return [
+            f"  {key} was {text(then, key)}, and is now {text(now, key)}"
+            for key in filter(is_edited, keys)
+        ]
+
+    def _witness(self) -> Checkpoint | None:
+        """The newest checkpoint's header, which the other files are checked against.
+
+        One that agrees with neither the history nor the configuration is itself the stranger.
+        """
+        for step in self.steps_in(CHECKPOINTS)[-1:]:
+            header = Checkpoint.read_header(self.path / step_file(CHECKPOINTS, step))
+            if header is None or header.fits(self._history_lines()):
+                return header
+            with suppress(InputError):
+                if not self._edits(read_table(self.path / CONFIG), header):
+                    return header
+        return None
 
     def _history_bytes(self) -> bytes:
-        path = self.path / HISTORY
-        return path.read_bytes() if path.exists() else b""
+        try:
+            return (self.path / HISTORY).read_bytes()
+        except FileNotFoundError:
+            return b""
+        except OSError as error:
+            raise InputError(f"cannot read {self.path / HISTORY}: {error.strerror}") from None
+
+    def _history_lines(self) -> bytes:
+        """With the line ends as they were written, which a copy by way of Windows may lose."""
+        return self._history_bytes().replace(b"\r\n", b"\n")
+
+    def _shape(self, shapes: Mapping[str, type[Shape]]) -> type[Shape]:
+        return shapes.get(str(self.table().get("experiment")), Shape)
 
     def history(self) -> list[Record]:
         """The records so far, without a last line that is still being written."""
-        records = []
-        for number, line in enumerate(self._history_bytes().split(b"\n")[:-1], 1):
+        witness, shape, path = self._witness(), self._shape(HISTORY_RECORDS), self.path / HISTORY
+        content, records = self._history_lines(), list[Record]()
+        for number, line in enumerate(content.split(b"\n")[:-1], 1):
             try:
-                records.append({**json.loads(line)})
-            except (ValueError, TypeError):
-                message = f"line {number} of {self.path / HISTORY} is damaged; resume to mend it"
-                raise InputError(message) from None
+                record = json.loads(line)
+            except (ValueError, RecursionError):
+                record = None
+            if fault_in(record, shape) or record.get("generation", number - 1) != number - 1:
+                raise InputError(f"line {number} of {path} is damaged; {self._remedy}")
+            records.append(record)
+        if witness and not witness.fits(content):
+            raise InputError(f"{path} is missing, cut short or not this run's; {self._remedy}")
         return records
 
+    @property
+    def _remedy(self) -> str:
+        return worded("resume to mend it", "evolve it again with resume=True to mend it")
+
     def result(self) -> Record | None:
-        result = read_json(self.path / RESULT)
-        if not isinstance(result, dict | None):
-            raise InputError(f"{self.path / RESULT} is damaged; resume to mend it")
-        return result
+        """None until the run has finished. The checkpoint's copy overrules result.json."""
+        witness, path = self._witness(), self.path / RESULT
+        try:
+            written = read_json(path)
+        except InputError:
+            written = None
+        if written is None and not path.exists():
+            return None
+        if witness and witness.result is not None:
+            if written != witness.result:
+                fault = f"{path} is damaged or not this run's, so the checkpoint's copy is used"
+                warn_once(log, f"{fault}; {self._remedy}")
+            return witness.result
+        if witness and self._is_unfinished() and path.exists():
+            warn_once(log, f"{path} is ignored, as this run has not finished")
+            return None
+        shape = self._shape(RESULTS)
+        if found := fault_in(written, shape):
+            raise InputError(f"{path} is damaged: {found}; {self._remedy}")
+        last = self._last_state(witness) if witness else None
+        if last and not shape.model_validate(written).may_come_from(last):
+            raise InputError(f"{path} is not this run's; {self._remedy}")
+        return written
+
+    def _last_state(self, newest: Checkpoint) -> Arrays | None:
+        """None if the checkpoint is damaged, or if a later one has been deleted."""
+        with suppress(OSError, ValueError):
+            if newest.history_length == len(self._history_lines()) and newest.steps:
+                return Checkpoint.read(self.path / step_file(CHECKPOINTS, newest.steps)).arrays
+        return None
+
+    def _is_unfinished(self) -> bool:
+        """By the provenance, which says so before a result is written."""
+        with suppress(InputError, IndexError):
+            return self.provenance()[-1]["outcome"] != "finished"
+        return False
+
+    def intact_result(self) -> Record | None:
+        """The result, unless it or the configuration has to be written again."""
+        with suppress(InputError):
+            result = self.result()
+            has_own_table = read_table(self.path / CONFIG) == self.table()
+            if has_own_table and result == read_json(self.path / RESULT):
+                return result
+        return None
 
     def provenance(self) -> list[Record]:
-        return read_json(self.path / PROVENANCE) or []
+        starts = read_json(self.path / PROVENANCE) or []
+        if fault := fault_in(starts, Provenance):
+            raise InputError(f"{self.path / PROVENANCE} is damaged: {fault}")
+        return starts
 
     def state(self) -> str:
-        if (self.path / RESULT).exists():
+        if self.result() is not None:
             return "finished"
         return "running" if is_written(self.path) else "stopped"
 
@@ -121,11 +249,11 @@ class RunDirectory:
                     return self.checkpoint()
                 faults.append(f"{path} is damaged: {error}")
                 continue
-            if zlib.crc32(history[: checkpoint.history_length]) != checkpoint.history_crc:
+            if not checkpoint.fits(history):
                 faults.append(f"{self.path / HISTORY} is torn or damaged before step {step}")
                 continue
             for fault in faults:
-                logging.getLogger(__name__).warning(f"{fault}; falling back to step {step}")
+                log.warning(f"{fault}; falling back to step {step}")
             return checkpoint
         if steps or history:
             heading = f"{self.path} has no usable checkpoint; its {CONFIG} repeats the run anew"

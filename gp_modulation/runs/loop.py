@@ -6,6 +6,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 
+from gp_modulation.common.callers import worded
 from gp_modulation.common.errors import Stopped
 from gp_modulation.parallel.team import Team
 from gp_modulation.runs.experiment import Experiment, Record
@@ -73,7 +74,10 @@ def drive(
 
 def how_to_resume(path: Path) -> str:
     text = f"./{path}" if str(path).startswith("-") else str(path)
-    return f"continue with: gpmod resume {shlex.quote(text)}"
+    return worded(
+        f"continue with: gpmod resume {shlex.quote(text)}",
+        f"continue with out={str(path)!r}, resume=True",
+    )
 
 
 def step_name(kind: type[Experiment]) -> str:

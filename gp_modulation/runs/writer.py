@@ -6,10 +6,12 @@ import os
 import time
 import zlib
 from contextlib import ExitStack, suppress
+from dataclasses import replace
 from pathlib import Path
 
 import tomli_w
 
+from gp_modulation.common.callers import worded
 from gp_modulation.common.errors import InputError
 from gp_modulation.parallel.team import Team
 from gp_modulation.runs import directory as layout
@@ -32,6 +34,15 @@ def planned_steps(kind: type[Experiment], settings: RunSettings) -> int:
     return flatten(settings.model_dump())[kind.length_key]
 
 
+def already_holds(path: Path, what: str) -> InputError:
+    how = worded("--resume", "resume=True, or give another out=")
+    return InputError(f"{path} already holds a {what}; continue it with {how}")
+
+
+def _free_keys(kind: type[Experiment]) -> tuple[str, ...]:
+    return ("checkpoint.seconds", kind.length_key, *kind.free_keys)
+
+
 def check_same_run(
     kind: type[Experiment], settings: RunSettings, table: Record, done: int, path: Path
 ) -> None:
@@ -40,7 +51,7 @@ def check_same_run(
     old = {**new, "experiment": table.get("experiment", settings.experiment)}
     if old == new:
         old = flatten(validate(type(settings), table).model_dump(mode="json"))
-    free = ("checkpoint.seconds", kind.length_key, *kind.free_keys)
+    free = _free_keys(kind)
     changed = [key for key in old | new if key not in free and old.get(key) != new.get(key)]
     if changed:
         heading = f"cannot resume {path} with settings that would change its results:"
@@ -66,6 +77,7 @@ class RunWriter:
         cleanup: ExitStack,
     ) -> None:
         self._engine, self._table = experiment.engine, settings.model_dump(mode="json")
+        self._free_keys = _free_keys(type(experiment))
         self._folder = Folder(path)
         cleanup.callback(self._folder.close)
         self._lease = Lease(self._folder, team.halt)
@@ -93,7 +105,7 @@ class RunWriter:
         if not holds_run(path):
             raise InputError(f"{path} holds {found[0]} but no {layout.CONFIG}; use another folder")
         if not resume:
-            raise InputError(f"{path} already holds a run; continue it with --resume")
+            raise already_holds(path, "run")
         run = RunDirectory(path)
         origin = run.checkpoint()
         table, done = (origin.configuration, origin.steps) if origin else (run.table(), 0)
@@ -109,7 +121,7 @@ class RunWriter:
         """The result, unless it or the history's end is damaged, and so must be made again."""
         with suppress(InputError, OSError):
             if self.origin and len(self._folder.read(layout.HISTORY)) == self.origin.history_length:
-                return RunDirectory(self._folder.path).result()
+                return RunDirectory(self._folder.path).intact_result()
         return None
 
     def _earlier_starts(self) -> list[Record]:
@@ -155,7 +167,9 @@ class RunWriter:
         began = time.monotonic()
         self._lease.confirm()
         folder, name = self._folder, step_file(layout.CHECKPOINTS, self.steps)
-        saved = Checkpoint(self.steps, self._engine, self._table, self._length, self._crc, arrays)
+        saved = Checkpoint(
+            self.steps, self._engine, self._table, self._length, self._crc, arrays, self._free_keys
+        )
         with folder.writing(layout.HISTORY), folder.open(layout.HISTORY, "ab") as history:
             os.fsync(history.fileno())
         folder.write(name, saved.encode())
@@ -166,7 +180,12 @@ class RunWriter:
         self._saving += time.monotonic() - began
 
     def finish(self, result: Record) -> None:
+        """The last checkpoint gets a copy of the result, by which readers know result.json."""
         self.note("finished")
+        name = step_file(layout.CHECKPOINTS, self.steps)
+        with self._folder.writing(name):
+            last = Checkpoint.decode(self._folder.read(name), Path(name))
+        self._folder.write(name, replace(last, configuration=self._table, result=result).encode())
         self._folder.write(layout.RESULT, to_json(result))
 
     def note(self, outcome: str) -> None:

@@ -1,0 +1,38 @@
+"""Who reads our messages: somebody at the command line, or a Python program."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+_is_python = ContextVar("is_python", default=False)
+_warned: set[str] = set()
+
+
+def worded(for_command: str, for_python: str) -> str:
+    """Advice that the caller can follow: a flag, or else an argument."""
+    return for_python if _is_python.get() else for_command
+
+
+def warn_once(log: logging.Logger, message: str) -> None:
+    """For a fault that one command or call may meet many times."""
+    if message not in _warned:
+        _warned.add(message)
+        log.warning(message)
+
+
+def begin_call() -> None:
+    """A new command or call is to be told all warnings again."""
+    _warned.clear()
+
+
+@contextmanager
+def called_from_python() -> Iterator[None]:
+    """Within this block, or a function that it decorates, messages speak in Python's terms."""
+    if not _is_python.get():
+        begin_call()
+    token = _is_python.set(True)
+    try:
+        yield
+    finally:
+        _is_python.reset(token)
