@@ -15,7 +15,7 @@ from concurrent.futures import (
     wait,
 )
 from contextlib import ExitStack, contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 from gp_modulation.parallel.halt import STOP_SIGNALS, Halt
 from gp_modulation.parallel.notices import show_notices
@@ -25,6 +25,13 @@ RunJob = Callable[[Team], Any]
 
 _SPAWN = multiprocessing.get_context("spawn")
 _inherited: dict[str, Halt] = {}
+
+
+class Outcome(NamedTuple):
+    """What a job returned, or else what went wrong."""
+
+    value: Any = None
+    error: str | None = None
 
 
 def _enter_process(flag: Any, speaks: bool) -> None:
@@ -39,12 +46,11 @@ def _enter_process(flag: Any, speaks: bool) -> None:
     threading.Thread(target=follow_parent, daemon=True).start()
 
 
-def _attempt(job: RunJob, threads: int, device: str, halt: Halt | None = None) -> str | None:
+def _attempt(job: RunJob, threads: int, device: str, halt: Halt | None = None) -> Outcome:
     try:
-        job(Team(threads, halt=halt or _inherited["halt"], device=device))
+        return Outcome(job(Team(threads, halt=halt or _inherited["halt"], device=device)))
     except Exception as error:
-        return describe(error)
-    return None
+        return Outcome(error=describe(error))
 
 
 @contextmanager
@@ -86,15 +92,16 @@ class _Slot:
             future = self._pool.submit(_attempt, job, self._threads, self._device, halt)
         self.running = index, future
 
-    def collect(self) -> list[tuple[int, str | None]]:
-        """The job that has ended, if one has, with what went wrong."""
+    def collect(self) -> list[tuple[int, Outcome]]:
+        """The job that has ended, if one has, with its outcome."""
         if not (self.running and self.running[1].done()):
             return []
         (index, future), self.running = self.running, None
         crash = future.exception()
-        if error := f"its process ended: {crash}" if crash else future.result():
+        outcome = Outcome(error=f"its process ended: {crash}") if crash else future.result()
+        if outcome.error:
             self.close()
-        return [(index, error)]
+        return [(index, outcome)]
 
     def close(self) -> None:
         self.halt.request()
@@ -103,8 +110,8 @@ class _Slot:
         self._pool = None
 
 
-def hand_out(jobs: Sequence[RunJob], team: Team) -> Iterator[tuple[int, str | None]]:
-    """Each job's index as it ends, with its error if it has one. After a halt no more start.
+def hand_out(jobs: Sequence[RunJob], team: Team) -> Iterator[tuple[int, Outcome]]:
+    """Each job's index and outcome as it ends, on every rank. After a halt no more start.
 
     Every rank hears of every free slot and makes the same choice, so none is a master. Without
     MPI the jobs get processes, because the Python in a run would not scale over many threads.

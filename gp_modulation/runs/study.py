@@ -1,5 +1,6 @@
 """A study: a run for each seed under each condition, and their summary."""
 
+import os
 import re
 import statistics
 from collections.abc import Callable, Mapping
@@ -50,15 +51,28 @@ def condition_name(changes: Mapping[str, str]) -> str:
     return re.sub(r"[^\w.=,+-]", "_", name)[:120]
 
 
+def _forget_missing_files(folder: Path) -> None:
+    """NFS remembers that a name was missing until the folder above that name is opened."""
+    for step in reversed([folder, *folder.parents]):
+        with suppress(OSError):
+            os.close(os.open(step, os.O_RDONLY))
+
+
 def _check_in_place(study: Path) -> None:
+    if not holds_study(study):
+        _forget_missing_files(study)
     if not holds_study(study):
         raise Failure(f"the study is no longer in {study}; resume it where it is now")
 
 
-def _run(kind: Any, settings: RunSettings, study: Path, path: Path, team: Team) -> None:
+def _run(kind: Any, settings: RunSettings, study: Path, path: Path, team: Team) -> Record:
+    """The run's state and measures. They travel by message: another host sees new files late."""
     _check_in_place(study)
-    with suppress(Stopped):
-        drive(kind(settings, team), settings, path, team, resume=True)
+    try:
+        result = drive(kind(settings, team), settings, path, team, resume=True)
+    except Stopped:
+        return {"state": "stopped"}
+    return {"state": "finished"} | kind.measures(result)
 
 
 @dataclass(frozen=True)
@@ -86,18 +100,21 @@ class Study:
         self, team: Team, resume: bool, watch: Callable[[int, int, Record], None]
     ) -> Record:
         """Do all runs that are not finished, and return the summary."""
-        members, errors = self.members(), {}
+        members = self.members()
         with ExitStack() as cleanup:
             folder = None if team.rank else self._open(team, resume, cleanup)
+            rows = team.lead(lambda: [self._row(*member, {}) for member in members])
+            if folder:
+                folder.write(SUMMARY, to_json(self._summary_of(rows)))
             run = partial(_run, self.kind)
             jobs = [partial(run, self._settings(n, s), self.path, p) for n, s, p in members]
-            for done, (index, error) in enumerate(hand_out(jobs, team), 1):
-                if error:
-                    errors[members[index][2]] = error
+            for done, (index, outcome) in enumerate(hand_out(jobs, team), 1):
+                news = outcome.value or {"state": "failed", "error": outcome.error}
+                rows[index] = self._labels(*members[index]) | news
                 if folder:
                     _check_in_place(self.path)
-                    watch(done, len(members), self._row(*members[index], errors))
-            summary = team.lead(lambda: self.summary(errors))
+                    watch(done, len(members), rows[index])
+            summary = self._summary_of(rows)
             if folder:
                 folder.write(SUMMARY, to_json(summary))
         return summary
@@ -125,11 +142,13 @@ class Study:
         for settings in self.conditions.values():
             for name, content in settings.files.items():
                 folder.write(name, content)
-        folder.write(SUMMARY, to_json(self.summary({})))
         return folder
 
+    def _labels(self, name: str, seed: int, path: Path) -> Record:
+        return {"condition": name, "seed": seed, "path": path.relative_to(self.path).as_posix()}
+
     def _row(self, name: str, seed: int, path: Path, errors: Mapping[Path, str]) -> Record:
-        row = {"condition": name, "seed": seed, "path": path.relative_to(self.path).as_posix()}
+        row = self._labels(name, seed, path)
         if path in errors:
             return row | {"state": "failed", "error": errors[path]}
         if not holds_run(path):
@@ -145,7 +164,9 @@ class Study:
 
     def summary(self, errors: Mapping[Path, str]) -> Record:
         """The plan, and the runs as they stand on disk."""
-        rows = [self._row(*member, errors) for member in self.members()]
+        return self._summary_of([self._row(*member, errors) for member in self.members()])
+
+    def _summary_of(self, rows: list[Record]) -> Record:
         grouped = {name: [r for r in rows if r["condition"] == name] for name in self.conditions}
         conditions = [
             {

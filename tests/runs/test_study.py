@@ -134,6 +134,29 @@ def test_a_study_that_is_moved_while_it_runs_ends_and_resumes_in_its_new_place(g
     assert states() == ["finished"] * 3 and not Path("old").exists()
 
 
+def test_outcomes_arrive_though_this_host_does_not_yet_see_the_runs_files(study, monkeypatch):
+    monkeypatch.setattr("gp_modulation.runs.study.holds_run", lambda path: False)
+    outcome = study("--seeds", "1-2")
+    assert outcome.status == 0 and "seed-2 finished" in outcome.err
+    assert [run["sum"] for run in summary()["runs"]] == [
+        run_toy(f"alone-{seed}", seed=seed)["sum"] for seed in (1, 2)
+    ]
+
+
+def test_a_host_that_remembers_the_study_as_missing_looks_again(study, monkeypatch):
+    """As under NFS, a missing name stays missing until its folder is opened."""
+    stale, real_open = {Path(), Path("study")}, os.open
+
+    def opening(path, flags, *rest, **options):
+        if not flags & os.O_DIRECTORY:  # that is the writer, who would be on another host
+            stale.discard(Path(path))
+        return real_open(path, flags, *rest, **options)
+
+    monkeypatch.setattr(os, "open", opening)
+    monkeypatch.setattr("gp_modulation.runs.study.holds_study", lambda path: not stale)
+    assert study("--seeds", "1").status == 0
+
+
 def test_runs_go_to_whichever_rank_is_free(start, mpi, toy_config):
     """Seed 1 lasts until seed 5 is done, which a fixed share for each rank would never reach."""
     slow = "waits_for=study/seed-5/result.json"
