@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from gp_modulation.parallel.team import Team
+from gp_modulation.runs.configuration import override
 from gp_modulation.runs.experiment import Step
 from gp_modulation.runs.loop import drive
 from gp_modulation.runs.settings import RunSettings, validate
@@ -61,6 +62,11 @@ class Toy:
     def validated(cls, table):
         return validate(ToySettings, table)
 
+    @classmethod
+    def reopened(cls, folder, table, changes):
+        return cls.validated(override(table, changes))
+
+    configured = reopened
     steps_recorded = staticmethod(len)
 
     @staticmethod
