@@ -35,6 +35,8 @@ def kind_of(table: Mapping[str, Any]) -> Any:
 def configured_run(config: Any) -> RunDirectory | None:
     """The run directory that stands in the place of a CONFIG, if one does."""
     is_path = isinstance(config, str | Path) and str(config).lower() not in built_in_names()
+    if is_path and holds_study(config):
+        raise InputError(f"{config} is a study; give one of its runs as the configuration")
     return RunDirectory(config) if is_path and holds_run(config) else None
 
 

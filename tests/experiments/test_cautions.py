@@ -103,6 +103,11 @@ def test_a_run_says_in_one_line_where_its_rule_holds(rule, words, tmp_path):
     ]
 
 
+def test_no_gap_is_quoted_for_a_life_that_is_too_long_for_the_bound(tmp_path):
+    line = verdict(run_of("hebb", tmp_path, examples=200).result)
+    assert "% at 600 examples" in line and "% at 2,000" not in line and "at 2,000 examples" in line
+
+
 def test_it_is_the_recommended_rule_that_is_tried_and_evaluated(gpmod):
     changes = SMALL | {"final.within": 1, "evolution.start_from": '["variational"]'}
     assert "Caution: the recommended" in gpmod("run", "archive", *flags(changes), "--out", "r").out

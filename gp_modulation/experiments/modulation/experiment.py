@@ -8,15 +8,20 @@ from gp_modulation.experiments.kind import EvaluateOptions, Output, Query, ShowP
 from gp_modulation.experiments.modulation import output
 from gp_modulation.experiments.modulation.rules import simulated_entries
 from gp_modulation.experiments.modulation.settings import ModulationSettings
-from gp_modulation.experiments.programs.cautions import BRIEF_LIFE
+from gp_modulation.experiments.programs.cautions import (
+    BRIEF_LIFE,
+    warn_of_rounding,
+    warn_of_unlike_tasks,
+)
 from gp_modulation.experiments.programs.entries import Entry
+from gp_modulation.experiments.programs.evaluation import score_entries
 from gp_modulation.experiments.programs.experiment import ProgramExperiment
 from gp_modulation.experiments.programs.selection import FinalSelection
 from gp_modulation.experiments.programs.validity import LONGER_LIVES, Trial
 from gp_modulation.language.program import Program
 from gp_modulation.parallel.team import Team
 from gp_modulation.perceptron.analysis.transfer import longer_lives, other_dimension
-from gp_modulation.perceptron.bound import means_bound
+from gp_modulation.perceptron.bound import bound_caveat, means_bound
 from gp_modulation.perceptron.evaluator import Evaluator
 from gp_modulation.perceptron.export import perceptron_module
 from gp_modulation.perceptron.language import perceptron_rule
@@ -93,6 +98,7 @@ class Modulation(ProgramExperiment):
                 if task.dimension != own.dimension
                 else {"examples": task.examples},
                 Evaluator(task, team),
+                weak_baseline=bool(bound_caveat(task)),
             )
             for task in tasks
         ]
@@ -119,7 +125,9 @@ class Modulation(ProgramExperiment):
         entries = cls.entries(query)
         if options.plot or options.reference or not all(entry.program for entry in entries):
             raise InputError("--transfer takes programs only, and neither --plot nor --reference")
-        print_transfer(entries, cls.scores(entries, team), options.as_json, team)
+        warn_of_unlike_tasks(entries)
+        warn_of_rounding(cls, entries)
+        print_transfer(entries, score_entries(cls, entries, team), options.as_json, team)
 
     @classmethod
     def traits(cls, query: Query, output: Output, team: Team) -> None:

@@ -65,16 +65,17 @@ def warn_of_caveats(entries: Sequence[Entry], scores: Sequence[Score]) -> None:
         log.warning(caveat)
 
 
-def warn_of_rounding(kind: type["ProgramExperiment"], entries: Sequence[Entry]) -> None:
+def warn_of_rounding(
+    kind: type["ProgramExperiment"], entries: Sequence[Entry], in_haste: bool = False
+) -> None:
     """Check a few lives in float64, which takes longer than the scoring itself.
 
-    So it is done for a handful of rules that were typed. Of a long list, or of DEAP's trees, it is
-    done for those with a number that float32 may not hold beside 1.
+    So in a long list, or in haste, only rules with a very large or very small number are checked.
     """
     least, most = _ORDINARY_NUMBERS
 
     def is_worth_checking(entry: Entry) -> bool:
-        if entry.label and len(entries) <= _MOST_CHECKED:
+        if len(entries) <= _MOST_CHECKED and not in_haste:
             return bool(entry.program)
         return any(number and not least < abs(number) < most for number in numbers(entry.program))
 

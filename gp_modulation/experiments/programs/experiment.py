@@ -194,10 +194,10 @@ class ProgramExperiment(ExperimentKind):
 
     @classmethod
     def scores(cls, entries: Sequence[Entry], team: Team) -> list[Score]:
-        """What `gpmod evaluate` finds, with its warnings of unlike tasks and of rounding."""
+        """What `gpmod evaluate` finds, for a caller that may ask again and again."""
         warn_of_unlike_tasks(entries)
         scores = evaluation.score_entries(cls, entries, team)
-        warn_of_rounding(cls, entries)
+        warn_of_rounding(cls, entries, in_haste=True)
         return scores
 
     @classmethod

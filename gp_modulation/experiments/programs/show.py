@@ -33,6 +33,10 @@ def show(kind: type[ProgramExperiment], query: Query, options: ShowOptions, team
         raise InputError("--set and --seed apply to --simplify only, and to --format python")
     (entry,) = kind.entries(query)
     if not entry.program:
+        if kind.depends_on_task(rule):
+            raise InputError(
+                f"each part has its own '{entry.label}'; choose one with --set task.KEY=…"
+            )
         raise InputError(f"'{entry.label}' is not a program, so it has no formula")
     if options.ancestry:
         _print_ancestry(StoredRun(RunDirectory(rule), team), entry.program, query.generation)

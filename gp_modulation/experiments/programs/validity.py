@@ -26,6 +26,8 @@ class Trial(NamedTuple):
     condition: Condition
     """Its length of life, and whatever else was changed."""
     scorer: LearnerScorer
+    weak_baseline: bool = False
+    """Whether the baseline is known to do badly there itself, which flatters a rule."""
 
 
 def validity(program: Program, settings: Any, trials_of: Callable[[Any], list[Trial]]) -> Record:
@@ -43,7 +45,8 @@ def validity(program: Program, settings: Any, trials_of: Callable[[Any], list[Tr
         (score,) = scorer.scores([program], key, replicas)
         figures = {name: value for name, value in score.figures().items() if name != "parts"}
         late = {"replicas": replicas, "late_loss": _late_loss(score)}
-        return {"task": trials[0].condition, **figures, **late}
+        weak = {"weak_baseline": any(trial.weak_baseline for trial in trials)}
+        return {"task": trials[0].condition, **figures, **late, **weak}
 
     trained, *others = map(scored, zip(*map(trials_of, parts), strict=False))
     rows = [
@@ -84,13 +87,20 @@ def verdict(result: Record) -> str | None:
     def measure(row: Record) -> str:
         return f"{row['late_loss']:.3g}" if trained["gap"] is None else f"{row['gap'] or 0:+.1%}"
 
+    rows = [trained, *found["trials"]]
+    course = ", ".join(
+        f"{measure(row)} {_where(row)}" for row in rows if not row.get("weak_baseline")
+    )
     what = "its late loss" if trained["gap"] is None else "its gap"
-    course = ", ".join(f"{measure(row)} {_where(row)}" for row in [trained, *found["trials"]])
-    if found["holds"]:
-        return f"The {rule} holds beyond its training: {what} is {course}."
-    worse = next((row for row in found["trials"] if row["unlearns"]), None)
-    rise = f", and its error has risen again {_where(worse)}" if worse else ""
-    return f"Caution: the {rule} breaks down beyond its training: {what} is {course}{rise}."
+    facts = [f"{what} is {course}"] if course else []
+    if weak := [row for row in found["trials"] if row.get("weak_baseline")]:
+        losses = ", ".join(f"{row['late_loss']:.2g} {_where(row)}" for row in weak)
+        facts.append(f"its error goes from {trained['late_loss']:.2g} to {losses}")
+    facts += [f"its error has risen again {_where(r)}" for r in found["trials"] if r["unlearns"]][
+        :1
+    ]
+    opening = f"The {rule} holds" if found["holds"] else f"Caution: the {rule} breaks down"
+    return f"{opening} beyond its training: {'; '.join(facts)}."
 
 
 def _where(row: Record) -> str:
