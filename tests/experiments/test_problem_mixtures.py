@@ -58,6 +58,12 @@ def test_the_users_own_value_takes_an_attribute_out_of_the_problems_mixture():
     assert by_setting.parts == () and by_setting.cost == by_argument.cost
 
 
+def test_a_part_that_costs_nothing_gets_a_warning(gpmod):
+    changes = {"mixture.noise": [0, 1], "evolution.start_from": ["error"]}
+    gpm.evolve(Average, "run", settings=BRIEF | changes)
+    assert "a part costs 0" in gpmod("resume", "run").err
+
+
 def test_tables_of_one_shape_stay_apart(tmp_path):
     tables = [np.array([[1.0], [-1.0]]) * size for size in (1, 10)]
     changes = BRIEF | {"mixture.readings": tables, "task.noise": 0.1, "task.held_out": 0}

@@ -1,7 +1,5 @@
 """How the result of the first paper's experiment is printed."""
 
-import logging
-
 from gp_modulation.experiments.modulation.settings import ModulationSettings
 from gp_modulation.experiments.programs.output import print_outcome
 from gp_modulation.runs.experiment import Record
@@ -9,8 +7,6 @@ from gp_modulation.runs.experiment import Record
 
 def print_result(settings: ModulationSettings, result: Record) -> None:
     rivals = {"hebb": result["hebb"], result["bound"]["name"]: result["bound"]}
-    for caveat in settings.caveats([result]):
-        logging.getLogger(__name__).warning(caveat)
     print_outcome(settings, result, rivals, "rule")
     can_reach_bound = settings.bound and not settings.longest_task.teacher_moves
     if settings.evolution.scheme == "paper" and can_reach_bound and not result["good"]:

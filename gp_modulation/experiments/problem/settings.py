@@ -104,7 +104,12 @@ class ProblemSettings(SearchSettings):
         return ", ".join([description.name, *map(" = ".join, texts.items()), *life])
 
     def caveats(self, scores: Sequence[Record]) -> list[str]:
-        """A known program does not claim to be optimal, so its gaps need no caveat."""
+        """Where a cost says less than it seems to, given the figures of some scores."""
+        if any(part["fitness"] == 0 for score in scores for part in score.get("parts", ())):
+            return [
+                "a part costs 0, which outweighs all the others in a geometric mean; "
+                "make that part harder, or add a small constant to the loss"
+            ]
         return []
 
     @property

@@ -1,5 +1,6 @@
 """How programs and their fronts are printed."""
 
+import logging
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -37,14 +38,16 @@ def score_headings(settings: Any) -> list[str]:
 
 
 def score_cells(settings: Any, figures: Record) -> list[str]:
-    """A part is shown by its gap, or by its fitness where there is no baseline."""
+    """A part is shown by its gap, or by its fitness where it has none."""
     has_gap = bool(settings.baseline_name)
-    parts = (fitness_cells(part)[has_gap] for part in figures.get("parts", ()))
+    parts = (fitness_cells(part)[part["gap"] is not None] for part in figures.get("parts", ()))
     return [*fitness_cells(figures)[: 1 + has_gap], *parts]
 
 
 def print_outcome(settings: Any, result: Record, rivals: Mapping[str, Record], noun: str) -> None:
     """How a run ends: its best program beside these rivals, and its front."""
+    for caveat in settings.caveats([result]):
+        logging.getLogger(__name__).warning(caveat)
     print_best(result, settings.run_language)
     print(f"{settings.task_text}, {result['replicas']:,} held-out replicas")
     rows = [("best", result), *rivals.items()]
