@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from gp_modulation.common.callers import warn_once
 from gp_modulation.common.columns import Cell, Columns
 from gp_modulation.common.errors import InputError
 from gp_modulation.common.sheets import places_named
@@ -31,7 +32,7 @@ def features_and_labels(
     if gappy := [
         _called(table, c) for c in columns if any(table.cells[c][r] is None for r in rows)
     ]:
-        log.warning(f"Empty cells get the mean of their column, in {_first_few(gappy)}.")
+        warn_once(log, f"Empty cells get the mean of their column, in {_first_few(gappy)}.")
     return np.column_stack(features), labels
 
 
@@ -72,7 +73,9 @@ def _labels(table: Columns, column: int) -> tuple[list[int], np.ndarray]:
     rows = [row for row, cell in enumerate(cells) if cell is not None]
     if unlabelled := len(cells) - len(rows):
         first = table.place(cells.index(None), column)
-        log.warning(f"Rows with no label {called} are left out: {unlabelled:,}, first at {first}.")
+        warn_once(
+            log, f"Rows with no label {called} are left out: {unlabelled:,}, first at {first}."
+        )
     positive = max(values, key=lambda cell: (isinstance(cell, str), cell))
     return rows, np.array([1.0 if cells[row] == positive else -1.0 for row in rows])
 
@@ -95,7 +98,7 @@ def _features(table: Columns, column: int, rows: list[int]) -> list[np.ndarray]:
     cells, called = [table.cells[column][row] for row in rows], _called(table, column)
     values = _values(cells)
     if not values:
-        log.warning(f"The column {called} is left out, since it is empty.")
+        warn_once(log, f"The column {called} is left out, since it is empty.")
     if not values or _numbers_the_rows(table, column):
         return []
     words = sorted(value for value in values if isinstance(value, str))
@@ -115,7 +118,7 @@ def _features(table: Columns, column: int, rows: list[int]) -> list[np.ndarray]:
         )
     is_gap = np.array([cell is None for cell in cells])
     if len(words) > 2:
-        log.warning(f"The text of the column {called} becomes {len(words)} features of 0 or 1.")
+        warn_once(log, f"The text of the column {called} becomes {len(words)} features of 0 or 1.")
     marked = words if len(words) > 2 else words[-1:]
     features = np.array(
         [[c == word for c in cells] for word in marked] if words else [cells], float
@@ -128,9 +131,11 @@ def _numbers_the_rows(table: Columns, column: int) -> bool:
     cells = table.cells[column]
     is_index = column == 0 and bool(table.headers) and not table.name(0)
     if is_index and len(set(cells)) == len(cells):
-        log.warning("The first column is left out, since it has no name and only marks the rows.")
+        warn_once(
+            log, "The first column is left out, since it has no name and only marks the rows."
+        )
         return True
     if len(cells) > 4 and any(all(c == n for n, c in enumerate(cells, one)) for one in (0, 1)):
         called = _called(table, column)
-        log.warning(f"The column {called} counts the rows; to leave it out, use task.ignore.")
+        warn_once(log, f"The column {called} counts the rows; to leave it out, use task.ignore.")
     return False

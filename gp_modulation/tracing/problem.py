@@ -35,7 +35,7 @@ _EXAMPLES = Annotated[int, Field(ge=1, le=10**6, description="The length of a li
 class Table:
     """The annotation of a setting that takes the path of a CSV file, or an array.
 
-    It reaches `start` and `step` as rows of numbers.
+    It reaches `start` and `step` as rows of numbers, which `Problem.read_table` makes.
     """
 
     @classmethod
@@ -89,6 +89,13 @@ class Problem:
 
         words = (f"{name}={shown(value)}" for name, value in settings_of(self).items())
         return f"{type(self).__name__}({', '.join(words)})"
+
+    def read_table(self, table: Any) -> np.ndarray:
+        """The rows that a `Table` setting becomes, before any are held out.
+
+        `table` can also be read as `labelled(label, ignore)`, or as a binary `mapping(outputs)`.
+        """
+        return table.numbers()
 
     def start(self, random: Any) -> dict[str, Any]:
         """The state at birth: a dict of numbers and arrays."""

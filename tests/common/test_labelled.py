@@ -1,5 +1,4 @@
 import gzip
-import logging
 import re
 
 import numpy as np
@@ -22,7 +21,7 @@ LABELS = [-1, 1, 1, -1, 1]
 @pytest.fixture
 def warnings(monkeypatch):
     said = []
-    monkeypatch.setattr(logging.getLogger(labelled.__name__), "warning", said.append)
+    monkeypatch.setattr(labelled, "warn_once", lambda _, message: said.append(message))
     return said
 
 

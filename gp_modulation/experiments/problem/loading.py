@@ -171,7 +171,7 @@ def _with_table(problem: Problem, folder_of: Callable[[str], Path], share: float
     held_out, name = None, table_setting(type(problem))
     if name and getattr(problem, name) is not None:
         key = name.lower()
-        rows, recorded[key] = read_rows(getattr(problem, name), folder_of(key), f"task.{key}")
+        rows, recorded[key] = read_rows(problem, name, folder_of(key))
         recorded["held_out"] = share
         if share:
             rows, kept = split_rows(rows, share)
@@ -222,7 +222,10 @@ def _take_attributes(users: dict[str, Any], spellings: Mapping[str, str]) -> dic
     for key in task:
         if key not in spellings and key not in ProblemTask.model_fields:
             raise unknown_task_key(key, spellings)
-    return {name: task.pop(key) for key, name in spellings.items() if key in task}
+    attributes = {name: task.pop(key) for key, name in spellings.items() if key in task}
+    if not task:  # an empty table would replace the problem's objective and its defaults for [task]
+        users.pop("task", None)
+    return attributes
 
 
 def _changed_attributes(given: Problem | type[Problem]) -> list[str]:
