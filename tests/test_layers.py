@@ -7,11 +7,11 @@ import gp_modulation
 from gp_modulation.experiments.registry import EXPERIMENTS
 
 LAYERS = [
-    {"__main__", "__init__"},
+    {"__main__", "__init__", "sklearn"},
     {"cli", "problems"},
     {"api"},
     {"experiments"},
-    {"report", "search", "perceptron", "backprop", "tracing"},
+    {"report", "search", "perceptron", "backprop", "tracing", "classifier"},
     {"scoring"},
     {"language", "runs"},
     {"parallel"},
@@ -50,7 +50,8 @@ def test_a_breach_is_noticed():
 
 
 def test_the_top_of_the_package_holds_only_the_ways_in():
-    assert {path.stem for path in PACKAGE.glob("*.py")} == {"__init__", "__main__", "api"}
+    names = {path.stem for path in PACKAGE.glob("*.py")}
+    assert names == {"__init__", "__main__", "api", "sklearn"}
 
 
 def test_only_the_registry_and_its_own_folder_name_an_experiment():

@@ -10,6 +10,7 @@ from gp_modulation.experiments.registry import EXPERIMENTS, experiment_class
 from gp_modulation.perceptron.language import NAMED_RULES, PERCEPTRON
 from gp_modulation.runs.configuration import built_in_names
 from gp_modulation.runs.settings import fields
+from gp_modulation.sklearn import EvolvedClassifier
 
 
 def python_names():
@@ -26,6 +27,14 @@ def python_names():
             yield from (f"python {name}.{member}" for member in vars(thing) if member[0] != "_")
 
 
+def classifier_names():
+    for name, default in EvolvedClassifier().get_params().items():
+        yield f"sklearn EvolvedClassifier {name}={default!r}"
+    yield from (
+        f"sklearn EvolvedClassifier.{name}" for name in vars(EvolvedClassifier) if name[0] != "_"
+    )
+
+
 def command_line():
     for name, command in build_parser()._subparsers._group_actions[0].choices.items():
         for action in command._actions[1:]:
@@ -36,6 +45,7 @@ def command_line():
 
 def surface():
     yield from python_names()
+    yield from classifier_names()
     yield from command_line()
     for name in EXPERIMENTS:
         kind = experiment_class(name)

@@ -1,0 +1,1 @@
+"""The learner of the `classifier` problem, for one life on the rows of a real table."""
