@@ -18,6 +18,7 @@ from gp_modulation.parallel.team import Team
 from gp_modulation.runs.directory import RunDirectory
 from gp_modulation.runs.experiment import Record
 from gp_modulation.runs.study import Study
+from validation import Claim
 
 PACKAGE = Path(gp_modulation.__file__).parent
 _LIBRARIES = ("numpy", "numba", "llvmlite", "scipy")
@@ -52,3 +53,11 @@ def study(
 ) -> list[RunDirectory]:
     (runs,) = conducted(plan_study(config, changes or {}, {}, list(seeds), path)).values()
     return runs
+
+
+def runs_under(claim: str, results: list[Any], limit: float, wanted: int) -> Claim:
+    """That so many of the runs' best programs cost less than the limit, on held-out replicas."""
+    costs = sorted(-result["fitness"] for result in results)
+    count = sum(cost < limit for cost in costs)
+    ours = f"{count} of {len(costs)}; from {costs[0]:.4f} to {costs[-1]:.4f}"
+    return claim, f"{wanted} of {len(costs)}", ours, count >= wanted

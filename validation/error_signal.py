@@ -1,0 +1,34 @@
+"""What the `error-signal` problem finds. Its defaults were tuned on seed 1."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import gp_modulation as gpm
+from validation import Claim
+from validation._studies import runs_under, study
+
+SEEDS = range(101, 111)
+WHAT = {"task.mapping": "what", "task.hidden": 36, "task.examples": 30 * 81, "task.replicas": 256}
+RATES = (0.6, 0.7, 0.8, 0.9, 1, 1.1, 1.2, 1.4)
+
+
+def _costs(programs: list[str], settings: dict) -> list[float]:
+    return [
+        score.cost for score in gpm.evaluate(programs, problem="error-signal", settings=settings)
+    ]
+
+
+def claims(work: Path) -> Iterator[Claim]:
+    results = [run.result() for run in study(work / "error-signal", "error-signal", SEEDS)]
+    short = [row["program"] for result in results for row in result["front"] if row["size"] == 3]
+    count = short.count("(- t o)")
+    yield "the best rule of three nodes is t - o", "reported", f"{count} of {len(results)}", True
+    yield runs_under("its best rule costs under 0.09", results, 0.09, 8)
+
+    cross_entropy = [f"{rate} * (t - o)" for rate in RATES]
+    for name, settings in (("random patterns", {}), ("What", WHAT)):
+        least, rate = min(zip(_costs(cross_entropy, settings), RATES, strict=True))
+        print(f"On {name}, cross-entropy costs {least:.4f} at its best rate of {rate}")
+    gains = sorted(1 - cost / least for cost in _costs([r["best_program"] for r in results], WHAT))
+    ours = ", ".join(f"{gain:.0%}" for gain in gains)
+    yield "on What, each run's best rule has fewer wrong outputs", "by 25%", ours, gains[0] >= 0.25
