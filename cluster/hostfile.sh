@@ -22,10 +22,16 @@ while read -r host ranks _ || [ "$host" ]; do
 done <"$hostfile"
 [ "$hosts" ] || { echo "$hostfile names no host" >&2 && exit 2; }
 
-# A login by ssh has neither this shell's PATH nor its variables.
+# A launcher may start ranks by ssh, whose login has neither this shell's PATH nor its variables.
 gpmod=$(command -v gpmod) || { echo "gpmod is not on the PATH" >&2 && exit 2; }
-passed=()
-for name in MPI4PY_LIBMPI GPMOD_CACHE LD_LIBRARY_PATH; do
-    [ "${!name:-}" ] && passed+=("$name=${!name}")
+rank=(env)
+for name in MPI4PY_LIBMPI GPMOD_CACHE LD_LIBRARY_PATH PYTHONPATH; do
+    [ "${!name:-}" ] && rank+=("$name=${!name}")
 done
-exec mpiexec -host "$hosts" -n "$total" env "${passed[@]}" "$gpmod" "$@"
+rank+=("$gpmod")
+
+# Open MPI 4 and 5 would bind a rank, with all its threads, to one core.
+export OMPI_MCA_hwloc_base_binding_policy=${OMPI_MCA_hwloc_base_binding_policy:-none}
+export PRTE_MCA_hwloc_default_binding_policy=${PRTE_MCA_hwloc_default_binding_policy:-none}
+
+exec mpiexec -host "$hosts" -n "$total" "${rank[@]}" "$@"

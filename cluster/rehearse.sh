@@ -16,7 +16,6 @@ endless=(--set evolution.generations=1000000)
 
 export PATH=$work/bin:$venv:$PATH SLURM_CONF=$work/slurm.conf UCX_TLS=tcp,self
 export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
-export OMPI_MCA_hwloc_base_binding_policy=none # both hosts would take the first core
 
 clean_up() {
     local status=$?

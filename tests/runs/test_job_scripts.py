@@ -1,6 +1,7 @@
 """The logic of the scripts in cluster/, among stand-ins. cluster/rehearse.sh has the real ones."""
 
 import os
+import shutil
 import signal
 from pathlib import Path
 
@@ -9,13 +10,19 @@ import pytest
 from tests.runs.processes import ROOT
 
 # Notes each call, an argument a line. The job's command ends with $STATUS, or waits for USR1.
-STAND_IN = """#!/usr/bin/env bash
+STAND_IN = """#!/bin/bash
 name=$(basename "$0")
 trap 'exit 75' USR1
 printf '%s\\n' "$@" >>"$name.calls"
+printf %s "$GPMOD_CACHE" >"$name.cache"
 case $name in scontrol | qsub) exit 0 ;; esac
 [ "$STATUS" ] && exit "$STATUS"
 while true; do sleep 0.05; done
+"""
+BY_SSH = """#!/bin/bash
+echo $OMPI_MCA_hwloc_base_binding_policy $PRTE_MCA_hwloc_default_binding_policy >binding
+while [[ $1 == -* ]]; do shift 2; done
+exec env -i PATH=/usr/bin:/bin STATUS=0 "$@"
 """
 ODD = "it's $(a) run"
 SLURM = {
@@ -67,12 +74,41 @@ def test_a_pbs_job_submits_itself_again_only_if_time_ran_out(script, tmp_path, s
     Path("nodes").write_text("a\na\nb\n")
     pbs = {"PBS_O_WORKDIR": str(tmp_path), "PBS_NODEFILE": "nodes", "STATUS": str(status)}
     script("pbs.sh", CONFIG="paper", OUT=ODD, SEEDS="1-3", **pbs).expect(0 if again else status)
-    assert calls("mpiexec")[:10] == [
-        *("-machinefile", "nodes", "-n", "3", "gpmod"),
-        *("study", "paper", "--seeds", "1-3", "--out"),
-    ]
+    assert calls("mpiexec")[:4] == ["-machinefile", "nodes", "-n", "3"]
+    assert "gpmod study paper --seeds 1-3 --out" in " ".join(calls("mpiexec"))
     assert {ODD, "--resume", "--time-limit"} <= set(calls("mpiexec"))
     assert calls("qsub") == [str((ROOT / "cluster/pbs.sh").resolve())] * again
+
+
+def test_the_warning_reaches_the_launcher_behind_intels_mpirun(script, tmp_path):
+    """Like Intel's, this mpirun has no trap, and waits for mpiexec.hydra."""
+    shutil.copy(tmp_path / "bin/mpiexec", tmp_path / "bin/mpiexec.hydra")
+    Path("mpirun").write_text('mpiexec.hydra "$@"\nexit $?\n')
+    batch = script("slurm.sh", "run", "paper", GPMOD_LAUNCHER="sh mpirun", **SLURM)
+    batch.until(lambda: calls("mpiexec.hydra")).popen.send_signal(signal.SIGUSR1)
+    batch.expect(75)
+    assert calls("scontrol")[:2] == ["requeue", "7"]
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ("slurm.sh", "run", "paper"),
+        ("pbs.sh",),
+        ("hostfile.sh", "hosts", "run", "paper", "--threads", "4"),
+    ],
+)
+def test_ranks_started_by_ssh_find_gpmod_and_its_variables_and_are_not_bound(
+    script, tmp_path, words
+):
+    Path("hosts").write_text("node1\n")
+    (tmp_path / "bin/mpiexec").write_text(BY_SSH)
+    pbs = {"PBS_O_WORKDIR": ".", "PBS_NODEFILE": "hosts", "CONFIG": "paper", "OUT": "out"}
+    cores = {"SLURM_CPUS_PER_TASK": "4", "THREADS": "4"}
+    script(*words, GPMOD_CACHE="a b", **pbs, **SLURM, **cores).expect(0)
+    assert "--threads 4" in " ".join(calls("gpmod"))
+    assert Path("gpmod.cache").read_text() == "a b"
+    assert Path("binding").read_text().split() == ["none", "none"]
 
 
 def test_a_hostfile_gives_each_host_its_ranks_and_this_environment(script, tmp_path):
