@@ -4,10 +4,10 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any, Literal, Self, TypeVar, get_args, get_origin
 
-import psutil
 from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, ValidationError, field_validator
 
 from gp_modulation.common.errors import InputError, suggestion
+from gp_modulation.parallel.resources import available_memory
 
 Model = TypeVar("Model", bound="Section")
 
@@ -119,10 +119,9 @@ def validate(model: type[Model], table: Mapping[str, Any]) -> Model:
 
 
 def require_memory(size: float, cause: str) -> None:
-    """Refuse work that would need more bytes than this machine has."""
-    installed = psutil.virtual_memory().total
-    if size > installed:
+    """Refuse work that would need more bytes than this job may use."""
+    if size > available_memory():
         raise InputError(
-            f"{cause} would need about {size / 2**30:,.0f} GB of memory, "
-            f"and this machine has {installed / 2**30:,.0f} GB"
+            f"{cause} would need about {size / 2**30:,.1f} GB of memory, "
+            f"and this job may use {available_memory() / 2**30:,.1f} GB on this machine"
         )
