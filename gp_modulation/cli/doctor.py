@@ -9,11 +9,11 @@ from gp_modulation.perceptron.self_test import self_test
 from gp_modulation.report.terminal import print_table
 from gp_modulation.runs.provenance import describe_start
 
-_COLUMNS = ("host", "mpi", "threads", "cores", "cpu", "vector_bits", "cache", "self_test")
+_COLUMNS = ("host", "mpi", "threads", "cores", "memory", "cpu", "vector_bits", "cache", "self_test")
 
 
 def command(arguments: Namespace, team: Team) -> None:
-    reports = team.share(describe_start(team) | examine_rank() | self_test(team))
+    reports = team.share(describe_start(team) | examine_rank(team) | self_test(team))
     print_table(
         ["rank", *(column.replace("_", " ") for column in _COLUMNS)],
         ([rank, *(r[column] or "none" for column in _COLUMNS)] for rank, r in enumerate(reports)),

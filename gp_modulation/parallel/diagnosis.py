@@ -1,15 +1,15 @@
 """What `gpmod doctor` looks at, and what it concludes."""
 
-import os
 import shutil
 import subprocess
 import sys
-from collections import Counter
 from pathlib import Path
 from typing import Any
 
 from gp_modulation.numerics.jit import cache_folder
-from gp_modulation.parallel.resources import available_cores
+from gp_modulation.parallel.crowding import crowding, placement
+from gp_modulation.parallel.resources import available_memory
+from gp_modulation.parallel.team import Team
 
 RankReport = dict[str, Any]
 
@@ -21,13 +21,10 @@ print(MPI.get_vendor()[0])
 """
 
 
-def examine_rank() -> RankReport:
-    """The cores and the cache that this rank has."""
-    return {
-        "cores": available_cores(),
-        "host_cores": os.cpu_count() or 1,
-        "cache": str(cache_folder() or ""),
-    }
+def examine_rank(team: Team) -> RankReport:
+    """The cores, the memory and the cache that this rank has."""
+    memory = f"{available_memory() / 2**30:,.1f} GB"
+    return placement(team) | {"memory": memory, "cache": str(cache_folder() or "")}
 
 
 def faults(reports: list[RankReport]) -> list[str]:
@@ -46,18 +43,14 @@ def faults(reports: list[RankReport]) -> list[str]:
 
 def hints(reports: list[RankReport]) -> list[str]:
     """What would make a job slow, or keep it from starting."""
-    found, ranks_on = [], Counter(report["host"] for report in reports)
-    for r in reports:
-        if not r["cache"]:
-            found.append("No folder is writable, so every start compiles: set GPMOD_CACHE.")
-        if r["threads"] > r["cores"] or r["threads"] * ranks_on[r["host"]] > r["host_cores"]:
-            found.append(
-                f"{r['host']} has more threads than cores for them: use fewer ranks or --threads, "
-                "or loosen the launcher's binding."
-            )
+    found = []
+    if not all(report["cache"] for report in reports):
+        found.append("No folder is writable, so every start compiles: set GPMOD_CACHE.")
+    if advice := crowding(reports):
+        found.append(advice)
     if reports[0]["mpi"] is None:
         found += _mpi_hints()
-    return list(dict.fromkeys(found))
+    return found
 
 
 def _output(*command: str) -> str:

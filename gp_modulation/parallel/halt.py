@@ -5,7 +5,14 @@ import signal
 import threading
 from typing import Any
 
-STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGUSR1)
+STOP_SIGNALS = (
+    signal.SIGTERM,
+    signal.SIGINT,
+    signal.SIGHUP,  # the terminal has closed
+    signal.SIGUSR1,
+    signal.SIGUSR2,  # the warning of LSF and of Grid Engine
+    signal.SIGXCPU,  # a soft limit on processor time
+)
 
 
 class Halt:
@@ -27,6 +34,8 @@ class Halt:
 
     def on_signals(self) -> None:
         for number in STOP_SIGNALS:
+            if number == signal.SIGHUP and signal.getsignal(number) == signal.SIG_IGN:
+                continue  # nohup has asked that the job outlive its terminal
             signal.signal(number, lambda cause, _: self.request(cause))
             # Python drops its handlers before MPI shuts down, and a launcher may signal twice.
             atexit.register(signal.signal, number, signal.SIG_IGN)

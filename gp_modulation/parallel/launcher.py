@@ -1,84 +1,87 @@
-"""Finds out whether an MPI launcher started this process, and only then loads MPI."""
+"""Finds out from its variables whether an MPI launcher started this process."""
 
 import os
-import socket
-from typing import Any, NamedTuple
-
-from gp_modulation.common.errors import InputError
+from typing import NamedTuple
 
 MAX_THREADS = 4096
 
-# The variables for the fields of a `Launch`. The inner launcher comes first, since mpiexec inside
-# a Slurm job starts its own daemons as a step.
-_LAUNCHERS = {
-    "Open MPI's mpiexec": (
-        "OMPI_COMM_WORLD_SIZE",
-        "OMPI_COMM_WORLD_RANK",
-        "OMPI_COMM_WORLD_LOCAL_RANK",
-    ),
-    "a PMI launcher such as MPICH's mpiexec": ("PMI_SIZE", "PMI_RANK", "MPI_LOCALRANKID"),
-    "Slurm's srun": ("SLURM_STEP_NUM_TASKS", "SLURM_PROCID", "SLURM_LOCALID"),
-}
-
-_REMEDY = (
-    "Use the mpiexec that belongs to this library; or set MPI4PY_LIBMPI to the launcher's own "
-    "(libmpi.so.40 for Open MPI); or give srun the matching --mpi=pmix or --mpi=pmi2. "
-    "The mpich extra wins over a loaded module: on a cluster, install without it."
-)
-
 
 class Launch(NamedTuple):
-    """What a launcher's variables say of this process."""
+    """What a launcher says of this process. None stands for what it does not say."""
 
     name: str
-    tasks: int
+    tasks: int | None
     rank: int
-    rank_on_host: int
+    rank_on_host: int | None
 
 
-class NoLibrary(InputError):
-    """MPI does not load, which may be so on some hosts only."""
+def _number(*variables: str) -> int | None:
+    """From the first of the variables that holds one."""
+    values = (os.environ.get(variable, "") for variable in variables)
+    return next((int(value) for value in values if value.isdecimal()), None)
+
+
+def _open_mpi() -> Launch | None:
+    if not (tasks := _number("OMPI_COMM_WORLD_SIZE")):
+        return None
+    rank, on_host = _number("OMPI_COMM_WORLD_RANK"), _number("OMPI_COMM_WORLD_LOCAL_RANK")
+    return Launch("Open MPI's mpiexec", tasks, rank or 0, on_host)
+
+
+def _hydra() -> Launch | None:
+    if (on_host := _number("MPI_LOCALRANKID")) is None:
+        return None
+    rank = _number("PMI_RANK", "PMI_ID")  # with -pmi-port it gives the second, and no size
+    return Launch("MPICH's or Intel's mpiexec", _number("PMI_SIZE"), rank or 0, on_host)
+
+
+def _rank_on_host_outside_slurm() -> int | None:
+    return _number("PALS_LOCAL_RANKID", "FLUX_TASK_LOCAL_ID", "PMI_LOCAL_RANK")
+
+
+def _pmix() -> Launch | None:
+    rank = _number("PMIX_RANK")
+    if rank is None or os.environ.get("PMIX_NAMESPACE", "").startswith("slurm.pmix."):
+        return None
+    return Launch("a PMIx launcher such as prterun", None, rank, _rank_on_host_outside_slurm())
+
+
+def _pmi() -> Launch | None:
+    """Slurm's pmi2 and Cray plug-ins set these variables too, in every step."""
+    tasks = _number("PMI_SIZE") or 0
+    if tasks < 2 or tasks == _number("SLURM_STEP_NUM_TASKS"):
+        return None
+    return Launch("a PMI launcher", tasks, _number("PMI_RANK") or 0, _rank_on_host_outside_slurm())
+
+
+def _pals() -> Launch | None:
+    """HPE's launcher under PBS. Slurm's Cray plug-in imitates it."""
+    rank = _number("PALS_RANKID")
+    if rank is None or "SLURM_STEP_NUM_TASKS" in os.environ:
+        return None
+    return Launch("PALS's mpiexec", None, rank, _rank_on_host_outside_slurm())
+
+
+def _typed_at_a_prompt() -> bool:
+    """An interactive shell gives each command a process group of its own, and its terminal."""
+    try:
+        os.close(os.open("/dev/tty", os.O_RDONLY))
+    except OSError:
+        return False
+    return os.getpgrp() != os.getsid(0)
+
+
+def _srun() -> Launch | None:
+    """A step of one task needs no MPI, and in `srun --pty bash` only one task gets the command."""
+    tasks = _number("SLURM_STEP_NUM_TASKS") or 0
+    if tasks < 2 or ("SLURM_PTY_PORT" in os.environ and _typed_at_a_prompt()):
+        return None
+    return Launch("Slurm's srun", tasks, _number("SLURM_PROCID") or 0, _number("SLURM_LOCALID"))
 
 
 def launcher() -> Launch | None:
-    """How this process was started, or None if no launcher did it."""
-    for name, variables in _LAUNCHERS.items():
-        values = (os.environ.get(variable, "") for variable in variables)
-        launch = Launch(name, *(int(value) if value.isdecimal() else 0 for value in values))
-        # A Slurm step of one task is as often a plain shell.
-        fewest_tasks = 2 if name.startswith("Slurm") else 1
-        if launch.tasks >= fewest_tasks:
-            return launch
-    return None
+    """How this process was started, or None if no launcher did it.
 
-
-def _is_foreign(mpi: Any) -> bool:
-    """Whether the library is known to abort, with no remedy given, under this launcher."""
-    build = mpi.Get_library_version().lower()
-    only_pmix = "PMIX_RANK" in os.environ and "PMI_SIZE" not in os.environ
-    return only_pmix and "mpich configure" in build and "pmix" not in build
-
-
-def connect() -> Any:
-    """The communicator of all launched tasks, or None without a launcher."""
-    if not (found := launcher()):
-        return None
-    name, tasks = found.name, found.tasks
-    try:
-        import mpi4py
-
-        mpi4py.rc(initialize=False, finalize=True)
-        from mpi4py import MPI
-    except (ImportError, RuntimeError, OSError) as error:
-        raise NoLibrary(
-            f"{name} started this job, but no MPI library loads on {socket.gethostname()}. "
-            f"Load your MPI module, set MPI4PY_LIBMPI, or install the mpich extra.\n{error}"
-        ) from None
-    if not (MPI.Is_initialized() or _is_foreign(MPI)):
-        MPI.Init_thread(MPI.THREAD_FUNNELED)
-    if not MPI.Is_initialized() or MPI.COMM_WORLD.size != tasks:
-        raise InputError(
-            f"{name} started this job, but the loaded library, {MPI.get_vendor()[0]}, does not "
-            f"belong to it: every task would be rank 0 of a job of its own. {_REMEDY}"
-        )
-    return MPI.COMM_WORLD
+    Slurm comes last, since any other launcher inside a Slurm job starts its daemons as a step.
+    """
+    return _open_mpi() or _hydra() or _pmix() or _pmi() or _pals() or _srun()

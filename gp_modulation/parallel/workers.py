@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 import time
 from collections import deque
@@ -19,6 +20,7 @@ from typing import Any, NamedTuple
 
 from gp_modulation.parallel.halt import STOP_SIGNALS, Halt
 from gp_modulation.parallel.notices import show_notices
+from gp_modulation.parallel.output import outliving
 from gp_modulation.parallel.team import POLL_SECONDS, Team, describe
 
 RunJob = Callable[[Team], Any]
@@ -37,6 +39,7 @@ class Outcome(NamedTuple):
 def _enter_process(flag: Any, speaks: bool) -> None:
     """A worker stops on its parent's flag, and dies with its parent."""
     _inherited["halt"] = Halt(flag)
+    sys.stderr = outliving(sys.stderr, _inherited["halt"])
     show_notices(speaks)
 
     def follow_parent() -> None:

@@ -1,4 +1,5 @@
 import signal
+import sys
 
 import pytest
 
@@ -25,6 +26,24 @@ def test_a_signal_stops_a_generation_of_hours_however_often_it_comes(start, numb
         f"gpmod: stopped by {number.name} after 0 of 6 generations; continue with: gpmod resume run"
     ]
     assert starts("run")[0]["outcome"] == "stopped"
+
+
+@pytest.mark.parametrize(
+    ("wrapper", "name", "reason"),
+    [
+        ("env", "SIGHUP", "SIGHUP"),
+        ("env", "SIGUSR2", "SIGUSR2"),
+        ("env", "SIGXCPU", "SIGXCPU"),
+        ("nohup", "SIGHUP", "None"),
+    ],
+)
+def test_other_warnings_are_requests_to_stop_but_nohup_is_respected(start, wrapper, name, reason):
+    script = (
+        "from gp_modulation.parallel.halt import Halt, signal; halt = Halt(); halt.on_signals();"
+        f"signal.raise_signal(signal.{name}); print(halt.reason)"
+    )
+    listening = ("env", "--default-signal=HUP", wrapper)  # the tests may run under nohup
+    assert reason in start(*listening, sys.executable, "-c", script).expect(0).output
 
 
 def test_the_time_limit_stops_a_generation_of_hours(gpmod):

@@ -9,7 +9,7 @@ from importlib.util import find_spec
 from numba import config
 
 from gp_modulation.common.errors import InputError
-from gp_modulation.parallel.launcher import launcher
+from gp_modulation.parallel.mpi import rank_on_host
 
 SIMULATOR = "NUMBA_ENABLE_CUDASIM"
 
@@ -39,8 +39,7 @@ def find_gpu() -> int:
             f"--device cuda finds no usable GPU: {_obstacle(cuda.cuda_error())}. "
             "Check nvidia-smi and CUDA_VISIBLE_DEVICES, or use --device cpu."
         )
-    launch = launcher()  # not the communicator, which a study's teams do not have
-    return launch.rank_on_host % len(cuda.gpus) if launch else 0
+    return rank_on_host() % len(cuda.gpus)
 
 
 def _obstacle(driver_error: str | None) -> str:

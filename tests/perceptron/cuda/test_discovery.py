@@ -20,7 +20,7 @@ COMMANDS = {
 @pytest.fixture(autouse=True)
 def unlaunched(monkeypatch):
     for name in list(os.environ):
-        if name.startswith(("OMPI_", "PMI_", "MPI_", "SLURM_")):
+        if name.startswith(("OMPI_", "PMI", "MPI_", "SLURM_", "PALS_")):
             monkeypatch.delenv(name)
     discovery.find_gpu.cache_clear()
     yield
@@ -84,6 +84,8 @@ def test_an_unknown_device_is_refused():
         ("PMI_SIZE=6 PMI_RANK=5 MPI_LOCALRANKID=2 SLURM_LOCALID=0", 2),
         ("PMI_SIZE=6 PMI_RANK=3 MPI_LOCALRANKID=0 SLURM_LOCALID=1", 0),
         ("SLURM_STEP_NUM_TASKS=16 SLURM_PROCID=9 SLURM_LOCALID=7", 3),
+        ("SLURM_STEP_NUM_TASKS=8 SLURM_PROCID=6 SLURM_LOCALID=2 PMI_SIZE=8 PMI_RANK=6", 2),
+        ("PMIX_RANK=5 PALS_RANKID=5 PALS_LOCAL_RANKID=1", 1),
     ],
 )
 def test_a_rank_takes_one_of_four_gpus_by_its_rank_on_the_host(gpus, monkeypatch, variables, index):
