@@ -1,5 +1,7 @@
 """The perceptron's fast evaluator, on the CPU or a GPU."""
 
+from functools import cache, partial
+
 import numpy as np
 
 from gp_modulation.common.errors import InputError, suggestion
@@ -47,6 +49,17 @@ class _PerceptronCores(Cores):
         return np.concatenate([space.costs[0, 0] for space in spaces])[:count]
 
 
+@cache
+def _test_gpu(index: int) -> None:
+    """Once in a process. Each rank tests its own GPU, without the others."""
+    from gp_modulation.perceptron.cuda.gpu import Gpu
+    from gp_modulation.perceptron.cuda.trial import require_agreement
+
+    alone = Team(1)
+    open_gpu = partial(Gpu, team=alone, index=index)
+    require_agreement(open_gpu, partial(_PerceptronCores, team=alone), index)
+
+
 def _open_device(world: World, team: Team) -> Device:
     if team.device == "cpu":
         return _PerceptronCores(world, team)
@@ -58,6 +71,7 @@ def _open_device(world: World, team: Team) -> Device:
     index = find_gpu()
     from gp_modulation.perceptron.cuda.gpu import Gpu  # only now is it sure to import
 
+    _test_gpu(index)
     return Gpu(world, team, index)
 
 

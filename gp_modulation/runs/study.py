@@ -101,6 +101,7 @@ class Study:
     ) -> Record:
         """Do all runs that are not finished, and return the summary."""
         members = self.members()
+        self._check_that_runs_can_start(team)
         with ExitStack() as cleanup:
             folder = None if team.rank else self._open(team, resume, cleanup)
             rows = team.lead(lambda: [self._row(*member, {}) for member in members])
@@ -119,12 +120,17 @@ class Study:
                 folder.write(SUMMARY, to_json(summary))
         return summary
 
+    def _check_that_runs_can_start(self, team: Team) -> None:
+        """Else it is bad input. Rank 0 can tell for all, unless each has a GPU of its own."""
+        kind: Any = self.kind
+        if team.rank == 0 or team.device != "cpu":
+            for settings in self.conditions.values():
+                kind(settings, Team(team.threads, device=team.device))
+        team.share(None)
+
     def _open(self, team: Team, resume: bool, cleanup: ExitStack) -> Folder:
         if holds_run(self.path):
             raise InputError(f"{self.path} holds a single run, so it cannot hold a study")
-        kind: Any = self.kind
-        for settings in self.conditions.values():  # what no run could start with is bad input
-            kind(settings, Team(team.threads, device=team.device))
         folder = Folder(self.path)
         cleanup.callback(folder.close)
         cleanup.callback(Lease(folder, team.halt).release)

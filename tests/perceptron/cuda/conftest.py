@@ -39,6 +39,8 @@ def gpu(request, extra, monkeypatch):
     """Makes the device `cuda` a real GPU, if there is one, and then the PTX interpreter."""
     from numba import cuda
 
+    # Tests count launches, so only those of the trial let it run.
+    monkeypatch.setattr("gp_modulation.perceptron.evaluator._test_gpu", lambda index: None)
     if request.param == "hardware":
         if not cuda.is_available():
             pytest.skip("there is no GPU")
