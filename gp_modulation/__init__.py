@@ -1,34 +1,73 @@
 """Evolve learning rules. The names in `__all__` are the Python API; all else is internal."""
 
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-# Imported on first use, so that the command line starts quickly.
-_EXPORTS = {
-    "evolve": "api",
-    "evaluate": "api",
-    "predict": "api",
-    "plot_curves": "api",
-    "restricted_optima": "api",
-    "parse": "api",
-    "render": "api",
-    "open_run": "api",
-    "Run": "api",
-    "Score": "scoring.score",
-    "primitive_set": "api",
+if TYPE_CHECKING:
+    from gp_modulation.api import (
+        Run,
+        Study,
+        evaluate,
+        evolve,
+        open_run,
+        open_study,
+        parse,
+        plot_curves,
+        predict,
+        primitive_set,
+        render,
+        restricted_optima,
+        simplify,
+        simulate,
+        study,
+        to_sympy,
+        traits,
+        transfer,
+    )
+    from gp_modulation.common.errors import InputError
+    from gp_modulation.scoring.score import Score
+    from gp_modulation.tracing.arrays import array
+    from gp_modulation.tracing.problem import Problem, Table
+
+__all__ = [
+    "InputError",
+    "Problem",
+    "Run",
+    "Score",
+    "Study",
+    "Table",
+    "array",
+    "evaluate",
+    "evolve",
+    "open_run",
+    "open_study",
+    "parse",
+    "plot_curves",
+    "predict",
+    "primitive_set",
+    "render",
+    "restricted_optima",
+    "simplify",
+    "simulate",
+    "study",
+    "to_sympy",
+    "traits",
+    "transfer",
+]
+_OUTSIDE_API = {
     "InputError": "common.errors",
-    "simulate": "api",
     "Problem": "tracing.problem",
+    "Score": "scoring.score",
     "Table": "tracing.problem",
     "array": "tracing.arrays",
 }
-__all__ = list(_EXPORTS)
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _EXPORTS:
+    """Names are imported on first use, so that the command line starts quickly."""
+    if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_EXPORTS[name]}"), name)
+    return getattr(import_module(f"{__name__}.{_OUTSIDE_API.get(name, 'api')}"), name)
 
 
 def __dir__() -> list[str]:

@@ -51,13 +51,13 @@ def test_a_breach_is_noticed():
 
 def test_the_top_of_the_package_holds_only_the_ways_in():
     names = {path.stem for path in PACKAGE.glob("*.py")}
-    assert names == {"__init__", "__main__", "api", "sklearn"}
+    assert names == {"__init__", "__main__", "sklearn"}
 
 
 def test_only_the_registry_and_its_own_folder_name_an_experiment():
     for name, (module, _) in EXPERIMENTS.items():
         folder = PACKAGE.parent / Path(*module.split(".")).parent
-        shared = [PACKAGE / "api.py", *PACKAGE.glob("cli/*.py")]
+        shared = [*PACKAGE.glob("api/*.py"), *PACKAGE.glob("cli/*.py")]
         for path in (*shared, *PACKAGE.glob("experiments/**/*.py")):
             if path.parent != folder and path.name != "registry.py":
                 nodes = ast.walk(ast.parse(path.read_text()))

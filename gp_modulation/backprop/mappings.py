@@ -30,6 +30,8 @@ class Mapping:
     """Booleans, (patterns, input units)."""
     targets: np.ndarray
     """Booleans, (patterns, output units)."""
+    columns: str = ""
+    """For a file, which of its columns are which."""
 
 
 def what() -> Mapping:

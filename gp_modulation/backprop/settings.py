@@ -1,6 +1,7 @@
 """The settings of a backprop run."""
 
 import hashlib
+import logging
 import os
 import re
 from collections.abc import Collection
@@ -11,20 +12,25 @@ from pydantic import Field, PrivateAttr, field_validator, model_validator
 
 from gp_modulation.backprop.genes import GENES, NAMES, OFFSETS
 from gp_modulation.backprop.mappings import Mapping, quasireg, what
-from gp_modulation.backprop.table import parse_mapping
+from gp_modulation.backprop.table import Outputs, parse_mapping
+from gp_modulation.common.callers import warn_once
 from gp_modulation.common.errors import InputError, suggestion
+from gp_modulation.common.plain import plain
 from gp_modulation.common.text import read_text
 from gp_modulation.runs.settings import MAX_STEPS, RunSettings, Section
 
 BUILT_IN_MAPPINGS = {"what": "What", "quasireg": "QuasiReg"}
+_PAPERS_OUTPUTS = 9
 
 
 class MappingTask(Section):
     """Which mapping the networks learn."""
 
     mapping: str = Field("what", min_length=1, description="`what`, `quasireg`, or a CSV file.")
-    outputs: int | tuple[str, ...] = Field(
-        9, description="For a file: how many last columns are targets, or their names."
+    outputs: Outputs = Field(
+        _PAPERS_OUTPUTS,
+        description="For a file: how many last columns are targets, or a list of their names or "
+        "of their numbers, counted from 1.",
     )
     data_seed: int = Field(0, ge=0, lt=2**63, description="The draw of QuasiReg's patterns.")
 
@@ -37,12 +43,14 @@ class MappingTask(Section):
     @field_validator("outputs", mode="before")
     @classmethod
     def _count_or_names(cls, outputs: Any) -> Any:
-        if isinstance(outputs, str):
+        if isinstance(outputs := plain(outputs), str):
             outputs = int(outputs) if outputs.strip().isdecimal() else [outputs]
         is_count = type(outputs) in (int, float) and outputs >= 1 and outputs % 1 == 0
-        is_list = isinstance(outputs, list | tuple) and len(outputs) > 0
-        if not (is_count or (is_list and all(isinstance(name, str) for name in outputs))):
-            raise ValueError("should be a count of at least 1, or a list of column names")
+        kinds = set(map(type, outputs)) if isinstance(outputs, list) else None
+        if not (is_count or kinds in ({str}, {int})):
+            raise ValueError(
+                "should be a count of at least 1, or a list of column names or numbers"
+            )
         return outputs
 
     @property
@@ -128,6 +136,13 @@ class BackpropSettings(RunSettings):
         settings = self.model_copy(update={"task": self.task.model_copy(update={"mapping": copy})})
         settings._patterns = parse_mapping(text, self.task.outputs, str(path))
         settings._files = {copy: text.encode()}
+        is_set = "outputs" in self.task.model_fields_set and "task.mapping" not in changed
+        if self.task.outputs == _PAPERS_OUTPUTS and not (is_set or "task.outputs" in changed):
+            warn_once(
+                logging.getLogger(__name__),
+                f"task.outputs is not given, so the last {_PAPERS_OUTPUTS} columns of {path} are "
+                f"its targets ({settings.patterns.columns})",
+            )
         return settings
 
     @property

@@ -1,5 +1,6 @@
 """A user's binary mapping, from a CSV file as a spreadsheet saves it."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 from unicodedata import normalize
 
@@ -8,6 +9,11 @@ import numpy as np
 from gp_modulation.backprop.mappings import Mapping
 from gp_modulation.common.errors import InputError
 from gp_modulation.common.sheets import Contents, Row, Sheet, blaming_file, places_named
+from gp_modulation.common.text import shortened
+
+Outputs = int | tuple[str, ...] | tuple[int, ...]
+"""How many last columns are targets, or their names, or their numbers."""
+_MOST_LISTED = 12
 
 
 @lru_cache(1024)
@@ -42,28 +48,57 @@ def _refuse_split_decimals(sheet: Sheet) -> None:
 def _named_columns(names: tuple[str, ...], headings: list[Row], columns: list[int]) -> list[int]:
     headers = [[r.cells[c] for c in columns] for r in headings if len(r.cells) == columns[-1] + 1]
     if not headers:
-        raise InputError("task.outputs gives names, but no header names every column")
+        raise InputError(
+            "task.outputs gives names, but no header names every column; "
+            "give the columns' numbers, as in [1, 3]"
+        )
     return sorted(set(places_named(names, headers)))
 
 
-def _parse(text: str, outputs: int | tuple[str, ...]) -> Mapping:
+def _numbered_columns(numbers: Sequence[int], columns: list[int]) -> list[int]:
+    """Columns count from 1, as in a spreadsheet."""
+    for number in numbers:
+        if number - 1 not in columns:
+            raise InputError(
+                f"task.outputs names column {number}, which is not in the table: "
+                f"that has the columns {columns[0] + 1} to {columns[-1] + 1}"
+            )
+    return sorted({columns.index(number - 1) for number in numbers})
+
+
+def _listed(places: Sequence[int], sheet: Sheet) -> str:
+    """Columns by their names, or else by their numbers."""
+    columns, names = sheet.columns, sheet.header.cells if sheet.header else []
+    has_names = len(names) == columns[-1] + 1 and all(names[column] for column in columns)
+    words = [shortened(names[c], 30) if has_names else str(c + 1) for c in columns]
+    words = [words[place] for place in places]
+    if len(words) > _MOST_LISTED:
+        words[_MOST_LISTED - 2 :] = ["…", f"{words[-1]} ({len(words):,} in all)"]
+    return ("" if has_names else "column " if len(words) == 1 else "columns ") + ", ".join(words)
+
+
+def _parse(text: str, outputs: Outputs) -> Mapping:
     sheet = Sheet(text, _BITS)
     _refuse_split_decimals(sheet)
     bits = np.array([list(map(_bit, sheet.values(row))) for row in sheet.body], bool)
     columns = sheet.columns
     if isinstance(outputs, int):
         targets = list(range(len(columns)))[-outputs:]
+    elif isinstance(outputs[0], int):
+        targets = _numbered_columns([int(number) for number in outputs], columns)
     else:
-        targets = _named_columns(outputs, sheet.headings, columns)
+        targets = _named_columns(tuple(map(str, outputs)), sheet.headings, columns)
     if len(targets) == len(columns):
         raise InputError(
             f"task.outputs leaves none of the {len(columns)} columns as an input; "
-            "set it to the number of last columns that are targets, or to their names"
+            "set it to the number of last columns that are targets, or to a list of them"
         )
-    return Mapping(np.delete(bits, targets, axis=1), bits[:, targets])
+    inputs = sorted(set(range(len(columns))) - set(targets))
+    chosen = f"inputs: {_listed(inputs, sheet)}; targets: {_listed(targets, sheet)}"
+    return Mapping(np.delete(bits, targets, axis=1), bits[:, targets], chosen)
 
 
-def parse_mapping(text: str, outputs: int | tuple[str, ...], source: str) -> Mapping:
-    """A pattern for each row. `outputs` counts the last columns, or names the targets' columns."""
+def parse_mapping(text: str, outputs: Outputs, source: str) -> Mapping:
+    """A pattern for each row."""
     with blaming_file(source):
         return _parse(text, outputs)

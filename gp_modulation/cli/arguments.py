@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from gp_modulation.common.errors import InputError
+from gp_modulation.common.seeds import parse_seeds
 from gp_modulation.parallel.launcher import MAX_THREADS
 
 EVOLVING = ("run", "resume", "study")
@@ -15,7 +16,6 @@ _RULE = (
     "a run directory, a named rule (hebb, perceptron, adatron, variational, bound), LISP or infix"
 )
 _CONFIG = "a TOML file, a problem's FILE.py, or a built-in name such as paper, archive or oja"
-_MAX_SEEDS = 100_000
 _MAX_SECONDS = 366 * 86400
 
 
@@ -40,17 +40,10 @@ def duration(text: str) -> float:
 
 
 def seed_list(text: str) -> list[int]:
-    """Seeds from 1-15 or 1,2,10-12."""
-    seeds: dict[int, None] = {}
-    for part in text.split(","):
-        match = re.fullmatch(r"\s*(\d{1,18})\s*(?:[-–]\s*(\d{1,18})\s*)?", part)
-        span = range(int(match[1]), int(match[2] or match[1]) + 1) if match else range(0)
-        if not span:
-            raise argparse.ArgumentTypeError(f"'{part}' is not a seed or a range such as 1-15")
-        if len(seeds) + len(span) > _MAX_SEEDS:
-            raise argparse.ArgumentTypeError(f"more than the limit of {_MAX_SEEDS:,} seeds")
-        seeds |= dict.fromkeys(span)
-    return list(seeds)
+    try:
+        return parse_seeds(text)
+    except InputError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
 
 
 def time_list(text: str) -> list[float]:

@@ -7,16 +7,16 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
-
+from gp_modulation.common.callers import listening
 from gp_modulation.common.errors import InputError
 from gp_modulation.experiments.kind import Query
 from gp_modulation.parallel.team import Team
+from gp_modulation.report.progress import progress_bar
 from gp_modulation.runs.configuration import parse_value, split_assignment, split_values
 
 _LOG_SECONDS = 60
 _LOG_LINES = 10
+_NOTE_SECONDS = 5
 
 
 def changes(arguments: Namespace) -> dict[str, Any]:
@@ -45,21 +45,19 @@ def varied(arguments: Namespace) -> dict[str, list[str]]:
 
 @contextmanager
 def progress(
-    unit: str, team: Team, every: bool = False
+    unit: str, team: Team, every: bool = False, at_once: bool = True
 ) -> Iterator[Callable[[int, int, str], None]]:
-    """A bar on a terminal. In a log, a plain line at each tenth or minute, or at `every` call."""
+    """A bar on a terminal. In a log, a plain line at each tenth or minute, or at `every` call.
+
+    Notes from within long work get a line every few seconds.
+    """
     if team.rank:
         yield lambda done, total, note: None
     elif sys.stderr.isatty():
-        columns = BarColumn(), MofNCompleteColumn(), unit, TimeRemainingColumn()
-        note_column = TextColumn("{task.description}", markup=False)
-        with Progress(*columns, note_column, console=Console(stderr=True), transient=True) as bar:
-            job = bar.add_task("", total=None)
-            yield lambda done, total, note: bar.update(
-                job, completed=done, total=total, description=note
-            )
+        with progress_bar(unit, at_once=at_once) as show:
+            yield show
     else:
-        due = 0.0
+        due, note_due = 0.0, time.monotonic() + _NOTE_SECONDS
 
         def log(done: int, total: int, note: str) -> None:
             nonlocal due
@@ -70,4 +68,11 @@ def progress(
                 )
                 due = time.monotonic() + _LOG_SECONDS
 
-        yield log
+        def log_note(note: str) -> None:
+            nonlocal note_due
+            if time.monotonic() > note_due:
+                print(note, file=sys.stderr, flush=True)
+                note_due = time.monotonic() + _NOTE_SECONDS
+
+        with listening(log_note):
+            yield log

@@ -1,11 +1,12 @@
 """Who reads our messages: somebody at the command line, or a Python program."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
 _is_python = ContextVar("is_python", default=False)
+_listener = ContextVar[Callable[[str], None] | None]("listener", default=None)
 _warned: set[str] = set()
 
 
@@ -19,6 +20,21 @@ def warn_once(log: logging.Logger, message: str) -> None:
     if message not in _warned:
         _warned.add(message)
         log.warning(message)
+
+
+def tell_progress(note: str) -> None:
+    """From deep within long work, to whatever shows the caller's progress."""
+    if listener := _listener.get():
+        listener(note)
+
+
+@contextmanager
+def listening(listener: Callable[[str], None]) -> Iterator[None]:
+    token = _listener.set(listener)
+    try:
+        yield
+    finally:
+        _listener.reset(token)
 
 
 def begin_call() -> None:

@@ -1,6 +1,7 @@
 """The text that users supply: reading their files, and fitting their words into a label."""
 
 import gzip
+import re
 import zlib
 from pathlib import Path
 
@@ -29,3 +30,8 @@ def shortened(label: str, width: int = 48) -> str:
     """On one line, and with its middle left out if it is too long."""
     label, tail = " ".join(label.split()), 17
     return label if len(label) <= width else f"{label[: width - tail - 1]}…{label[-tail:]}"
+
+
+def printable(text: str) -> str:
+    """A file's name may hold bytes that are not UTF-8, which no page or font can take."""
+    return re.sub(r"[\ud800-\udfff]", "\ufffd", text)

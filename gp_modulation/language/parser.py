@@ -6,9 +6,22 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from gp_modulation.common.errors import InputError, suggestion
+from gp_modulation.language import dialects
 from gp_modulation.language.atoms import Atom, Input, Operator, Scalar, Vector
 from gp_modulation.language.language import Language
-from gp_modulation.language.operators import ABS, DIVIDE, DOT, OPERATORS, POWER, SCALE, SQRT
+from gp_modulation.language.operators import (
+    ABS,
+    DIVIDE,
+    DOT,
+    MAX,
+    MIN,
+    OPERATORS,
+    POWER,
+    SCALE,
+    SQRT,
+    STEP,
+    SUBTRACT,
+)
 from gp_modulation.language.program import (
     MAX_DEPTH,
     MAX_NODES,
@@ -22,15 +35,22 @@ from gp_modulation.language.program import (
 MAX_CHARACTERS = 100 * MAX_NODES
 _MAX_BRACKETS = MAX_DEPTH + 10  # a few pairs may be redundant
 
-_TYPOGRAPHY = str.maketrans("−–×÷·⋅", "--*/@@")
+_TYPOGRAPHY = str.maketrans(dict(zip("−–×÷·⋅²³", [*"--*/@@", "^2", "^3"], strict=True)))
 _NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 _LISP_TOKEN = re.compile(r"[()]|[^\s()]+")
-_INFIX_TOKEN = re.compile(rf"{_NUMBER}|\w+|\*\*|\S")
-_SIGNED_NUMBER = re.compile(rf"[-+]?{_NUMBER}")
+_MODULES = re.compile(rf"^(?:{dialects.MODULE})+")
+_JULIA_NUMBER = re.compile(r"\d+\.?\d*f[-+]?\d+")  # PySR prints 0.5 as 0.5f0
+_INFIX_TOKEN = re.compile(
+    rf"{_JULIA_NUMBER.pattern}|{_NUMBER}|(?:{dialects.MODULE})*\w+|\.dot(?=\()|\*\*|[<>]=|\S"
+)
+SIGNED_NUMBER = re.compile(rf"[-+]?{_NUMBER}")
 _RULE_NAME = re.compile(r"(?:^|[,\n])[^\S\n]*(\w+)[^\S\n]*=")
 _HEAD = re.compile(r"\s*\(\s*([^\s()]+)\s")
 
 PRECEDENCE = {"+": 1, "-": 1, "*": 2, "/": 2, "@": 2, ".": 2}
+_SUMS = 0.5  # binds more tightly than a comparison, and less than any of the above
+_COMPARISONS = ("<", "<=", ">", ">=")
+_FOREIGN_NAMES = {name for name, _ in dialects.FUNCTIONS}
 _INFIX_ATOMS = {(entry.symbol, *entry.arguments): entry for entry in OPERATORS if entry.symbol}
 _INFIX_ATOMS |= {(sign, Vector, Vector): DOT for sign in "@."}
 
@@ -77,7 +97,10 @@ def parse_tree(
     head = _HEAD.match(text)
     atom = language.find(head[1]) if head else None
     reader = _Lisp if atom and atom.arguments else _Infix
-    return reader(text, language, rule, parameters).tree()
+    try:
+        return reader(text, language, rule, parameters).tree()
+    except RecursionError:  # the limit on brackets comes first, unless the caller is deep itself
+        raise InputError("the rule is nested too deeply to be read here") from None
 
 
 def _check_length(text: str) -> None:
@@ -94,6 +117,8 @@ def _formulas(text: str, language: Language) -> dict[str, str]:
     if unnamed.strip() or not parts:
         raise InputError(f"name each rule of the program, as in '{form}'")
     rules, found = {language.folded(rule): rule for rule in language.rules}, {}
+    if len(rules) == 1 and not language.find("y"):  # as PySR calls its result
+        rules.setdefault("y", next(iter(language.rules)))
     for name, formula in zip(parts[::2], parts[1::2], strict=True):
         rule = rules.get(language.folded(name))
         if rule is None:
@@ -182,7 +207,7 @@ class _Reader:
         raise self.error(token, f"unknown atom {token.text!r:.40}: {hint}")
 
     def leaf(self, token: _Token) -> _Branch:
-        if not _SIGNED_NUMBER.fullmatch(token.text):
+        if not SIGNED_NUMBER.fullmatch(token.text):
             return self.apply(token, self.atom(token))
         if math.isinf(float(token.text)):
             raise self.error(token, "this number is too large")
@@ -217,7 +242,7 @@ class _Lisp(_Reader):
         if token.text != "(":
             return self.leaf(token)
         head = self.take()
-        if _SIGNED_NUMBER.fullmatch(head.text) or not (atom := self.atom(head)).arguments:
+        if SIGNED_NUMBER.fullmatch(head.text) or not (atom := self.atom(head)).arguments:
             raise self.error(head, "in LISP an operator follows '('")
         arguments = []
         self.enter(token)
@@ -233,12 +258,21 @@ class _Infix(_Reader):
 
     pattern = _INFIX_TOKEN
 
-    def expression(self, above: int = 0) -> _Branch:
+    def expression(self, above: float = 0) -> _Branch:
         left = self.factor()
         while PRECEDENCE.get(self.ahead.text, 0) > above:
             sign = self.take()
             left = self.combine(sign, left, self.expression(PRECEDENCE[sign.text]))
+        if above == 0 and self.ahead.text in _COMPARISONS:
+            return self.compare(self.take(), left, self.expression(above=_SUMS))
         return left
+
+    def compare(self, sign: _Token, left: _Branch, right: _Branch) -> _Branch:
+        """1 where the comparison holds, and otherwise 0."""
+        high, low = (left, right) if sign.text in (">", "<=") else (right, left)
+        excess = high if low.nodes == (0.0,) else self.apply(sign, SUBTRACT, high, low)
+        exceeds = self.apply(sign, STEP, excess)
+        return self.apply(sign, SUBTRACT, _Branch((1.0,)), exceeds) if "=" in sign.text else exceeds
 
     def combine(self, sign: _Token, left: _Branch, right: _Branch) -> _Branch:
         symbol = "*" if sign.text == "@" and Scalar in (left.kind, right.kind) else sign.text
@@ -253,7 +287,7 @@ class _Infix(_Reader):
 
     def factor(self) -> _Branch:
         if self.ahead.text not in ("-", "+"):
-            return self.power(self.primary())
+            return self.power(self.method_calls(self.primary()))
         sign = self.take()
         operand = self.factor_after(sign)
         if sign.text == "+":
@@ -261,6 +295,12 @@ class _Infix(_Reader):
         if isinstance(operand.nodes[0], float):
             return _Branch((-operand.nodes[0],))
         return self.combine(_Token("*", sign.column), _Branch((-1.0,)), operand)
+
+    def method_calls(self, vector: _Branch) -> _Branch:
+        """NumPy's `u.dot(v)`."""
+        if self.ahead.text != ".dot":
+            return vector
+        return self.apply(self.take(), DOT, vector, *self.arguments())
 
     def factor_after(self, sign: _Token) -> _Branch:
         self.enter(sign)
@@ -295,9 +335,29 @@ class _Infix(_Reader):
             if inner.kind is Vector:
                 return self.apply(token, SQRT, self.apply(token, DOT, inner, inner))
             return self.apply(token, ABS, inner)
-        if self.ahead.text != "(" or _SIGNED_NUMBER.fullmatch(token.text):
-            return self.leaf(token)
-        atom = self.atom(token)
+        name = token._replace(text=_MODULES.sub("", token.text))
+        if self.ahead.text != "(" or SIGNED_NUMBER.fullmatch(name.text):
+            return self.value(name, is_qualified=name != token)
+        atom = self.language.find(name.text)
+        if atom is None and name.text == "Piecewise":
+            return self.piecewise(name)
+        if atom is None and name.text.lower() in _FOREIGN_NAMES:
+            return self.foreign(name, *self.arguments())
+        atom, arguments = self.atom(name), self.arguments()
+        while atom in (MIN, MAX) and len(arguments) > 2:
+            arguments[:2] = [self.apply(name, atom, *arguments[:2])]
+        return self.apply(name, atom, *arguments)
+
+    def value(self, name: _Token, is_qualified: bool) -> _Branch:
+        """A number, an atom without arguments, or a constant such as `np.pi`."""
+        if _JULIA_NUMBER.fullmatch(name.text):
+            return self.leaf(name._replace(text=name.text.replace("f", "e")))
+        is_own = self.language.folded(name.text) in self.parameters or self.language.find(name.text)
+        if name.text in dialects.CONSTANTS and (is_qualified or not is_own):
+            return _Branch((dialects.CONSTANTS[name.text],))
+        return self.leaf(name)
+
+    def arguments(self) -> list[_Branch]:
         self.enter(opening := self.take())
         arguments = [] if self.ahead.text == ")" else [self.expression()]
         while self.ahead.text == ",":
@@ -305,4 +365,51 @@ class _Infix(_Reader):
             arguments.append(self.expression())
             check_limits(len(arguments), 0)
         self.leave(opening, ")")
-        return self.apply(token, atom, *arguments)
+        return arguments
+
+    def foreign(self, name: _Token, *arguments: _Branch) -> _Branch:
+        """Another library's function, written out in our operators."""
+        formula = dialects.FUNCTIONS.get((name.text.lower(), len(arguments)))
+        if formula is None:
+            raise self.error(name, f"'{name.text}' does not take {len(arguments)} arguments")
+        try:
+            return _Formula(formula, self.language, arguments).expression()
+        except InputError as error:
+            raise self.error(name, f"in '{name.text}': {str(error).splitlines()[0]}") from None
+
+    def piecewise(self, name: _Token) -> _Branch:
+        """SymPy's `Piecewise((value, condition), …, (value, True))`."""
+        self.enter(opening := self.take())
+        pieces: list[tuple[_Branch, _Branch]] = []
+        while True:
+            self.enter(start := self.expect("("))
+            value = self.expression()
+            self.expect(",")
+            if self.ahead.text == "True":
+                break
+            pieces.append((self.expression(), value))
+            check_limits(len(pieces), 0)
+            self.leave(start, ")")
+            self.expect(",")
+        self.take()
+        self.leave(start, ")")
+        self.leave(opening, ")")
+        for condition, chosen in reversed(pieces):
+            value = self.foreign(name._replace(text="where"), condition, chosen, value)
+        return value
+
+    def expect(self, sign: str) -> _Token:
+        if (token := self.take()).text != sign:
+            raise self.error(token, f"expected '{sign}': a Piecewise ends with (VALUE, True)")
+        return token
+
+
+class _Formula(_Infix):
+    """Reads one of the formulas in `dialects`, with branches in place of its parameters."""
+
+    def __init__(self, text: str, language: Language, arguments: Sequence[_Branch]) -> None:
+        super().__init__(text, language, None, ())
+        self.given = dict(zip(dialects.PARAMETERS, arguments, strict=False))
+
+    def leaf(self, token: _Token) -> _Branch:
+        return self.given.get(token.text) or super().leaf(token)

@@ -4,7 +4,7 @@ A tree is its nodes in prefix order: an operator, and then its arguments. A prog
 for each rule of its language, one after the other. So a program of one rule is just a tree.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
@@ -126,19 +126,29 @@ def rounded(program: Program, digits: int) -> Program:
 
 def expand(program: Program, keep_built_in: bool = False) -> Program:
     """The program with its defined atoms written out."""
+    defined = {node for node in set(program) if isinstance(node, Definition)}
+    return write_out(program, {atom for atom in defined if not (keep_built_in and atom.built_in)})
 
-    def must_go(node: Node) -> bool:
-        return isinstance(node, Definition) and not (keep_built_in and node.built_in)
+
+def write_out(program: Program, definitions: Collection[Definition]) -> Program:
+    """The program with just these atoms written out."""
 
     def visit(node: Any, *branches: Program) -> Program:
-        return fold_body(node, branches, join) if must_go(node) else join(node, *branches)
+        return fold_body(node, branches, join) if node in definitions else join(node, *branches)
 
-    return sum(fold_trees(program, visit), ()) if any(map(must_go, set(program))) else program
+    if any(atom.parameters for atom in definitions):
+        return sum(fold_trees(program, visit), ())
+    bodies: dict[Node, Program] = {atom: atom.body for atom in definitions}  # the quick way
+    return _spliced(program, bodies) if bodies else program
+
+
+def _spliced(program: Program, branches: Mapping[Any, Program]) -> Program:
+    return tuple(part for node in program for part in branches.get(node, (node,)))
 
 
 def substitute(program: Program, replacements: Mapping[Any, Program]) -> Program:
     """The program with some inputs replaced by branches, inside its defined atoms too."""
-    return tuple(part for node in expand(program) for part in replacements.get(node, (node,)))
+    return _spliced(expand(program), replacements)
 
 
 def value_of(node: Node, values: Sequence[Any], inputs: Mapping[str, Any]) -> Any:

@@ -6,11 +6,14 @@ from pathlib import Path
 
 from gp_modulation.common.errors import InputError
 from gp_modulation.common.text import read_text
+from gp_modulation.language.definitions import with_definitions
 from gp_modulation.language.language import Language
 from gp_modulation.language.parser import parse_program
-from gp_modulation.language.program import Program
+from gp_modulation.language.program import Program, write_out
 
 MAX_RULES = 100_000
+
+_WHERE = re.compile(r"\swhere\s+(?=\w+\s*(?:\([^()]*\)\s*)?=)")
 
 
 def read_rule(text: str, language: Language) -> Program:
@@ -24,7 +27,19 @@ def read_rule(text: str, language: Language) -> Program:
         if re.fullmatch(r"[a-z-]{4,}", word.lower()) and not _is_formula(word, language):
             for near in get_close_matches(word.lower(), names, n=1):
                 raise InputError(f"unknown rule '{word}': did you mean '{names[near]}'?")
+    formula, *definitions = _WHERE.split(text)
+    if definitions:
+        return _with_clauses(formula, definitions, language)
     return parse_program(text, language)
+
+
+def _with_clauses(formula: str, definitions: list[str], language: Language) -> Program:
+    """As `gpmod show` prints a rule: with `where NAME = FORMULA` for each defined atom."""
+    known = {"".join(atom.text.split()) for atom in language.definitions}
+    new = tuple(text for text in definitions if "".join(text.split()) not in known)
+    wider = with_definitions(language, new)
+    program = parse_program(formula, wider)
+    return write_out(program, wider.definitions[len(language.definitions) :])
 
 
 def _is_formula(word: str, language: Language) -> bool:

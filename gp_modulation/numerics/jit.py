@@ -24,6 +24,8 @@ from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
 from numba.core.serialize import dumps
 
+from gp_modulation.common.errors import InputError
+
 _PACKAGE = Path(__file__).parent.parent
 _INNER = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 _DIGEST_BYTES = 32
@@ -32,9 +34,19 @@ _IMPORT = re.compile(rf"^from ({_PACKAGE.name}[\w.]*) import (\([^)]*\)|.*)", re
 
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile a function that Python calls. It is cached, and releases the GIL."""
+    if numba.config.DISABLE_JIT:
+        return lambda *_: require_compiler()
     dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
     dispatcher._cache = _KernelCache(function)
     return dispatcher
+
+
+def require_compiler() -> None:
+    if numba.config.DISABLE_JIT:
+        raise InputError(
+            "NUMBA_DISABLE_JIT is set, but the kernels are made of vector instructions that "
+            "Python cannot step through; unset it"
+        )
 
 
 def routine(function: Callable[..., Any]) -> Any:
@@ -54,6 +66,8 @@ def inline(function: Callable[..., Any]) -> Any:
 
 def _for_any_constant(dispatcher: Any) -> Any:
     """Compile once for all constant arguments, where numba would once for each."""
+    if numba.config.DISABLE_JIT:
+        return dispatcher
     template = dispatcher.get_call_template
     dispatcher.get_call_template = lambda args, kws: template(
         tuple(map(numba.types.unliteral, args)), kws

@@ -15,7 +15,8 @@ from concurrent.futures import (
     ThreadPoolExecutor,
     wait,
 )
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
+from types import ModuleType
 from typing import Any, NamedTuple
 
 from gp_modulation.parallel.halt import STOP_SIGNALS, Halt
@@ -66,6 +67,16 @@ def _deaf() -> Iterator[None]:
         signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
 
+@contextmanager
+def _without_main_module() -> Iterator[None]:
+    """Or a new process would first run the user's script again. A job needs nothing from it."""
+    main, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
+    try:
+        yield
+    finally:
+        sys.modules["__main__"] = main
+
+
 class _Slot:
     """Does one job at a time: in a thread, or in a process of its own whose crash ends no other."""
 
@@ -91,7 +102,7 @@ class _Slot:
         if not self._pool:
             self._open()
         halt = None if self._separate else self.halt
-        with _deaf():
+        with _deaf(), _without_main_module() if self._separate else nullcontext():
             future = self._pool.submit(_attempt, job, self._threads, self._device, halt)
         self.running = index, future
 

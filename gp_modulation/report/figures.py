@@ -1,6 +1,7 @@
 """A figure together with its caption and its data, and the look that all figures share."""
 
 import csv
+import io
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
@@ -9,6 +10,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.figure import Figure
+
+from gp_modulation.common.files import write_whole
+from gp_modulation.common.text import printable
 
 # Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
@@ -30,10 +34,12 @@ class ReportFigure:
 
     def save(self, folder: Path) -> None:
         """Write NAME.svg and NAME.csv."""
-        self.figure.savefig(folder / f"{self.name}.svg", metadata={"Date": None})
-        with (folder / f"{self.name}.csv").open("w", newline="", encoding="utf-8") as file:
-            rows = [list(self.columns), *zip_longest(*self.columns.values())]
-            csv.writer(file).writerows([map(_cell, row) for row in rows])
+        picture, table = io.BytesIO(), io.StringIO()
+        self.figure.savefig(picture, format="svg", metadata={"Date": None})
+        write_whole(folder / f"{self.name}.svg", picture.getvalue())
+        rows = [list(self.columns), *zip_longest(*self.columns.values())]
+        csv.writer(table).writerows([map(_cell, row) for row in rows])
+        write_whole(folder / f"{self.name}.csv", printable(table.getvalue()).encode())
 
 
 class Table(NamedTuple):
@@ -70,7 +76,7 @@ def _cell(value: Any) -> Any:
 
 def plain(text: str) -> str:
     """A user's text as a label in which Matplotlib sees no mathematics."""
-    return text.replace("$", r"\$")
+    return printable(text).replace("$", r"\$")
 
 
 def new_figure(columns: int = 1, rows: int = 1, **options: Any) -> tuple[Figure, list[Any]]:

@@ -1,7 +1,6 @@
 """`report.html`: one file that needs no network, and beside it each figure with its data."""
 
 import base64
-import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -9,6 +8,10 @@ from typing import Any
 import jinja2
 import tomli_w
 
+from gp_modulation.common.callers import tell_progress
+from gp_modulation.common.errors import Failure
+from gp_modulation.common.files import write_whole
+from gp_modulation.common.text import printable
 from gp_modulation.report.figures import Contents
 
 REPORT, FIGURES = "report.html", "figures"
@@ -21,7 +24,10 @@ _TEMPLATES.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan
 
 def make_figures_folder(path: Path) -> None:
     """Done before any analysis, so that a folder that cannot be written fails at once."""
-    (path / FIGURES).mkdir(exist_ok=True)
+    try:
+        (path / FIGURES).mkdir(exist_ok=True)
+    except OSError as error:
+        raise Failure(f"cannot create {path / FIGURES}: {error.strerror}") from None
 
 
 def write_page(
@@ -30,6 +36,7 @@ def write_page(
     """Write the page and its figures into the folder, and return the page's path."""
     pictures = []
     for figure in contents.figures:
+        tell_progress(f"drawing: {figure.title}")
         figure.save(path / FIGURES)
         svg = (path / FIGURES / f"{figure.name}.svg").read_bytes()
         pictures.append((figure, base64.b64encode(svg).decode()))
@@ -41,6 +48,5 @@ def write_page(
         settings_title=settings_title,
         settings=tomli_w.dumps(settings),
     )
-    draft = path / f".{REPORT}.{os.getpid()}"
-    draft.write_text(page, "utf-8", "replace")
-    return draft.replace(path / REPORT)
+    write_whole(path / REPORT, printable(page).encode())
+    return path / REPORT

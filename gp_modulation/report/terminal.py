@@ -50,3 +50,12 @@ def gap_cell(figures: Mapping[str, Any]) -> str:
 
 def fitness_cells(figures: Mapping[str, Any]) -> list[str]:
     return [with_error(figures["fitness"], figures["standard_error"]), gap_cell(figures)]
+
+
+def measure_cell(key: str, value: Any) -> str:
+    """One of the measures that a study tabulates."""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, float):
+        return f"{value:+.2%}" if key == "gap" else f"{value:.4g}"
+    return "-" if value is None else str(value)

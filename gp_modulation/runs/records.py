@@ -44,6 +44,31 @@ class Provenance(RootModel[list[_Start]]):
     model_config = ConfigDict(defer_build=True)
 
 
+class _Condition(Shape):
+    name: Annotated[str, Field(pattern=r"^([\w+-][\w.=,+-]*)?$", max_length=200)]
+    """That of a folder within the study."""
+    settings: dict[str, Any]
+
+
+class _Member(Shape):
+    condition: str
+    path: str
+    state: str
+    error: str = ""
+
+    def model_post_init(self, _: Any) -> None:
+        if self.state == "failed" and "error" not in self.model_fields_set:
+            raise ValueError("a run has failed without an error")
+
+
+class Summary(Shape):
+    """A study's summary.json."""
+
+    seeds: Annotated[list[_Count], Field(min_length=1)]
+    conditions: Annotated[list[_Condition], Field(min_length=1)]
+    runs: Annotated[list[_Member], Field(min_length=1)]
+
+
 class _Generation(Shape):
     generation: _Count
     best_fitness: _Number
@@ -170,8 +195,16 @@ class _BackpropResult(Shape):
         return np.allclose(own, np.median(state["genes"][:, : len(own)], axis=0), rtol=1e-4, atol=0)
 
 
-HISTORY_RECORDS = {"modulation": _Generation, "problem": _Generation, "backprop": _Year}
-RESULTS = {"modulation": _ModulationResult, "problem": _ProblemResult, "backprop": _BackpropResult}
+HISTORY_RECORDS: dict[str, type[Shape]] = {
+    "modulation": _Generation,
+    "problem": _Generation,
+    "backprop": _Year,
+}
+RESULTS: dict[str, type[Shape]] = {
+    "modulation": _ModulationResult,
+    "problem": _ProblemResult,
+    "backprop": _BackpropResult,
+}
 """By the configuration's `experiment`."""
 
 

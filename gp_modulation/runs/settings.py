@@ -2,11 +2,13 @@
 
 from collections.abc import Collection, Mapping
 from pathlib import Path
-from typing import Any, Literal, Self, TypeVar, get_args, get_origin
+from types import NoneType, UnionType
+from typing import Any, Literal, Self, TypeVar, Union, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, ValidationError, field_validator
 
 from gp_modulation.common.errors import InputError, suggestion
+from gp_modulation.common.plain import plain
 from gp_modulation.parallel.resources import available_memory
 
 Model = TypeVar("Model", bound="Section")
@@ -14,7 +16,16 @@ Model = TypeVar("Model", bound="Section")
 MAX_STEPS = 10**9
 
 
+def _is_plain(annotation: Any) -> bool:
+    """Whether TOML can hold all of this type. A problem's attribute may want an array as it is."""
+    if get_origin(annotation) in (tuple, list, dict, Union, UnionType):
+        return all(map(_is_plain, get_args(annotation)))
+    return annotation in (bool, int, float, str, NoneType, ...) or get_origin(annotation) is Literal
+
+
 def _conform(value: Any, annotation: Any) -> Any:
+    if _is_plain(annotation):
+        value = plain(value)
     if get_origin(annotation) is Literal and isinstance(value, str):
         return value.strip().lower()
     if get_origin(annotation) is tuple:

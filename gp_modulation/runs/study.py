@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from gp_modulation.common.errors import Failure, InputError, Stopped
+from gp_modulation.numerics.jit import require_compiler
 from gp_modulation.parallel.team import Team
 from gp_modulation.parallel.workers import hand_out
 from gp_modulation.runs.directory import (
@@ -24,22 +25,26 @@ from gp_modulation.runs.directory import (
 from gp_modulation.runs.experiment import Experiment, Record
 from gp_modulation.runs.folder import Folder, to_json
 from gp_modulation.runs.lease import Lease
-from gp_modulation.runs.loop import drive
+from gp_modulation.runs.loop import drive, how_to_resume
+from gp_modulation.runs.records import Summary, fault_in
 from gp_modulation.runs.settings import RunSettings, flatten
-from gp_modulation.runs.writer import check_same_run, planned_steps
+from gp_modulation.runs.writer import already_holds, check_same_run, planned_steps
 
 MAX_RUNS = 100_000
 
 
 def read_summary(path: Path) -> Record:
-    match summary := read_json(path / SUMMARY):
-        case {
-            "seeds": [int(), *_],
-            "conditions": [{"name": str(), "settings": dict()}, *_],
-            "runs": [{"path": str(), "state": str()}, *_],
-        }:
-            return summary
-    raise InputError(f"{path / SUMMARY} is not the summary of a study")
+    summary = read_json(path / SUMMARY)
+    if fault := fault_in(summary, Summary):
+        raise InputError(f"{path / SUMMARY} is not the summary of a study: {fault}")
+    return summary
+
+
+def failures_in(summary: Record) -> str | None:
+    """A message that names the runs that have failed, if any have."""
+    runs = summary["runs"]
+    lines = [f"{row['path']}: {row['error']}" for row in runs if row["state"] == "failed"]
+    return "\n".join([f"{len(lines)} of {len(runs)} runs failed", *lines]) if lines else None
 
 
 def condition_name(changes: Mapping[str, str]) -> str:
@@ -122,11 +127,17 @@ class Study:
 
     def _check_that_runs_can_start(self, team: Team) -> None:
         """Else it is bad input. Rank 0 can tell for all, unless each has a GPU of its own."""
+        require_compiler()
         kind: Any = self.kind
         if team.rank == 0 or team.device != "cpu":
             for settings in self.conditions.values():
                 kind(settings, Team(team.threads, device=team.device))
         team.share(None)
+
+    def check_complete(self, summary: Record, team: Team) -> None:
+        if any(row["state"] not in ("finished", "failed") for row in summary["runs"]):
+            reason = team.halt.reason or "a signal"
+            raise Stopped(f"stopped by {reason}; {how_to_resume(self.path)}")
 
     def _open(self, team: Team, resume: bool, cleanup: ExitStack) -> Folder:
         if holds_run(self.path):
@@ -136,7 +147,7 @@ class Study:
         cleanup.callback(Lease(folder, team.halt).release)
         begun = [member for member in self.members() if holds_run(member[2])]
         if (begun or holds_study(self.path)) and not resume:
-            raise InputError(f"{self.path} already holds a study; continue it with --resume")
+            raise already_holds(self.path, "study")
         for name, seed, path in begun:
             run = RunDirectory(path)
             try:

@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from gp_modulation.common.tables import html_table
+
 
 def standard_error(count: int, total: Any, squares: Any) -> Any:
     """Of a mean, from the sum and the sum of squares. One replica has no spread, and gives NaN."""
@@ -16,7 +18,11 @@ def standard_error(count: int, total: Any, squares: Any) -> Any:
 
 @dataclass(frozen=True)
 class Score:
-    """A rule's mean over some replicas."""
+    """A rule's mean over some replicas.
+
+    >>> score = gpm.evaluate("hebb")
+    >>> score.fitness, score.standard_error, score.curve[-1]
+    """
 
     fitness: float
     """Minus its cost, which for the perceptron is by default Σ μ·e_g(μ)."""
@@ -48,6 +54,19 @@ class Score:
         if self.parts:
             figures["parts"] = [{"task": part.task, **part.figures()} for part in self.parts]
         return figures
+
+    def cells(self) -> dict[str, str]:
+        """Its figures as text, by heading."""
+        error = "" if math.isnan(self.standard_error) else f" ± {self.standard_error:.2g}"
+        cells = {"fitness": f"{self.fitness:.5g}{error}"}
+        if self.gap is not None:
+            spread = self.figures()["gap_error"]
+            cells["gap"] = f"{self.gap:+.2%}" + ("" if spread is None else f" ± {spread:.2%}")
+        return cells | {"replicas": f"{self.replicas:,}"}
+
+    def _repr_html_(self) -> str:
+        task = ", ".join(f"{key} = {value}" for key, value in (self.task or {}).items())
+        return html_table(None, [*self.cells().items(), *[("task", task)] * bool(task)])
 
     def agrees_with(self, other: "Score") -> bool:
         """Whether two independent estimates lie within four combined standard errors."""

@@ -1,11 +1,13 @@
 """Shrinks a rule by exact algebra, and by cuts and roundings that barely change its cost."""
 
+import logging
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from gp_modulation.common.callers import tell_progress
 from gp_modulation.language.algebra import tidy
 from gp_modulation.language.cuts import Cut, apply_cuts, cuts_of
 from gp_modulation.language.program import (
@@ -30,6 +32,9 @@ _SCREEN_SLACK = 0.004
 _SCREENED_NODES = 300_000
 _TRIED = 10
 _PATIENCE = 3
+# Work is counted, and not timed, so that every machine gives the same rule.
+_MOST_WORK = 3 * 10**9  # nodes times replicas; about 20 s on one core
+_HANDLING = 700  # making and compiling a node takes as long as so many replicas of it
 
 
 @dataclass(frozen=True)
@@ -56,14 +61,19 @@ class _Pruner:
         self.trail = [tidy(program, scorer.language)]
         self._scorer, self._situations, self._allowed = scorer, situations, _SPENT * tolerance
         self._key = derive_key(seed, "simplify")
+        self.work = 0
         (self._cost,) = self._costs([program], _TRY)
 
     def _costs(self, programs: list[Program], replicas: int) -> np.ndarray:
+        self.work += sum(map(len, programs)) * (replicas + _HANDLING)
+        tell_progress(f"simplifying: {len(self.trail[-1]):,} nodes are left")
         forest, replicas = self._scorer.forest(programs), self._scorer.affordable(replicas)
         return above_zero(self._scorer.costs(forest, self._key, replicas))
 
     def _accept(self, forms: list[Program]) -> bool:
         """Move to the first of the forms whose cost is close enough to the original's."""
+        if self.work > _MOST_WORK:
+            return False
         close = np.flatnonzero(abs(self._costs(forms, _TRY) / self._cost - 1) <= self._allowed)
         self.trail += [tidy(forms[place], self._scorer.language) for place in close[:1]]
         return len(close) > 0
@@ -81,6 +91,8 @@ class _Pruner:
 
     def prune(self) -> bool:
         """Make some cuts, as many at once as will pass. False once none does."""
+        if self.work > _MOST_WORK:
+            return False
         program = self.trail[-1]
         cuts, apart = self._promising(program), list[Cut]()
         for cut in cuts:
@@ -120,6 +132,13 @@ def _typical_values(tree: Program, inputs: Mapping[str, np.ndarray]) -> list[flo
     return medians[::-1]
 
 
+def _affordable(forms: list[Program], nodes: int) -> list[Program]:
+    """If checking them all would take too long, some from the first to the last."""
+    most = max(3, _MOST_WORK // (2 * nodes * _CONFIRM))
+    places = np.linspace(0, len(forms) - 1, min(most, len(forms))).round().astype(int)
+    return [forms[place] for place in places]
+
+
 def simplify(
     program: Program, scorer: LearnerScorer, tolerance: float = TOLERANCE, seed: int = 1
 ) -> Simplified:
@@ -130,10 +149,15 @@ def simplify(
         while pruner.prune():
             pass
         pruner.round_numbers()
+        if pruner.work > _MOST_WORK:
+            logging.getLogger(__name__).warning(
+                "simplifying stopped at its limit of work; simplify the result again to go on"
+            )
         # The held-out replicas may reject the roundings, and folded numbers have long tails.
         forms = [rounded(form, digits) for form in reversed(pruner.trail) for digits in (4, 12)]
     held_out = derive_key(seed, "confirm"), scorer.affordable(_CONFIRM)
-    for form in dict.fromkeys(forms):
+    for form in _affordable(list(dict.fromkeys(forms)), len(program)):
+        tell_progress(f"simplifying: checking a form of {len(form):,} nodes")
         before, after = scorer.scores([program, form], *held_out, baseline=program)
         if abs(after.cost - before.cost) <= (tolerance or TOLERANCE) * before.cost:
             return Simplified(form, before, after)

@@ -258,5 +258,7 @@ def array(values: Any) -> Any:
     """A new array of floats that traced values can index, and be assigned into.
 
     Call it inside `start` or `step`. Outside a trace it is `np.array(values, float)`.
+
+    >>> gpm.array([0.1, 0.9])[random.integers(2)]  # doctest: +SKIP
     """
     return traced(values).astype(float) if current_tape.get() else np.array(values, float)

@@ -1,5 +1,6 @@
 import pytest
 
+from gp_modulation.common.callers import listening
 from gp_modulation.language.printers import infix
 from gp_modulation.language.program import rounded
 from gp_modulation.parallel.team import Team
@@ -42,3 +43,17 @@ def test_numbers_stay_short_when_the_held_out_replicas_reject_the_roundings():
     )
     found = simplify(rule, Evaluator(Task(label_noise=0.1), Team(1))).program
     assert len(found) < len(rule) and found == rounded(found, 4)
+
+
+def test_work_is_limited_and_told_of(monkeypatch, caplog):
+    monkeypatch.setattr("gp_modulation.search.simplify._MOST_WORK", 1)
+    notes = []
+    with listening(notes.append):
+        found = simplified(BLOATED)
+    assert len(found.program) == len(BLOATED) and "limit of work" in caplog.text
+    assert notes[0] == f"simplifying: {len(BLOATED)} nodes are left"
+
+
+@pytest.mark.parametrize("text", ["(((h^9)^9)^4)^4", "(((sqrt(h)^9)^9)^4)^4 / x"])
+def test_a_product_of_thousands_of_factors_is_simplified(text):
+    assert len(simplified(program := perceptron_rule(text), 0).program) <= len(program)

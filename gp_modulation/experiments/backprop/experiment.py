@@ -1,5 +1,6 @@
 """The experiment: a population of all ages that learns, dies and breeds, a year at a step."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
@@ -72,6 +73,8 @@ class Backprop(ExperimentKind):
         self._life = rules_of_life(settings)
 
     def start(self) -> LivingNetworks:
+        if columns := self.settings.patterns.columns:
+            logging.getLogger(__name__).info(f"The mapping's {columns}")
         size = self.settings.evolution.population
         genes = founders(self._life, size, derive_key(self.settings.seed, "founders"))
         return LivingNetworks(genes, np.zeros(size, np.int64), self._trainer.blank())

@@ -18,6 +18,7 @@ from gp_modulation.perceptron.evaluator import Evaluator
 from gp_modulation.perceptron.reference import reference_score
 from gp_modulation.perceptron.task import Task
 from gp_modulation.report.terminal import gap_cell, print_json, print_table
+from gp_modulation.runs.experiment import Record
 from gp_modulation.runs.settings import require_memory
 from gp_modulation.scoring.mixture import part_key
 from gp_modulation.scoring.score import Score
@@ -57,31 +58,41 @@ def task_scores(entries: Sequence[Entry], team: Team, part: int, reference: bool
     return scores
 
 
-def print_transfer(entries: list[Entry], own: list[Score], as_json: bool, team: Team) -> None:
-    """Each entry beside its `own` score. A mixture's neighbours are those of its first part."""
-    objects = {}
+def _transfer_tasks(entry: Entry) -> list[Task]:
+    """A mixture's neighbours are those of its first part."""
+    trained = [part.task for part in entry.settings.parts]
+    return list(dict.fromkeys([*trained, *neighbours(trained[0])]))
+
+
+def transfer_records(entries: Sequence[Entry], own: list[Score], team: Team) -> list[Record]:
+    """Each entry's `own` score, and its figures on the neighbouring tasks."""
+    records = {}
     for places in by_task(entries):
-        settings = entries[places[0]].settings
-        trained = [part.task for part in settings.parts]
-        tasks = list(dict.fromkeys([*trained, *neighbours(trained[0])]))
+        tasks, seed = _transfer_tasks(entries[places[0]]), entries[places[0]].settings.seed
         if caveat := bound_caveat(max(tasks, key=lambda task: task.examples / task.dimension)):
             logging.getLogger(__name__).warning(caveat)
         programs = [entries[place].program for place in places]
-        table = [_fast_scores(programs, task, settings.seed, team) for task in tasks]
+        table = [_fast_scores(programs, task, seed, team) for task in tasks]
         for place, column in zip(places, zip(*table, strict=True), strict=True):
             rows = [
                 task.model_dump(include={"dimension", "examples", "label_noise"}) | score.figures()
                 for task, score in zip(tasks, column, strict=True)
             ]
-            objects[place] = score_as_json(entries[place].label, own[place]) | {"transfer": rows}
-        if not as_json:
-            print(f"Each task's gap to {settings.baseline_name}")
-            print_table(
-                ["task", *(shortened(entries[place].label) for place in places)],
-                (
-                    [describe_task(task), *(gap_cell(score.figures()) for score in row)]
-                    for task, row in zip(tasks, table, strict=True)
-                ),
-            )
+            records[place] = score_as_json(entries[place].label, own[place]) | {"transfer": rows}
+    return [records[place] for place in range(len(entries))]
+
+
+def print_transfer(entries: Sequence[Entry], records: list[Record], as_json: bool) -> None:
     if as_json:
-        print_json([objects[place] for place in range(len(entries))])
+        print_json(records)
+        return
+    for places in by_task(entries):
+        first = entries[places[0]]
+        print(f"Each task's gap to {first.settings.baseline_name}")
+        print_table(
+            ["task", *(shortened(entries[place].label) for place in places)],
+            (
+                [describe_task(task), *(gap_cell(records[p]["transfer"][row]) for p in places)]
+                for row, task in enumerate(_transfer_tasks(first))
+            ),
+        )

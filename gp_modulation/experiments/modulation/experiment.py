@@ -125,9 +125,24 @@ class Modulation(ProgramExperiment):
         entries = cls.entries(query)
         if options.plot or options.reference or not all(entry.program for entry in entries):
             raise InputError("--transfer takes programs only, and neither --plot nor --reference")
+        print_transfer(entries, cls.transfer_records(entries, team), options.as_json)
+
+    @classmethod
+    def transfer_records(cls, entries: Sequence[Entry], team: Team) -> list[Record]:
+        from gp_modulation.experiments.modulation.evaluation import transfer_records
+
+        for entry in entries:
+            if not entry.program:
+                raise InputError(f"'{entry.label}' is not a program, so it cannot be transferred")
         warn_of_unlike_tasks(entries)
         warn_of_rounding(cls, entries)
-        print_transfer(entries, score_entries(cls, entries, team), options.as_json, team)
+        return transfer_records(entries, score_entries(cls, entries, team), team)
+
+    @classmethod
+    def trait_records(cls, entries: Sequence[Entry], team: Team) -> list[Record]:
+        from gp_modulation.experiments.modulation.traits import trait_records
+
+        return trait_records(entries, team)
 
     @classmethod
     def traits(cls, query: Query, output: Output, team: Team) -> None:

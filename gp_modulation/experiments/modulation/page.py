@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 from matplotlib.ticker import PercentFormatter
 
+from gp_modulation.common.callers import tell_progress
 from gp_modulation.experiments.modulation import rule_figures
 from gp_modulation.experiments.modulation.curves import ERROR_AGAINST_TIME
 from gp_modulation.experiments.modulation.experiment import GOOD_GAP
@@ -58,6 +59,7 @@ def run_contents(directory: RunDirectory, team: Team) -> Contents:
     key = derive_key(run.settings.seed, "report")
     (score,) = evaluator.scores([best], key, evaluator.affordable(EVALUATION_REPLICAS))
     held_out = run.result or score.figures()
+    tell_progress("hiding inputs from the best rule")
     (lesions,), short = lesion([best], evaluator, key), simplify(best, evaluator).program
     facts = [
         ("task", settings.task_text),
@@ -79,6 +81,7 @@ def run_contents(directory: RunDirectory, team: Team) -> Contents:
         facts.append(("beyond its training", line))
     facts += [("where", text) for text in run.settings.language.define]
     if run.generations:
+        tell_progress("hiding inputs from the programs of each generation")
         populations = run.populations(thinned(run.generations, history.MOST_GENERATIONS))
         figures += [history.symbols_figure(populations), invasions_figure(census_of(run))]
     else:
@@ -89,6 +92,7 @@ def run_contents(directory: RunDirectory, team: Team) -> Contents:
     curves = [rule_figures.learning_curves(best, one, key) for one in evaluators]
     figures += curve_figures(settings, curves, ERROR_AGAINST_TIME)
     if task.units == 1:
+        tell_progress("following the best rule through a change of teacher")
         figures.append(rule_figures.recovery_figure(recovery(best, task, key, team)))
     title = "The best rule" if run.result else "The best rule so far"
     slider = slider_data(run, key, partial(rule_figures.modulation_portraits, task=task))

@@ -8,6 +8,7 @@ from difflib import get_close_matches
 from functools import cache
 from typing import Any
 
+from gp_modulation.common.callers import worded
 from gp_modulation.common.errors import InputError
 from gp_modulation.experiments.kind import Query
 from gp_modulation.experiments.modulation.settings import ModulationSettings
@@ -31,13 +32,15 @@ from gp_modulation.runs.settings import flatten
 
 def simulated_entries(query: Query) -> list[Entry]:
     """Rules, and Bayesian learners."""
-    hint = "is a curve of gpmod theory; evaluate takes variational, bayes-scalar or bayes-full"
+    theory = worded("gpmod theory", "predict")
+    hint = f"is a curve of {theory}; evaluate takes variational, bayes-scalar or bayes-full"
     return read_entries(query, _RuleReader(query, LEARNERS, hint).read)
 
 
 def theoretical_entries(query: Query) -> list[Entry]:
     """Rules, and the theory's own curves."""
-    hint = "is simulated by gpmod evaluate; theory takes optimal, bayes or gibbs"
+    commands = worded("gpmod evaluate; theory", "evaluate; predict")
+    hint = f"is simulated by {commands} takes optimal, bayes or gibbs"
     return read_entries(query, _RuleReader(query, CURVES, hint).read)
 
 

@@ -1,5 +1,6 @@
 """`gpmod traits` for the perceptron's rules."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
@@ -24,17 +25,12 @@ from gp_modulation.runs.experiment import Record
 _AT_ONCE = 32
 
 
-def print_traits(query: Query, output: Output, team: Team) -> None:
-    entries = Modulation.entries(query)
+def trait_records(entries: Sequence[Entry], team: Team) -> list[Record]:
     for entry in entries:
         if not entry.program:
             raise InputError(f"'{entry.label}' is not a program, so it cannot be lesioned")
-    warn_of_search_settings(query)
-    warn_of_ignored({"task.replicas"} & set(query.changes), "lesions choose their own replicas")
     warn_of_unlike_tasks(entries)
     warn_of_rounding(Modulation, entries)
-    if output.plot:
-        _plot_recovery(entries, output.plot, team)
     found: dict[int, Lesions] = {}
     for places in by_task(entries):
         settings = entries[places[0]].settings
@@ -43,11 +39,20 @@ def print_traits(query: Query, output: Output, team: Team) -> None:
             some = places[start : start + _AT_ONCE]
             programs = [entries[place].program for place in some]
             found |= zip(some, lesion(programs, evaluator, key), strict=True)
-    rows = [
+    return [
         {"rule": entry.label, **{t: found[place].uses(t) for t in TRAITS}, **asdict(found[place])}
         | {"task": task_table(entry.settings)}
         for place, entry in enumerate(entries)
     ]
+
+
+def print_traits(query: Query, output: Output, team: Team) -> None:
+    entries = Modulation.entries(query)
+    warn_of_search_settings(query)
+    warn_of_ignored({"task.replicas"} & set(query.changes), "lesions choose their own replicas")
+    if output.plot and all(entry.program for entry in entries):
+        _plot_recovery(entries, output.plot, team)
+    rows = trait_records(entries, team)
     if output.as_json:
         print_json(rows)
         return

@@ -124,6 +124,12 @@ class ProblemExperiment(ProgramExperiment):
         print_traits(query, output, team)
 
     @classmethod
+    def trait_records(cls, entries: Sequence[Entry], team: Team) -> list[Record]:
+        from gp_modulation.experiments.problem.lesions import trait_records
+
+        return trait_records(entries, team)
+
+    @classmethod
     def run_page(cls, run: RunDirectory, team: Team) -> "Contents":
         from gp_modulation.experiments.problem.page import run_contents
 

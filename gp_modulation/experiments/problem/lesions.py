@@ -3,6 +3,7 @@
 An input is hidden by putting a constant in its place, the one with which the program does best.
 """
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from gp_modulation.experiments.programs.cautions import (
     warn_of_search_settings,
     warn_of_unlike_tasks,
 )
+from gp_modulation.experiments.programs.entries import Entry
 from gp_modulation.experiments.programs.output import check_plot_first, task_table
 from gp_modulation.language.atoms import Input
 from gp_modulation.language.printers import by_rule
@@ -25,6 +27,7 @@ from gp_modulation.language.program import Program, expand, substitute
 from gp_modulation.numerics.streams import derive_key
 from gp_modulation.parallel.team import Team
 from gp_modulation.report.terminal import gap_cell, print_json, print_table
+from gp_modulation.runs.experiment import Record
 from gp_modulation.scoring.learner import LearnerScorer
 
 _QUANTILES = (0.02, 0.1, 0.3, 0.5, 0.7, 0.9, 0.98)
@@ -85,30 +88,29 @@ def lesions(program: Program, scorer: LearnerScorer, seed: int) -> list[Lesion]:
     return found
 
 
+def trait_records(entries: Sequence[Entry], team: Team) -> list[Record]:
+    warn_of_unlike_tasks(entries)
+    warn_of_rounding(ProblemExperiment, entries)
+    records = []
+    for entry in entries:
+        scorer = ProblemExperiment.scorer(entry.settings, team, True)
+        found = list(map(asdict, lesions(entry.program, scorer, entry.settings.seed)))
+        records.append({"rule": entry.label, "task": task_table(entry.settings), "lesions": found})
+    return records
+
+
 def print_traits(query: Query, output: Output, team: Team) -> None:
     entries = problem_entries(query)
     if output.plot and len(entries) > 1:
         raise InputError("--plot draws one program")
     check_plot_first(output.plot, 1, team)
     warn_of_search_settings(query)
-    warn_of_unlike_tasks(entries)
-    warn_of_rounding(ProblemExperiment, entries)
-    found = [
-        lesions(
-            entry.program, ProblemExperiment.scorer(entry.settings, team, True), entry.settings.seed
-        )
-        for entry in entries
-    ]
+    records = trait_records(entries, team)
+    found = [[Lesion(**row) for row in record["lesions"]] for record in records]
     if plot := output.plot:
         team.lead(lambda: _plot(plot, found[0]))
     if output.as_json:
-        pairs = zip(entries, found, strict=True)
-        print_json(
-            [
-                {"rule": e.label, "task": task_table(e.settings), "lesions": list(map(asdict, own))}
-                for e, own in pairs
-            ]
-        )
+        print_json(records)
         return
     for entry, own in zip(entries, found, strict=True):
         print(f"{shortened(entry.label, 80)}, on {entry.settings.task_text}")

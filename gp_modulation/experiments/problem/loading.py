@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from gp_modulation.common.callers import worded
 from gp_modulation.common.errors import InputError
 from gp_modulation.experiments.problem.defaults import (
     as_list,
@@ -248,7 +249,8 @@ def _instance(
                 return given(**attributes)
         for name, (_, default) in setting_fields(given).items():
             if default is ... and name not in attributes:
-                raise InputError(f"{name} has no default; give it with --set task.{name}=…")
+                how = worded(f"--set task.{name}=…", f"{given.__name__}({name}=…)")
+                raise InputError(f"{name} has no default; give it with {how}")
         return given(**attributes)
     except Mistake:
         raise

@@ -7,6 +7,7 @@ from typing import Any, Literal, Self
 
 from pydantic import ConfigDict, Field, PrivateAttr
 
+from gp_modulation.common.callers import worded
 from gp_modulation.common.errors import InputError, suggestion
 from gp_modulation.experiments.problem.traced import SUFFIX, TracedProblem
 from gp_modulation.language.language import Language
@@ -60,8 +61,11 @@ def _variant_for(task: Mapping[str, Any], traced: TracedProblem) -> TracedProble
     key = next((key for key in differing if not traced.under({key: task[key]})), differing[0])
     raise InputError(
         f"task.{key} = {json.dumps(built_in[key]):.80} is built into the stored problem, so "
-        "changing it needs the source again: give FILE.py to gpmod run, or --config FILE.py to "
-        "other commands"
+        "changing it needs the source again: give "
+        + worded(
+            "FILE.py to gpmod run, or --config FILE.py to other commands",
+            "the problem itself to evolve, or as problem= to other functions",
+        )
     )
 
 
@@ -165,7 +169,8 @@ class ProblemSettings(SearchSettings):
         if not self.problem.endswith(SUFFIX):
             raise InputError(
                 f"problem = {self.problem!r:.80} is not a stored problem, and a run never imports "
-                f"code; name the {SUFFIX} file in {folder}, or start anew with gpmod run"
+                f"code; name the {SUFFIX} file in {folder}, or start anew with "
+                + worded("gpmod run", "evolve")
             )
         traced = TracedProblem.read((Path() if "problem" in changed else folder) / self.problem)
         return self.with_problem(traced)
@@ -175,5 +180,8 @@ class ProblemSettings(SearchSettings):
             return []
         return [
             "The problem's source, table or settings have changed since this run began. "
-            "Give another --out, or continue the stored problem with gpmod resume."
+            + worded(
+                "Give another --out, or continue the stored problem with gpmod resume.",
+                "Give another out=, or continue the stored one with evolve(run, resume=True).",
+            )
         ]

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from gp_modulation.common.callers import worded
 from gp_modulation.common.text import shortened
 from gp_modulation.experiments.kind import Query, warn_of_ignored
 from gp_modulation.experiments.programs.entries import Entry, by_task
@@ -34,7 +35,8 @@ def warn_of_unlike_tasks(entries: Sequence[Entry]) -> None:
         return
     run = next((entry.label for entry in entries if holds_run(entry.label)), "DIR")
     lines = [f"  {shortened(e.label or 'a tree')}: {e.settings.task_text}" for e in firsts[:4]]
-    advice = f"To give them all one task, add --config {shlex.quote(run)}"
+    advice = "To give them all one task, add "
+    advice += worded(f"--config {shlex.quote(run)}", f"problem={run!r}")
     heading = "these face different tasks, so their results cannot be compared:"
     log.warning("\n".join([heading, *lines, *["  …"] * (len(firsts) > 4), advice]))
 
@@ -86,5 +88,6 @@ def warn_of_rounding(
         if not all(scorer.confirms(entry.program, key, replicas) for scorer in scorers):
             log.warning(
                 f"'{shortened(entry.label or 'a tree')}' behaves otherwise in float64 than in the "
-                "float32 of these results; for its true score, use gpmod evaluate --reference"
+                "float32 of these results; for its true score, use "
+                + worded("gpmod evaluate --reference", "evaluate(…, reference=True)")
             )

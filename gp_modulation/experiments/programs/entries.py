@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from gp_modulation.common.callers import worded
 from gp_modulation.common.errors import InputError
 from gp_modulation.experiments.kind import Query
 from gp_modulation.language.language import Language
@@ -70,9 +71,13 @@ def typed_program(rule: str, language: Language) -> Program:
         return read_rule(rule, language)
     except InputError as error:
         if os.path.isfile(rule):  # noqa: PTH113 (pathlib raises on a name that is too long)
-            raise InputError(f"{rule} is a file; for a file of rules use --file") from None
+            advice = worded("for a file of rules use --file", "pass its lines as a list of rules")
+            raise InputError(f"{rule} is a file; {advice}") from None
         if holds_study(rule):
-            raise InputError(f"{rule} is a study; name one of its runs, or evaluate it") from None
+            advice = worded(
+                "name one of its runs, or evaluate it", "pass its .runs, or one of them"
+            )
+            raise InputError(f"{rule} is a study; {advice}") from None
         if os.path.isdir(rule):  # noqa: PTH112
             raise InputError(f"{rule} is a folder, but not a run directory") from None
         if "/" in rule and not set(rule) & set(" ()*+"):

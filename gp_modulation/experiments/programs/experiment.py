@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from gp_modulation.common.callers import worded
 from gp_modulation.common.errors import InputError
 from gp_modulation.experiments.kind import EvaluateOptions, ExperimentKind, Query, ShowOptions
 from gp_modulation.experiments.programs import evaluation
@@ -215,7 +216,22 @@ class ProgramExperiment(ExperimentKind):
 
     @classmethod
     def transfer(cls, query: Query, options: EvaluateOptions, team: Team) -> None:
-        raise InputError("--transfer is for the perceptron; use --vary task.KEY=A,B")
+        cls.transfer_records(cls.entries(query), team)
+
+    @classmethod
+    def transfer_records(cls, entries: Sequence[Entry], team: Team) -> list[Record]:
+        """What `gpmod evaluate --transfer --json` prints."""
+        raise InputError(
+            worded(
+                "--transfer is for the perceptron; use --vary task.KEY=A,B",
+                "transfer is for the perceptron; call evaluate with other settings",
+            )
+        )
+
+    @classmethod
+    @abstractmethod
+    def trait_records(cls, entries: Sequence[Entry], team: Team) -> list[Record]:
+        """What `gpmod traits --json` prints."""
 
     @classmethod
     def show(cls, query: Query, options: ShowOptions, team: Team) -> None:

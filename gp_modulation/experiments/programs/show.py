@@ -78,6 +78,8 @@ def _simplified(entry: Entry, scorer: LearnerScorer, options: ShowOptions) -> Pr
 
 
 def _print_ancestry(run: StoredRun, program: Program, generation: int | None) -> None:
+    if not run.history:
+        raise InputError(f"{run.directory.path} has no history, so its ancestry is not known")
     generation = range(len(run.history))[-1 if generation is None else generation]
     rows = []
     for born, ancestor, fitness, change in run.ancestry(program, generation):

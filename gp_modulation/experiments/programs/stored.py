@@ -1,11 +1,13 @@
 """A run of programs, as analysis reads it afterwards."""
 
+import logging
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
+from gp_modulation.common.callers import warn_once
 from gp_modulation.common.errors import InputError
 from gp_modulation.experiments.programs.entries import stored_text
 from gp_modulation.experiments.registry import kind_of, run_settings
@@ -14,8 +16,11 @@ from gp_modulation.language.language import Language
 from gp_modulation.language.parser import parse_program
 from gp_modulation.language.program import Program, branch_end
 from gp_modulation.parallel.team import Team
-from gp_modulation.runs.directory import POPULATIONS, RunDirectory
+from gp_modulation.runs.directory import POPULATIONS, RunDirectory, step_file
+from gp_modulation.runs.experiment import Arrays
 from gp_modulation.search.population import Population
+
+_MOST_FAULTS_NAMED = 3
 
 
 class Ancestor(NamedTuple):
@@ -49,11 +54,35 @@ class StoredRun:
         self.history, self.settings = directory.history(), run_settings(directory)
         self.language: Language = self.settings.run_language
         self.scorer = kind_of(directory.table()).scorer(self.settings, team, held_out=True)
-        self.generations = [g for g in directory.steps_in(POPULATIONS) if g < len(self.history)]
         self.load = lru_cache(16)(self._load)
 
+    @cached_property
+    def generations(self) -> list[int]:
+        """Those whose programs are stored and sound. A power cut may have damaged some."""
+        sound, faults = [], []
+        for generation in self.directory.steps_in(POPULATIONS):
+            try:
+                if generation < len(self.history):
+                    self._arrays(generation)
+                    sound.append(generation)
+            except InputError as error:
+                faults.append(f"{error}; generation {generation} is skipped")
+        if len(faults) > _MOST_FAULTS_NAMED:
+            faults[_MOST_FAULTS_NAMED:] = [f"so are {len(faults) - _MOST_FAULTS_NAMED:,} more"]
+        if faults:
+            warn_once(logging.getLogger(__name__), "\n".join(faults))
+        return sound
+
+    def _arrays(self, generation: int) -> Arrays:
+        arrays = self.directory.population(generation)
+        best = self.history[generation]["best_fitness"]
+        if "parents" not in arrays or arrays["fitness"].max() != best:
+            path = self.directory.path / step_file(POPULATIONS, generation)
+            raise InputError(f"{path} is not the population that the history describes")
+        return arrays
+
     def _load(self, generation: int) -> Population:
-        return Population.unpack(self.directory.population(generation), self.language)
+        return Population.unpack(self._arrays(generation), self.language)
 
     def best(self) -> Program:
         return parse_program(stored_text(self.directory), self.language)

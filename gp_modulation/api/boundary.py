@@ -1,0 +1,179 @@
+"""From what a Python caller may pass to what the command line would have given."""
+
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, SupportsIndex, TypeAlias
+
+from deap import gp
+
+from gp_modulation.api.trees import ProblemProgram
+from gp_modulation.common.errors import InputError
+from gp_modulation.common.plain import is_array, plain
+from gp_modulation.experiments.kind import Query
+from gp_modulation.experiments.programs.entries import Entry
+from gp_modulation.experiments.programs.experiment import ProgramExperiment
+from gp_modulation.experiments.registry import kind_for
+from gp_modulation.language.primitives import tree_text
+from gp_modulation.parallel.team import Team
+from gp_modulation.runs.configuration import override
+from gp_modulation.runs.settings import flatten
+from gp_modulation.tracing.problem import Problem
+
+PathLike: TypeAlias = str | os.PathLike[str]
+"""A `Run` and a `Study` are paths too."""
+Rule: TypeAlias = PathLike | gp.PrimitiveTree | Mapping[str, str | gp.PrimitiveTree]
+"""A mapping gives a formula or a tree for each rule of a problem."""
+ProblemLike: TypeAlias = Problem | type[Problem] | PathLike
+"""A problem, its class, or what `--config` takes."""
+Settings: TypeAlias = Mapping[str, Any]
+Whole: TypeAlias = SupportsIndex
+"""Python's integer, or NumPy's."""
+
+_RULES = "text, a DEAP tree, a run, or a dict of a problem's rules"
+
+
+@dataclass(frozen=True)
+class _Formula:
+    """A tree's text. Unlike a user's own, it never names a run or a known rule."""
+
+    text: str
+
+    def __str__(self) -> str:
+        return self.text
+
+
+def _refusal(name: str, wanted: str, value: Any) -> InputError:
+    return InputError(f"{name} should be {wanted}, not {value!r:.60}")
+
+
+def whole_number(value: Any, name: str) -> int:
+    number = plain(value)
+    if type(number) is not int and not (type(number) is float and number.is_integer()):
+        raise _refusal(name, "a whole number", value)
+    return int(number)
+
+
+def path_of(value: Any, name: str) -> Path:
+    text = plain(value)
+    if not isinstance(text, str) or "\0" in text:
+        raise _refusal(name, "a path", value)
+    return Path(text).expanduser()
+
+
+def texts_of(value: Any, name: str) -> list[str]:
+    """One text stands for a list of one."""
+    texts = plain(sorted(value, key=str) if isinstance(value, set | frozenset) else value)
+    texts = list(texts) if isinstance(texts, Iterable) and not isinstance(texts, str) else [texts]
+    if not all(isinstance(text, str) for text in texts):
+        raise _refusal(name, "a list of texts", value)
+    return texts
+
+
+def team_of(threads: Whole | None, device: str = "cpu") -> Team:
+    if plain(device) not in ("cpu", "cuda"):
+        raise _refusal("device", '"cpu" or "cuda"', device)
+    return Team(None if threads is None else whole_number(threads, "threads"), device=str(device))
+
+
+def config_of(config: Any, name: str = "problem") -> Any:
+    if isinstance(config, Problem) or (isinstance(config, type) and issubclass(config, Problem)):
+        return config
+    if not isinstance(config, str | os.PathLike) or "\0" in plain(config):
+        hint = "; give a dict as settings=" if isinstance(config, Mapping) else ""
+        wanted = "a built-in name, a file, a run, or a gpm.Problem"
+        raise InputError(f"{_refusal(name, wanted, config)}{hint}")
+    return os.path.expanduser(plain(config))  # noqa: PTH111 (a Path would drop a leading ./)
+
+
+def setting_value(key: str, value: Any) -> Any:
+    """A task's arrays stay arrays, since a problem may want them so."""
+    if key == "evolution.start_from":
+        return [_rule_text(_rule(rule)) for rule in rules_in(value)]
+    if key.startswith("mixture.") and (is_array(value) or isinstance(value, list | tuple)):
+        return [item if is_array(item) else plain(item) for item in value]
+    if key.startswith("task.") and (is_array(value) or isinstance(value, list | tuple)):
+        return value
+    return plain(value)
+
+
+def changes_of(settings: Settings | None, seed: Whole | None = None) -> dict[str, Any]:
+    """By dotted key, as `--set` and `--seed` would give them."""
+    if not isinstance(settings, Mapping | None):
+        raise _refusal("settings", 'a dict, such as {"task.dimension": 21}', settings)
+    changes = {key: setting_value(key, value) for key, value in _dotted(settings or {}).items()}
+    return changes if seed is None else changes | {"seed": plain(seed)}
+
+
+def _dotted(settings: Mapping[Any, Any]) -> dict[str, Any]:
+    """An empty table stays, as it clears the configuration's own."""
+    table = override({}, _as_dicts(settings))
+    return flatten(table) | {
+        k.lower(): {} for k, v in settings.items() if type(v) is dict and not v
+    }
+
+
+def _as_dicts(table: Mapping[Any, Any], depth: int = 0) -> dict[str, Any]:
+    for key in table:
+        if not isinstance(key, str):
+            raise _refusal("the key of a setting", 'text, such as "task.dimension"', key)
+    return {
+        key: _as_dicts(value, depth + 1) if isinstance(value, Mapping) and depth < 10 else value
+        for key, value in table.items()
+    }
+
+
+def definitions_of(define: Iterable[str]) -> dict[str, Any]:
+    return {"language.define": texts} if (texts := texts_of(define, "define")) else {}
+
+
+def is_one_rule(rules: Any) -> bool:
+    is_whole = isinstance(rules, str | bytes | gp.PrimitiveTree | Mapping)
+    return is_whole or not isinstance(rules, Iterable) or getattr(rules, "ndim", 1) == 0
+
+
+def rules_in(rules: Any) -> list[Any]:
+    return [rules] if is_one_rule(rules) else list(rules)
+
+
+def _rule(rule: Any) -> Any:
+    if isinstance(rule, gp.PrimitiveTree):
+        return _Formula(tree_text(rule))
+    if isinstance(rule, Mapping):
+        return {name: _rule(formula) for name, formula in rule.items()}
+    if type(given := plain(rule)) not in (str, int, float):
+        raise _refusal("a rule", _RULES, rule)
+    return os.path.expanduser(str(given))  # noqa: PTH111
+
+
+def _rule_text(rule: Any) -> str:
+    if isinstance(rule, Mapping):
+        return ", ".join(f"{name} = {formula}" for name, formula in rule.items())
+    return str(rule)
+
+
+def query_of(rules: Iterable[Any], changes: Settings, problem: ProblemLike | None = None) -> Query:
+    """A program that we have given out brings its own problem, as a run does."""
+    rules = list(rules)
+    if problem is None:
+        problem = next((rule.problem for rule in rules if isinstance(rule, ProblemProgram)), None)
+    if problem is None and any(isinstance(rule, Mapping) for rule in rules):
+        raise InputError("a dict of rules is a problem's program, so give problem= too")
+    return Query(list(map(_rule, rules)), changes, None if problem is None else config_of(problem))
+
+
+def kind_with_rules(query: Query) -> type[ProgramExperiment]:
+    kind = kind_for(query)
+    if not issubclass(kind, ProgramExperiment):
+        raise InputError("this is not a run of programs, so it holds no rule")
+    return kind
+
+
+def only_entry(query: Query) -> tuple[type[ProgramExperiment], Entry]:
+    """The query's one rule, which must have a formula."""
+    kind = kind_with_rules(query)
+    (entry,) = kind.entries(query)
+    if not entry.program:
+        raise InputError(f"'{entry.label}' is not a program, so it has no formula")
+    return kind, entry
