@@ -1,13 +1,19 @@
 """The docs' commands and Python run as they stand, but for much smaller runs."""
 
+import doctest
 import re
 import runpy
 import shlex
+from functools import partial
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
+from deap import gp
 
 import gp_modulation
+from gp_modulation import api
 from gp_modulation.cli.arguments import parse_arguments
 from tests.support import SMALL, flags
 
@@ -23,9 +29,18 @@ def shrunk(words):
     return [*words, *flags(small), "--threads", "1", *["--seeds", "1"] * (words[0] == "study")]
 
 
+def shrink_runs(monkeypatch):
+    def briefly(start, *arguments, settings=None, **options):
+        seeds = {"seeds": 1} if "seeds" in options else {}
+        return start(*arguments, settings=(settings or {}) | SMALL, **options | seeds, threads=1)
+
+    for name in ("evolve", "study"):
+        monkeypatch.setattr(api, name, partial(briefly, getattr(api, name)))
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_commands_and_examples_work(page, gpmod, monkeypatch):
-    text, evolve = page.read_text().replace("\\\n", ""), gp_modulation.evolve
+    text = page.read_text().replace("\\\n", "")
     Path("validation").symlink_to(ROOT / "validation")
     for table in re.findall(r"^    a,b,sum,carry\n(?:    .+\n)+", text, re.MULTILINE):
         Path("adder.csv").write_text(table)
@@ -37,12 +52,23 @@ def test_the_commands_and_examples_work(page, gpmod, monkeypatch):
             outcome = gpmod(*shrunk(words))
             assert outcome.status == 0, f"gpmod {line}\n{outcome.err}"
 
-    def evolve_briefly(*arguments, settings=None, **options):
-        return evolve(*arguments, settings=(settings or {}) | SMALL, **options)
-
-    monkeypatch.setattr("gp_modulation.api.evolve", evolve_briefly)
+    shrink_runs(monkeypatch)
     for source in re.findall(r"```python\n(.*?)```", text, re.DOTALL):
         exec(source, {})
+
+
+def test_the_examples_in_docstrings_work(tmp_path, monkeypatch):
+    """They are read in this order, and what one shows must be so."""
+    monkeypatch.chdir(tmp_path)
+    shrink_runs(monkeypatch)
+    names = {"gpm": gp_modulation, "gp": gp, "np": np, "pandas": pd}
+    for name in sorted(gp_modulation.__all__, key=lambda name: name not in ("Run", "Study")):
+        for test in doctest.DocTestFinder().find(getattr(gp_modulation, name), name):
+            for example in (one for one in test.examples if doctest.SKIP not in one.options):
+                if example.want:
+                    assert repr(eval(example.source, names)) == example.want.strip()
+                else:
+                    exec(example.source, names)
 
 
 def test_the_pattern_finds_the_commands():

@@ -117,7 +117,7 @@ class Run:
     def report(self, *, threads: Whole | None = None, progress: bool = True) -> Path:
         """Do what `gpmod report` does, and give the path of the page.
 
-        >>> run.report()
+        >>> run.report()  # doctest: +SKIP
         """
         return write_report(self.path, threads, progress)
 
@@ -179,7 +179,7 @@ def evolve(
     which then raises `KeyboardInterrupt`. Either way the run is saved, and `resume=True` goes on
     with it. A run as `config` stands for its own settings, and with `resume` for `out` too.
 
-    >>> run = gpm.evolve("paper", "runs/mine", settings={"task.dimension": 21}, seed=3,
+    >>> run = gpm.evolve("paper", "runs/large", settings={"task.dimension": 21}, seed=3,
     ...                  callback=lambda record: record["generation"] == 9)
     >>> run = gpm.evolve(run, resume=True)
     """

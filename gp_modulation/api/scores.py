@@ -178,7 +178,7 @@ def transfer(
     """A perceptron's rule at other sizes, lifetimes and noise levels, as `gpmod evaluate
     --transfer --json` gives it: a dict, or a list for several.
 
-    >>> pandas.DataFrame(gpm.transfer("adatron")["transfer"])
+    >>> pandas.DataFrame(gpm.transfer("adatron", settings={"task.replicas": 64})["transfer"])
     """
     listed, team = rules_in(rule), team_of(threads)
     query = query_of(listed, changes_of(settings, seed), problem)

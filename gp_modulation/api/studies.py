@@ -85,7 +85,7 @@ class Study:
     def report(self, *, threads: Whole | None = None, progress: bool = True) -> Path:
         """Do what `gpmod report` does, and give the path of the page.
 
-        >>> found.report()
+        >>> found.report()  # doctest: +SKIP
         """
         return write_report(self.path, threads, progress)
 

@@ -58,7 +58,7 @@ def predict(
 def restricted_optima(*, progress: bool = True) -> list["Sight"]:
     """The rows of `gpmod theory --sights`: the best rule for each restricted sight.
 
-    >>> gpm.restricted_optima()[0]
+    >>> gpm.restricted_optima()[0]  # doctest: +SKIP
     """
     from gp_modulation.perceptron.theory import sights
 

@@ -76,7 +76,7 @@ def sympy_values(expression, inputs):
         for u, v in ("JJ", "JS", "SS")
     }
     symbols = sorted(expression.free_symbols, key=str)
-    function = sympy.lambdify(symbols, expression, ["scipy", "numpy"], cse=True)
+    function = sympy.lambdify(symbols, expression, ["scipy", "numpy"])
     values = [(inputs | dots)[symbol.name].ravel() for symbol in symbols]
     with np.errstate(all="ignore"):
         return np.reshape(

@@ -17,6 +17,14 @@ from tests.support import SMALL, flags
 BRIEF = TINY | {"task.examples": 5}
 
 
+@pytest.fixture(autouse=True)
+def _hearing_interrupts():
+    """A shell starts a background job deaf to them."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
 def interrupt(*_):
     signal.raise_signal(signal.SIGINT)
 

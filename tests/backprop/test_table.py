@@ -1,4 +1,6 @@
+import gzip
 import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -7,6 +9,7 @@ from gp_modulation.backprop.table import parse_mapping
 from gp_modulation.common.errors import InputError
 from gp_modulation.common.sheets import MAX_CELLS
 from gp_modulation.common.text import read_text
+from tests.support import flags
 
 CLEAN = "0,0,0,0\n0,1,1,0\n1,0,1,0\n1,1,0,1\n"
 HEADER = "a,b,sum,carry out\n"
@@ -118,3 +121,22 @@ def test_a_name_must_belong_to_exactly_one_column(read, content, message):
 def test_a_table_past_the_limit_is_refused(read):
     with pytest.raises(InputError, match="limit of 10,000,000 cells"):
         read(CLEAN * (MAX_CELLS // 16 + 1))
+
+
+def test_targets_may_be_chosen_by_number_with_or_without_a_header(read):
+    expected = [[0, 0, 0], [1, 1, 0], [0, 1, 0], [1, 0, 1]], [[0], [0], [1], [1]]
+    assert read(CLEAN, (1,)) == read(HEADER + CLEAN, (1,)) == expected
+    assert read(SAME_TABLE["margins"], (2,)) == expected  # as the spreadsheet counts
+    for number in (0, -1, 5):
+        with pytest.raises(InputError, match=f"column {number}, which is not in the table"):
+            read(CLEAN, (number,))
+
+
+def test_a_run_says_which_columns_are_which_and_warns_if_none_were_chosen(gpmod):
+    names = [f"x{n}" for n in range(10)] + ["y1", "y2"]
+    Path("wide.csv.gz").write_bytes(gzip.compress(f"{','.join(names)}\n{'0,1,' * 5}0,1\n".encode()))
+    small = {"task.mapping": "wide.csv.gz", "evolution.years": 1, "evolution.population": 4}
+    unchosen = gpmod("run", "backprop", *flags(small), "--out", "a").err
+    assert "warning: task.outputs is not given" in unchosen and "inputs: x0, x1, x2;" in unchosen
+    chosen = gpmod("run", "backprop", *flags(small | {"task.outputs": [11, 12]})).err
+    assert "x9; targets: y1, y2" in chosen and "warning" not in chosen + gpmod("resume", "a").err

@@ -1,6 +1,7 @@
 import json
 import os
 import platform
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -155,6 +156,7 @@ def test_show_gives_the_best_of_any_generation(gpmod):
 @pytest.mark.parametrize("name", ["result.json", "history.jsonl"])
 def test_a_damaged_record_is_named(name, content, gpmod):
     gpmod(*RUN, "--out", "run")
+    shutil.rmtree("run/checkpoints")  # which would have a sound copy
     Path("run/result.json").unlink()
     Path("run", name).write_text(content + "\n")
     for command in ("show", "evaluate", "report"):

@@ -2,6 +2,7 @@
 
 import re
 import runpy
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -59,6 +60,8 @@ def test_every_command_works_on_a_run_and_none_executes_its_code(gpmod):
 
     config = Path("run/config.toml")
     config.write_text(re.sub('(?m)^problem = ".*"', 'problem = "../mean.py"', config.read_text()))
+    assert gpmod("resume", "run").status == 2 and "problem was" in gpmod("show", "run").err
+    shutil.rmtree("run/checkpoints")  # which would overrule it
     for command in ("resume", "show", "evaluate", "report"):
         assert gpmod(command, "run").status == 2
     assert not Path("imported").exists()
