@@ -2,7 +2,7 @@
 # Runs the job scripts on a cluster of two hosts, which are network namespaces joined only to
 # each other: the hostfile launch under both MPIs, and the Slurm scripts on a real Slurm.
 #
-#   sudo cluster/rehearse.sh [hostfile] [slurm] [pmix] [walltime] [array] [mismatch]
+#   sudo cluster/rehearse.sh [hostfile] [slurm] [pmix] [walltime] [array] [mismatch] [shell]
 #
 # It needs Debian's openmpi-bin, libpmix-dev, slurm-wlm, munge and iproute2, and .venv with the
 # mpich extra. It leaves the machine's own Slurm and network alone, and removes all that it makes.
@@ -176,6 +176,20 @@ trial_mismatch() {
     done
 }
 
+# Two commands typed into an interactive step, of one task or of two, load no MPI.
+trial_shell() {
+    start_slurm
+    local tasks typed
+    for tasks in 1 2; do
+        typed="gpmod run paper --out shell-$tasks ${small[*]} --set evolution.generations=1 &&
+            gpmod resume shell-$tasks --set evolution.generations=2; exit"
+        script -qec "on node1 srun --mpi=pmi2 -n $tasks --pty bash --norc" /dev/null \
+            <<<"$typed" &>>log
+        [ "$(grep -c '"mpi": null' "shell-$tasks/provenance.json")" = 2 ]
+        echo "ok: a shell under srun --mpi=pmi2 -n $tasks --pty"
+    done
+}
+
 trial_walltime() {
     start_slurm
     requeued mpich-mpiexec-wall-time near_the_wall_time
@@ -202,5 +216,5 @@ trap clean_up EXIT
 cd "$work"
 make_hosts
 gpmod run paper --out warm "${small[@]}" --set evolution.generations=2 &>>log
-(($#)) || set -- hostfile slurm pmix walltime array mismatch
+(($#)) || set -- hostfile slurm pmix walltime array mismatch shell
 for trial; do "trial_$trial"; done
