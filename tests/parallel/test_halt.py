@@ -5,6 +5,8 @@ import pytest
 
 from tests.runs.processes import ENDLESS, GPMOD, has_begun, mpiexec, starts
 
+HEARING_HANGUPS = ("env", "--default-signal=HUP")  # the tests may run under nohup
+
 
 def is_computing(process):
     """True once all ranks together have spent a further half second, so inside the generation."""
@@ -42,8 +44,7 @@ def test_other_warnings_are_requests_to_stop_but_nohup_is_respected(start, wrapp
         "from gp_modulation.parallel.halt import Halt, signal; halt = Halt(); halt.on_signals();"
         f"signal.raise_signal(signal.{name}); print(halt.reason)"
     )
-    listening = ("env", "--default-signal=HUP", wrapper)  # the tests may run under nohup
-    assert reason in start(*listening, sys.executable, "-c", script).expect(0).output
+    assert reason in start(*HEARING_HANGUPS, wrapper, sys.executable, "-c", script).expect(0).output
 
 
 def test_the_time_limit_stops_a_generation_of_hours(gpmod):
@@ -59,7 +60,9 @@ def test_usr1_to_the_launcher_stops_all_ranks(start, mpi):
 
 
 def test_a_signal_to_one_rank_stops_all_ranks(start):
-    run = inside_a_generation(start, *mpiexec("mpich", 2))
+    """SIGHUP is the hardest, since this MPI sets a handler of its own for it."""
+    run = inside_a_generation(start, *mpiexec("mpich", 2), *HEARING_HANGUPS)
     family = run.popen.children(recursive=True)
-    next(member for member in family if member.environ().get("PMI_RANK") == "1").terminate()
-    assert "stopped by SIGTERM" in run.expect(75).output
+    rank = next(member for member in family if member.environ().get("PMI_RANK") == "1")
+    rank.send_signal(signal.SIGHUP)
+    assert "stopped by SIGHUP" in run.expect(75).output

@@ -1,10 +1,15 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
+from gp_modulation.common.errors import InputError
+from gp_modulation.experiments.registry import experiment_class, load_settings
 from gp_modulation.parallel.team import Team
 from gp_modulation.perceptron import evaluator
 from gp_modulation.perceptron.evaluator import _PerceptronCores, _test_gpu
 from gp_modulation.perceptron.task import Task
+from gp_modulation.runs.study import Study
 from gp_modulation.scoring.sums import CURVE
 from tests.runs.processes import SHORT
 
@@ -62,3 +67,11 @@ def test_a_gpu_that_scores_wrongly_is_refused_before_anything_is_written(
     outcome = gpmod(*command, "--out", "out", "--device", "cuda")
     assert outcome.status == 2 and "fails its self-test" in outcome.err
     assert not list(tmp_path.iterdir())
+
+
+def test_every_rank_of_a_study_tests_its_own_gpu_at_the_start(mock_gpu, tmp_path):
+    mock_gpu(FAULTS["zeros"])
+    second_rank = Team(1, SimpleNamespace(rank=1, size=2), device="cuda")
+    study = Study(experiment_class("modulation"), {"": load_settings("paper")}, [1], tmp_path)
+    with pytest.raises(InputError, match="fails its self-test"):
+        study.conduct(second_rank, False, print)
