@@ -12,6 +12,7 @@ from typing import Any
 import nbformat
 from nbclient import NotebookClient
 from nbclient.util import run_sync
+from traitlets.config import Config
 
 NOTEBOOK = Path(__file__).parent.parent / "examples/notebook.ipynb"
 SHOWN = {
@@ -51,7 +52,10 @@ def main() -> None:
     notebook.cells += [endless, nbformat.v4.new_code_cell(AFTERWARDS)]
     with tempfile.TemporaryDirectory() as scratch:
         client = InterruptingClient(
-            notebook, timeout=600, resources={"metadata": {"path": scratch}}
+            config=Config(KernelManager={"transport": "ipc", "ip": f"{scratch}/kernel"}),
+            nb=notebook,
+            timeout=600,
+            resources={"metadata": {"path": scratch}},
         )
         client.execute(env=os.environ | {"TMPDIR": scratch})
     assert endless.outputs[-1].ename == "KeyboardInterrupt", endless.outputs[-1]

@@ -26,7 +26,7 @@ _PAPERS_OUTPUTS = 9
 class MappingTask(Section):
     """Which mapping the networks learn."""
 
-    mapping: str = Field("what", min_length=1, description="`what`, `quasireg`, or a CSV file.")
+    mapping: str = Field("what", description="`what`, `quasireg`, or a CSV file.")
     outputs: Outputs = Field(
         _PAPERS_OUTPUTS,
         description="For a file: how many last columns are targets, or a list of their names or "
@@ -37,7 +37,8 @@ class MappingTask(Section):
     @field_validator("mapping")
     @classmethod
     def _built_in_in_any_case(cls, mapping: str) -> str:
-        name = mapping.strip().lower()
+        if not (name := mapping.strip().lower()):
+            raise ValueError("should be what, quasireg, or a CSV file")
         return name if name in BUILT_IN_MAPPINGS else mapping
 
     @field_validator("outputs", mode="before")

@@ -14,7 +14,7 @@ from gp_modulation.parallel.halt import Halt
 from gp_modulation.parallel.launcher import launcher
 from gp_modulation.parallel.mpi import BadLaunch, connect
 from gp_modulation.parallel.notices import show_notices
-from gp_modulation.parallel.output import discard, outliving
+from gp_modulation.parallel.output import discard, outliving, replace_closed_streams
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -22,6 +22,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     evolves = bool(words) and words[0] in EVOLVING
     if evolves:
         halt.on_signals()
+    replace_closed_streams()
     # Our threads are the parallelism; a BLAS pool in each rank would only crowd the node.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     launched = launcher()

@@ -3,6 +3,7 @@
 import errno
 import os
 import signal
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, TextIO
@@ -46,6 +47,18 @@ def discard(stream: TextIO) -> None:
     nowhere = os.open(os.devnull, os.O_WRONLY)
     os.dup2(nowhere, stream.fileno())
     os.close(nowhere)
+
+
+def replace_closed_streams() -> None:
+    """Let a standard stream that was closed from the start, as by `>&-`, lead nowhere.
+
+    Otherwise the next file to be opened would take its place, and get a library's messages.
+    """
+    for number, name in enumerate(("stdin", "stdout", "stderr")):
+        if getattr(sys, name) is None:
+            nowhere = os.open(os.devnull, os.O_RDWR)  # it gets the lowest free number
+            os.set_inheritable(nowhere, True)
+            setattr(sys, name, os.fdopen(nowhere, "w" if number else "r", errors="replace"))
 
 
 def outliving(stream: TextIO | None, halt: Halt) -> Any:

@@ -1,6 +1,8 @@
 """Whatever has happened to a stored file, a command says so or mends it."""
 
 import json
+import os
+import resource
 import shutil
 import tempfile
 import tomllib
@@ -12,10 +14,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import gp_modulation as gpm
+from gp_modulation.common.errors import Failure
 from gp_modulation.experiments.programs.stored import StoredRun
 from gp_modulation.parallel.team import Team
+from gp_modulation.report.figures import Contents
+from gp_modulation.report.page import write_page
 from gp_modulation.runs.directory import RunDirectory
-from tests.runs.processes import results
+from tests.runs.processes import files, results
 
 FORMAT_1 = Path(__file__).parents[1] / "fixtures/format-1"
 TINY = {
@@ -156,10 +161,10 @@ def edited(path, draw):
 
 
 def damage(folder, strangers, draw):
-    files = sorted(path for path in folder.rglob("*") if path.is_file())
-    texts = [path for path in files if path.suffix in (".json", ".jsonl", ".toml")]
+    paths = sorted(path for path in folder.rglob("*") if path.is_file())
+    texts = [path for path in paths if path.suffix in (".json", ".jsonl", ".toml")]
     way = draw(st.sampled_from(["edit"] * 5 + ["cut", "flip", "delete", "folder", "swap"]))
-    path = draw(st.sampled_from(texts if way == "edit" else files))
+    path = draw(st.sampled_from(texts if way == "edit" else paths))
     content = bytearray(path.read_bytes())
     if way == "edit":
         path.write_text(edited(path, draw))
@@ -169,7 +174,7 @@ def damage(folder, strangers, draw):
         content[draw(st.integers(0, len(content) - 1))] ^= 1 << draw(st.integers(0, 7))
         path.write_bytes(content)
     elif way == "swap":
-        shutil.copy(draw(st.sampled_from([*files, *strangers]).filter(lambda p: p != path)), path)
+        shutil.copy(draw(st.sampled_from([*paths, *strangers]).filter(lambda p: p != path)), path)
     else:
         path.unlink()
         if way == "folder":
@@ -193,3 +198,27 @@ def test_any_damage_gives_a_message_and_never_a_traceback(name, originals, gpmod
         is_mended = gpmod("resume", folder, "--threads", 1).status == 0
         if is_mended and gpm.open_run(folder).config == gpm.open_run(source).config:
             assert gpm.open_run(folder).result == gpm.open_run(source).result
+
+
+def test_a_name_that_is_not_utf_8_is_drawn_read_and_shown(run, gpmod):
+    name = os.fsdecode("café".encode("latin-1"))
+    run.rename(name)
+    assert gpmod("evaluate", name, *FEW, "--plot", "p.svg", "--json").status == 0
+    assert (
+        "caf\ufffd" in Path("p.svg").read_text() and "caf\ufffd" in gpm.open_run(name)._repr_html_()
+    )
+    Path(f"{name}.csv").write_text("0,1\n1,0\n")
+    settings = {"task.mapping": f"{name}.csv", "task.outputs": 1, "evolution.years": 1}
+    assert gpm.evolve("backprop", f"{name}-2", settings=settings, threads=1).result
+
+
+def test_a_page_that_cannot_be_written_is_named_and_leaves_the_old_one(tmp_path):
+    (tmp_path / "report.html").write_text("old")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (100, limits[1]))
+    try:
+        with pytest.raises(Failure, match="cannot write .*report.html: File too large"):
+            write_page(tmp_path, "", Contents(), "", {})
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert files(tmp_path) == {"report.html": b"old"}
