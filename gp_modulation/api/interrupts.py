@@ -4,7 +4,7 @@ import logging
 import signal
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from types import FrameType
 
 from gp_modulation.common.errors import Stopped
@@ -38,5 +38,6 @@ def saving_on_interrupt(halt: Halt) -> Iterator[None]:
     finally:
         signal.signal(signal.SIGINT, usual)
     if held:
-        usual(signal.SIGINT, held[0])
-        raise KeyboardInterrupt  # the caller's own handler has let it pass, but the work is cut
+        with suppress(KeyboardInterrupt):
+            usual(signal.SIGINT, held[0])
+        raise KeyboardInterrupt from None

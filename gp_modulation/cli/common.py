@@ -7,16 +7,14 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from gp_modulation.common.callers import listening
 from gp_modulation.common.errors import InputError
 from gp_modulation.experiments.kind import Query
 from gp_modulation.parallel.team import Team
-from gp_modulation.report.progress import progress_bar
+from gp_modulation.report.progress import logged_notes, progress_bar
 from gp_modulation.runs.configuration import parse_value, split_assignment, split_values
 
 _LOG_SECONDS = 60
 _LOG_LINES = 10
-_NOTE_SECONDS = 5
 
 
 def changes(arguments: Namespace) -> dict[str, Any]:
@@ -45,19 +43,16 @@ def varied(arguments: Namespace) -> dict[str, list[str]]:
 
 @contextmanager
 def progress(
-    unit: str, team: Team, every: bool = False, at_once: bool = True
+    unit: str, team: Team, every: bool = False
 ) -> Iterator[Callable[[int, int, str], None]]:
-    """A bar on a terminal. In a log, a plain line at each tenth or minute, or at `every` call.
-
-    Notes from within long work get a line every few seconds.
-    """
+    """A bar on a terminal. In a log, a plain line at each tenth or minute, or at `every` call."""
     if team.rank:
         yield lambda done, total, note: None
     elif sys.stderr.isatty():
-        with progress_bar(unit, at_once=at_once) as show:
+        with progress_bar(unit) as show:
             yield show
     else:
-        due, note_due = 0.0, time.monotonic() + _NOTE_SECONDS
+        due = 0.0
 
         def log(done: int, total: int, note: str) -> None:
             nonlocal due
@@ -68,11 +63,5 @@ def progress(
                 )
                 due = time.monotonic() + _LOG_SECONDS
 
-        def log_note(note: str) -> None:
-            nonlocal note_due
-            if time.monotonic() > note_due:
-                print(note, file=sys.stderr, flush=True)
-                note_due = time.monotonic() + _NOTE_SECONDS
-
-        with listening(log_note):
+        with logged_notes():
             yield log

@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from gp_modulation.cli.common import changes, progress
+from gp_modulation.cli.common import changes
 from gp_modulation.experiments.kind import Query, ShowOptions
 from gp_modulation.experiments.registry import kind_for
 from gp_modulation.parallel.team import Team
@@ -19,6 +19,4 @@ def command(arguments: Namespace, team: Team) -> None:
     options = ShowOptions(
         arguments.format, arguments.simplify, arguments.tolerance, arguments.ancestry
     )
-    kind = kind_for(query)
-    with progress("working", team, at_once=False):
-        kind.show(query, options, team)
+    kind_for(query).show(query, options, team)

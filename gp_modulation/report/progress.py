@@ -1,4 +1,4 @@
-"""A progress bar, in a terminal or a notebook. Anywhere else it shows nothing."""
+"""A progress bar, in a terminal or a notebook. A command's log gets plain lines instead."""
 
 import multiprocessing
 import sys
@@ -16,6 +16,7 @@ from gp_modulation.common.tables import html_text
 PATIENCE_SECONDS = 1.0
 """How long a call that is usually quick goes without a bar."""
 _REDRAW_SECONDS = 0.25
+_NOTE_SECONDS = 5
 _one_bar = threading.Lock()
 
 
@@ -132,3 +133,18 @@ def progress_bar(
             cleanup.callback(finish)
             cleanup.enter_context(listening(hear))
         yield show
+
+
+@contextmanager
+def logged_notes(wanted: bool = True) -> Iterator[None]:
+    """Where a command can show no bar, notes from within long work get a line now and then."""
+    due = time.monotonic() + _NOTE_SECONDS
+
+    def write(note: str) -> None:
+        nonlocal due
+        if wanted and not _is_terminal(sys.stderr) and time.monotonic() >= due:
+            print(note, file=sys.stderr, flush=True)
+            due = time.monotonic() + _NOTE_SECONDS
+
+    with listening(write):
+        yield

@@ -72,7 +72,11 @@ def test_a_problem_gets_each_setting_as_it_is_annotated():
     assert (problem.sizes, problem.name, type(problem.target)) == ((1, 2), "a", np.ndarray)
     life = gpm.simulate(Weighted, "0", settings={"task": given}, seed=np.uint8(1))
     assert life.losses[0] == 15
-    assert load_settings(problem).task.sizes == [1, 2]
+    task = load_settings(problem, {"task.name": "caf\udce9"}).task
+    assert (task.sizes, task.name) == (
+        [1, 2],
+        "caf\ufffd",
+    )  # a name in Latin-1, as TOML can hold it
 
 
 def test_lists_of_any_kind_are_taken():

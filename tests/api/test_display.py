@@ -95,3 +95,10 @@ def test_a_notebook_gets_a_bar_once_a_call_turns_out_long(notebook, monkeypatch)
         assert noted.wait(60)
     assert "<progress>" in shown[-2]["text/html"] and "&lt;b" in shown[-2]["text/html"]
     assert shown[-1] == {"text/plain": ""} and "inner" not in str(shown)
+
+
+def test_a_commands_log_is_told_of_long_work_only(gpmod, monkeypatch):
+    for seconds in (0, 3600):
+        monkeypatch.setattr(progress, "_NOTE_SECONDS", seconds)
+        outcome = gpmod("show", "1 + 0 * h", "--simplify", "--set", "task.examples=2")
+        assert ("simplifying: checking a form" in outcome.err) == (seconds == 0)

@@ -13,6 +13,7 @@ import numpy as np
 
 from gp_modulation.common.callers import worded
 from gp_modulation.common.errors import InputError
+from gp_modulation.common.text import printable
 from gp_modulation.experiments.problem.defaults import (
     as_list,
     defined_name,
@@ -172,8 +173,8 @@ def _with_table(problem: Problem, folder_of: Callable[[str], Path], share: float
     held_out, name = None, table_setting(type(problem))
     if name and getattr(problem, name) is not None:
         key = name.lower()
-        rows, recorded[key] = read_rows(problem, name, folder_of(key))
-        recorded["held_out"] = share
+        rows, words = read_rows(problem, name, folder_of(key))
+        recorded |= {key: printable(words), "held_out": share}
         if share:
             rows, kept = split_rows(rows, share)
             held_out = with_settings(problem, **{name: kept})
@@ -338,8 +339,8 @@ def _recorded(value: Any) -> Any:
         return ["None" if item is None else _recorded(item) for item in value]
     if isinstance(value, float):
         return value if math.isfinite(value) else str(value)
-    if isinstance(value, Path):
-        return str(value)
-    if value is None or type(value) in (bool, int, str):
+    if isinstance(value, Path) or type(value) is str:
+        return printable(str(value))
+    if value is None or type(value) in (bool, int):
         return value
     return getattr(value, "__name__", type(value).__name__)

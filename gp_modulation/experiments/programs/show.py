@@ -17,6 +17,7 @@ from gp_modulation.language.exports import LATEX_LEGEND, under_names
 from gp_modulation.language.printers import lisp, program_text, text_tree
 from gp_modulation.language.program import Program, depth, rounded, trees
 from gp_modulation.parallel.team import Team
+from gp_modulation.report.progress import logged_notes, progress_bar
 from gp_modulation.report.terminal import brief, gap_cell, print_table
 from gp_modulation.runs.directory import RunDirectory, holds_run
 from gp_modulation.scoring.learner import LearnerScorer
@@ -67,7 +68,9 @@ def show(kind: type[ProgramExperiment], query: Query, options: ShowOptions, team
 
 def _simplified(entry: Entry, scorer: LearnerScorer, options: ShowOptions) -> Program:
     tolerance = TOLERANCE if options.tolerance is None else options.tolerance
-    found = simplify(entry.program, scorer, tolerance, entry.settings.seed)
+    speaks = scorer.team.rank == 0
+    with logged_notes(speaks), progress_bar("working", speaks, at_once=False):
+        found = simplify(entry.program, scorer, tolerance, entry.settings.seed)
     print(
         f"before: {len(entry.program)} nodes, cost {brief(found.before.cost)}\n"
         f"after:  {len(found.program)} nodes, cost {brief(found.after.cost)} "
