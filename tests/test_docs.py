@@ -44,6 +44,8 @@ def test_the_commands_and_examples_work(page, gpmod, monkeypatch):
     Path("validation").symlink_to(ROOT / "validation")
     for table in re.findall(r"^    a,b,sum,carry\n(?:    .+\n)+", text, re.MULTILINE):
         Path("adder.csv").write_text(table)
+    for table in re.findall(r"^    width,height,colour,ripe\n(?:    .+\n)+", text, re.MULTILINE):
+        Path("fruit.csv").write_text(table)
     for source, name in re.findall(r"```python\n(# (\w+\.py)\n.*?)```", text, re.DOTALL):
         Path(name).write_text(source)
     for line in COMMAND.findall(text):

@@ -8,6 +8,9 @@ from validation import Claim
 from validation._studies import runs_under, study
 
 SEEDS = range(101, 111)
+SHORT = "t - sqrt(o) + sqrt(t - o) * (o * (0.3054 + t) - 0.1293)"
+"""The rule of 17 nodes that seed 108 finds."""
+KNOWN_MISSES = {"on What, each run's best rule has fewer wrong outputs"}
 WHAT = {"task.mapping": "what", "task.hidden": 36, "task.examples": 30 * 81, "task.replicas": 256}
 RATES = (0.6, 0.7, 0.8, 0.9, 1, 1.1, 1.2, 1.4)
 
@@ -18,12 +21,24 @@ def _costs(programs: list[str], settings: dict) -> list[float]:
     ]
 
 
+def _print_short_rule() -> None:
+    summary = "0.85 * sign(t - o) * (t - o)^0.35"
+    short, summed_up = _costs([SHORT, summary], {})
+    print(f"The short rule costs {short:.4f}, and its summary {summed_up:.4f}")
+    full = {"task.patterns": 48, "task.examples": 4000, "task.replicas": 256}
+    scores = gpm.evaluate([SHORT, "0.5 * (t - o)"], problem="error-signal", settings=full)
+    short, halved = (score.curve[-100:].mean() for score in scores)
+    print(f"With 48 patterns it ends at {short:.0%}, and half of cross-entropy at {halved:.0%}")
+
+
 def claims(work: Path) -> Iterator[Claim]:
     results = [run.result() for run in study(work / "error-signal", "error-signal", SEEDS)]
     short = [row["program"] for result in results for row in result["front"] if row["size"] == 3]
     count = short.count("(- t o)")
     yield "the best rule of three nodes is t - o", "reported", f"{count} of {len(results)}", True
     yield runs_under("its best rule costs under 0.09", results, 0.09, 8)
+
+    _print_short_rule()
 
     cross_entropy = [f"{rate} * (t - o)" for rate in RATES]
     for name, settings in (("random patterns", {}), ("What", WHAT)):

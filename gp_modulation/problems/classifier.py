@@ -11,8 +11,7 @@ import gp_modulation as gpm
 _K, _Y = "(V / (V + 1))", "(u / sqrt(V + 1))"
 # The best program of `gpmod run classifier-mixture`.
 _EVOLVED = (
-    "F = mills(0.7405 * exp(u * exp(m * ((-1.987 - 0.3481 * u) / (0.935 + 0.7996 / "
-    "(V / (0.9446 + sqrt(m * exp(-1.291 * exp(-1.969 * m)))))))))), "
+    "F = mills(0.7405 * exp(u * exp(m * (-1.987 / (0.935 + 0.7993 / V))))), "
     "G = 0.7993 * mills(sqrt((z + 0.05341) * (1.341 - 0.08881 * V)))"
 )
 

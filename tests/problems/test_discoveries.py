@@ -89,6 +89,12 @@ def test_a_table_as_people_save_it_gives_the_run_of_a_clean_one(gpmod):
     assert -clean.result["known"]["arow"]["fitness"] < 0.2
 
 
+def test_the_search_for_the_default_rule_has_a_loss_without_jumps():
+    losses = gpm.simulate("classifier-mixture", "evolved").losses
+    assert {0, 0.5, 1} < set(losses.tolist())
+    assert ((losses >= 0) & (losses <= 1)).all()
+
+
 def test_any_scale_is_standardised_and_a_constant_becomes_zero():
     found = standardised(np.array([[1e300, 0.1, 5], [-1e300, 0.1, 7], [0, 0.1, 6]]))
     assert np.allclose(found, 1.5**0.5 * np.array([[1, 0, -1], [-1, 0, 1], [0, 0, 0]]))

@@ -1,0 +1,37 @@
+"""That the search finds the default rule of `EvolvedClassifier` again.
+
+It needs the `sklearn` extra.
+"""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+import gp_modulation as gpm
+from gp_modulation.sklearn import EvolvedClassifier
+from validation import Claim
+from validation._studies import study
+
+SHORT = "F = mills(exp(u * exp(-1.967 * m))), G = 0.6721 * mills(sqrt(z))"
+"""The program of 13 nodes from the same run."""
+
+
+def _print_limits() -> None:
+    random = np.random.default_rng(0)
+    for rows, features in ((3000, 300), (500_000, 10)):
+        counts = np.zeros(2)
+        for _ in range(5):
+            X = random.normal(size=(rows, features))
+            y = X @ random.normal(size=features) > 0
+            counts += [EvolvedClassifier(rule).fit(X, y).mistakes_[0] for rule in (None, "probit")]
+        excess = f"{counts[0] / counts[1] - 1:+.0%} mistakes against probit"
+        print(f"Without noise, in {rows:,} rows of {features} features: {excess}")
+
+
+def claims(work: Path) -> Iterator[Claim]:
+    _print_limits()
+    (run,) = study(work / "classifier-mixture", "classifier-mixture", [1])
+    is_same = run.result()["best_program"] == gpm.render("evolved", problem="classifier")
+    ours = "the same" if is_same else run.result()["best_program"]
+    yield "`gpmod run classifier-mixture` finds `evolved`", "the same program", ours, is_same
