@@ -85,7 +85,7 @@ def _instead_of_two(table: Columns, column: int) -> str:
     values = [value for value, _ in _values(cells).most_common()]
     found = f"the column {_called(table, column)} has {len(values):,}: "
     found += _first_few(list(map(_shown, values[:5])))
-    if len(values) == 3:
+    if len(values) == 3:  # the rarest may be a slip
         found += f" (the last at {table.place(cells.index(values[2]), column)})"
     others = [c for c, other in enumerate(table.cells) if len(_values(other)) == 2]
     if not others:

@@ -111,6 +111,9 @@ def _explain(model: type[Section], problem: Any) -> str:
         tables = {name.split(".")[0] for name in known}
         hint = f"did you mean '{misplaced[0]}'?" if misplaced else ""
         return f"unknown key '{key}': {hint or suggestion(key, [*known, *sorted(tables)])}"
+    field = model.model_fields.get(key.partition(".")[0])
+    if field and get_origin(field.annotation) in (Union, UnionType):
+        key = key.partition(".")[0]  # without the name of the type that was tried
     if problem["type"] == "model_type":
         return f"{key} should be a table of keys, as in [{key}]"
     message = problem["msg"].removeprefix("Value error, ").removeprefix("Input ")

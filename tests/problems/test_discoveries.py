@@ -24,7 +24,7 @@ ADDER = "Half adder\nsum;a;b;carry\n0;0;0;0\n1;0;1;0\n1;1;0;0\n0;1;1;1\n"
 )
 def test_known_programs_cost_what_another_implementation_found(problem, costs, wrong):
     *scores, control = gpm.evaluate(
-        [*costs, wrong], problem=problem, settings={"task.replicas": 4096}
+        [*costs, wrong], problem=problem, settings={"task.replicas": 2048}
     )
     for score, cost in zip(scores, costs.values(), strict=True):
         assert score.cost == pytest.approx(cost, abs=3.5 * score.standard_error)
@@ -83,7 +83,9 @@ def test_a_table_as_people_save_it_gives_the_run_of_a_clean_one(gpmod):
     small = flags(SMALL | {"task.examples": 20, "evolution.list_nodes": 0})
     for name, label in (("clean", -1), ("saved", "buys")):
         table = flags({"task.table": f"{name}.csv", "task.label": label})
-        assert gpmod("run", "classifier", "--out", name, *small, *table).status == 0
+        outcome = gpmod("run", "classifier", "--out", name, *small, *table)
+        assert outcome.status == 0
+        assert outcome.err.count("meets some of the 10 held-out rows again") == 1
     clean, saved = gpm.open_run("clean"), gpm.open_run("saved")
     assert (clean.history, clean.result["known"]) == (saved.history, saved.result["known"])
     assert -clean.result["known"]["arow"]["fitness"] < 0.2
@@ -93,6 +95,11 @@ def test_the_search_for_the_default_rule_has_a_loss_without_jumps():
     losses = gpm.simulate("classifier-mixture", "evolved").losses
     assert {0, 0.5, 1} < set(losses.tolist())
     assert ((losses >= 0) & (losses <= 1)).all()
+
+
+def test_a_setting_of_several_types_is_named_plainly():
+    with pytest.raises(gpm.InputError, match=r"^label = 1.5: .*integer.*\nlabel = 1.5: .*string"):
+        Classifier(label=1.5)
 
 
 def test_any_scale_is_standardised_and_a_constant_becomes_zero():

@@ -21,7 +21,7 @@ from gp_modulation.experiments.problem.defaults import (
     joined_definitions,
     search_defaults,
 )
-from gp_modulation.experiments.problem.rows import read_rows, split_rows
+from gp_modulation.experiments.problem.rows import read_rows, split_rows, warn_of_repeats
 from gp_modulation.experiments.problem.settings import (
     ProblemSettings,
     ProblemTask,
@@ -178,6 +178,7 @@ def _with_table(problem: Problem, folder_of: Callable[[str], Path], share: float
         if share:
             rows, kept = split_rows(rows, share)
             held_out = with_settings(problem, **{name: kept})
+            warn_of_repeats(len(kept), problem.examples)
         problem = with_settings(problem, **{name: rows})
     return Instance(problem, held_out, _description(problem, recorded))
 

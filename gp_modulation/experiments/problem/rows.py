@@ -1,5 +1,6 @@
 """A problem's table: read from a file or an array, and split into rows to search on and to keep."""
 
+import logging
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -10,6 +11,7 @@ import numpy as np
 
 from gp_modulation.backprop.mappings import Mapping, quasireg, what
 from gp_modulation.backprop.table import parse_mapping
+from gp_modulation.common.callers import warn_once
 from gp_modulation.common.columns import array_columns, parse_columns
 from gp_modulation.common.errors import InputError, suggestion
 from gp_modulation.common.labelled import features_and_labels
@@ -20,6 +22,8 @@ from gp_modulation.tracing.mistakes import Mistake, blame_user
 from gp_modulation.tracing.problem import Problem, place_of
 
 _MAPPINGS = {"what": what, "quasireg": lambda: quasireg(0)}
+
+log = logging.getLogger(__name__)
 
 
 def read_rows(problem: Problem, setting: str, folder: Path) -> tuple[np.ndarray, str]:
@@ -122,3 +126,13 @@ def split_rows(rows: np.ndarray, share: float) -> tuple[np.ndarray, np.ndarray]:
     # Unlike a Generator, a RandomState gives the same numbers in every version of NumPy.
     is_held_out = np.random.RandomState(0).permutation(len(rows)) < count
     return rows[~is_held_out], rows[is_held_out]
+
+
+def warn_of_repeats(held_out_rows: int, examples: int) -> None:
+    if examples > held_out_rows:
+        warn_once(
+            log,
+            f"A life of {examples:,} examples meets some of the {held_out_rows:,} held-out rows "
+            "again, so its score rewards remembering them. If that is not meant, lower "
+            "task.examples or raise task.held_out.",
+        )
