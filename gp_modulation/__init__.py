@@ -1,7 +1,7 @@
 """Evolve learning rules. The names in `__all__` are the Python API; all else is internal."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 if TYPE_CHECKING:
     from gp_modulation.api import (
@@ -27,7 +27,9 @@ if TYPE_CHECKING:
     from gp_modulation.common.errors import InputError
     from gp_modulation.scoring.score import Score
     from gp_modulation.tracing.arrays import array
-    from gp_modulation.tracing.problem import Problem, Table
+    from gp_modulation.tracing.problem import Problem
+
+    Table: TypeAlias = Any  # it is given as a path or an array, and then used as an array
 
 __all__ = [
     "InputError",

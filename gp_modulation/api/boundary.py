@@ -36,7 +36,7 @@ _RULES = "text, a DEAP tree, a run, or a dict of a problem's rules"
 
 @dataclass(frozen=True)
 class _Formula:
-    """A tree's text. Unlike a user's own, it never names a run or a known rule."""
+    """The text of a tree or an expression. Unlike a user's own, it never names a run or a known rule."""
 
     text: str
 
@@ -142,9 +142,11 @@ def _rule(rule: Any) -> Any:
         return _Formula(tree_text(rule))
     if isinstance(rule, Mapping):
         return {name: _rule(formula) for name, formula in rule.items()}
-    if type(given := plain(rule)) not in (str, int, float):
+    if type(given := plain(rule)) in (str, int, float):
+        return os.path.expanduser(str(given))  # noqa: PTH111
+    if type(given).__str__ is object.__str__:
         raise _refusal("a rule", _RULES, rule)
-    return os.path.expanduser(str(given))  # noqa: PTH111
+    return _Formula(str(given))  # such as SymPy's expression
 
 
 def _rule_text(rule: Any) -> str:

@@ -147,15 +147,19 @@ class RunDirectory:
         witness, shape, path = self._witness(), self._shape(HISTORY_RECORDS), self.path / HISTORY
         content, records = self._history_lines(), list[Record]()
         for number, line in enumerate(content.split(b"\n")[:-1], 1):
+            if not line.strip():
+                continue
             try:
                 record = json.loads(line)
             except (ValueError, RecursionError):
                 record = None
-            if fault_in(record, shape) or record.get("generation", number - 1) != number - 1:
+            if fault_in(record, shape) or record.get("generation", len(records)) != len(records):
                 raise InputError(f"line {number} of {path} is damaged; {self._remedy}")
             records.append(record)
-        if witness and not witness.fits(content):
-            raise InputError(f"{path} is missing, cut short or not this run's; {self._remedy}")
+        if witness and len(content) < witness.history_length:  # as in a copy of a running run
+            warn_once(log, f"{path} is missing or cut short; {self._remedy}")
+        elif witness and not witness.fits(content):
+            raise InputError(f"{path} has been changed, or is not this run's; {self._remedy}")
         return records
 
     @property

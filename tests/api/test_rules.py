@@ -107,6 +107,7 @@ def test_any_rule_has_its_values_in_sympy(program):
 def test_sympy_is_spared_a_protection_that_cannot_matter():
     h = sympy.Symbol("h", real=True)
     assert gpm.to_sympy("sqrt(h) + 2 / (1 + h^2)") == sympy.sqrt(abs(h)) + 2 / (1 + h**2)
+    assert gpm.render(sympy.exp(-h) / 2, "infix") == "exp(-1 * h) / 2"
     assert set(gpm.to_sympy("bayes", problem="covariance")) == {"F", "G"}
 
 

@@ -124,6 +124,7 @@ def test_an_interrupted_study_is_saved(tmp_path, monkeypatch, caplog):
     assert {row["state"] for row in gpm.study(found, resume=True, threads=1).table} == {"finished"}
 
 
+QUICK = TINY | {"evolution.generations": 1, "evolution.list_nodes": 0}
 SCRIPT = f"""
 import gp_modulation as gpm
 
@@ -138,7 +139,7 @@ class Guess(gpm.Problem):
         return state, (rule.guess(age=age) - self.target) ** 2
 
 print("begun")
-found = gpm.study(Guess, "s", seeds=1, vary={{"task.target": [1, 2]}}, settings={TINY}, threads=2)
+found = gpm.study(Guess, "s", seeds=1, vary={{"task.target": [1, 2]}}, settings={QUICK}, threads=2)
 print([(row["task.target"], row["state"]) for row in found.table])
 """
 

@@ -117,9 +117,18 @@ def test_a_missing_history_and_a_damaged_provenance_are_messages(run, gpmod):
     outcome = gpmod("status", run)
     assert outcome.status == 0 and "provenance.json is damaged" in outcome.err
     (run / "history.jsonl").unlink()
-    assert "history.jsonl is missing" in gpmod("show", run, "--ancestry").err
-    shutil.rmtree(run / "checkpoints")
-    assert "has no history" in gpmod("show", run, "--ancestry").err
+    outcome = gpmod("show", run, "--ancestry")
+    assert "history.jsonl is missing" in outcome.err and "has no history" in outcome.err
+
+
+def test_a_history_that_was_copied_early_is_read_and_an_edited_one_is_not(run, caplog):
+    path, whole = run / "history.jsonl", gpm.open_run(run).history
+    text = path.read_text()
+    path.write_text(text[:-5])
+    assert gpm.open_run(run).history == whole[:2] and "cut short" in caplog.text
+    path.write_text(text.replace('"best_fitness": -', '"best_fitness": -1'))
+    with pytest.raises(gpm.InputError, match="not this run's.*resume=True"):
+        gpm.open_run(run).best(0)
 
 
 def test_a_damaged_or_foreign_population_is_skipped(run, originals, caplog):
