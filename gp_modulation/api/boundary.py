@@ -36,7 +36,7 @@ _RULES = "text, a DEAP tree, a run, or a dict of a problem's rules"
 
 @dataclass(frozen=True)
 class _Formula:
-    """The text of a tree or an expression. Unlike a user's own, it never names a run or a known rule."""
+    """The text of a tree or an expression, which never names a run or a known rule."""
 
     text: str
 
