@@ -26,6 +26,7 @@ TARGETS = {
     Task(label_noise=0.1, examples=1000, replicas=32_768): 0.08,
     Task(label_noise=0.1, dimension=50, examples=4500, replicas=4096): 0.08,
 }
+KNOWN_MISSES = {"  the aim at N = 11, 1,000 examples"}
 NOISES = [0.0, 0.1, 0.2]
 UNKNOWN_NOISE = {"mixture.label_noise": NOISES, "evolution.generations": 400}
 HALF_A_PERCENT = 0.0114

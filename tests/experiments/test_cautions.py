@@ -104,7 +104,7 @@ def test_a_run_says_in_one_line_where_its_rule_holds(rule, words, tmp_path):
 
 
 def test_no_gap_is_quoted_for_a_life_that_is_too_long_for_the_bound(tmp_path):
-    line = verdict(run_of("hebb", tmp_path, examples=200).result)
+    line = verdict(run_of("bound", tmp_path, examples=200).result)
     assert "% at 600 examples" in line and "% at 2,000" not in line and "at 2,000 examples" in line
 
 
@@ -129,7 +129,13 @@ def test_the_python_export_states_what_the_rule_is_for(gpmod):
 
 
 def test_a_flag_without_an_effect_is_named(gpmod):
-    gpmod("run", "backprop", *flags({"evolution.years": 1, "learning.hidden": 2}), "--out", "b")
+    gpmod(
+        "run",
+        "backprop",
+        *flags({"evolution.years": 1, "learning.hidden": 2, "evolution.population": 10}),
+        "--out",
+        "b",
+    )
     gpmod("study", "paper", "--seeds", 1, *flags(SMALL | ALONE), "--out", "study")
     for words, flag in (
         ("evaluate b --plot p.png --transfer", "--plot, --transfer are"),

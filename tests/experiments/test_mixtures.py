@@ -92,7 +92,8 @@ def test_a_mixture_resumes_exactly_and_shows_its_parts(config, gpmod):
 
 
 def test_a_run_brings_its_mixture_until_a_mixed_key_is_set(gpmod):
-    gpmod("run", "robust", *flags(TWO_LIVES), "--out", "run")
+    brief = TWO_LIVES | {"evolution.generations": 1, "store.populations_every": 0}
+    gpmod("run", "robust", *flags(brief), "--out", "run")
     (mixed,) = gpmod("evaluate", "run", "--recommended", "--json", "--plot", "p.svg").json
     (plain,) = gpmod("evaluate", "run", "--set", "task.examples=7", "--json").json
     assert mixed["task"]["examples"] == [20, 60] and len(mixed["parts"]) == 2

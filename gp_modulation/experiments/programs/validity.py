@@ -87,20 +87,22 @@ def verdict(result: Record) -> str | None:
     def measure(row: Record) -> str:
         return f"{row['late_loss']:.3g}" if trained["gap"] is None else f"{row['gap'] or 0:+.1%}"
 
-    rows = [trained, *found["trials"]]
-    course = ", ".join(
-        f"{measure(row)} {_where(row)}" for row in rows if not row.get("weak_baseline")
-    )
-    what = "its late loss" if trained["gap"] is None else "its gap"
-    facts = [f"{what} is {course}"] if course else []
-    if weak := [row for row in found["trials"] if row.get("weak_baseline")]:
-        losses = ", ".join(f"{row['late_loss']:.2g} {_where(row)}" for row in weak)
+    flattered = [row for row in found["trials"] if _is_flattered(row)]
+    quoted = [row for row in (trained, *found["trials"]) if row not in flattered]
+    course = ", ".join(f"{measure(row)} {_where(row)}" for row in quoted)
+    facts = [f"{'its late loss' if trained['gap'] is None else 'its gap'} is {course}"]
+    if flattered:
+        losses = ", ".join(f"{row['late_loss']:.2g} {_where(row)}" for row in flattered)
         facts.append(f"its error goes from {trained['late_loss']:.2g} to {losses}")
-    facts += [f"its error has risen again {_where(r)}" for r in found["trials"] if r["unlearns"]][
-        :1
-    ]
+    if worse := next((row for row in found["trials"] if row["unlearns"]), None):
+        facts.append(f"its error has risen again {_where(worse)}")
     opening = f"The {rule} holds" if found["holds"] else f"Caution: the {rule} breaks down"
     return f"{opening} beyond its training: {'; '.join(facts)}."
+
+
+def _is_flattered(trial: Record) -> bool:
+    """A gap to a weak baseline is too small, so it is worth quoting only if it is large even so."""
+    return trial.get("weak_baseline", False) and not trial["falls_behind"]
 
 
 def _where(row: Record) -> str:
