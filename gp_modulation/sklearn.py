@@ -43,7 +43,7 @@ class EvolvedClassifier(ClassifierMixin, BaseEstimator):
     ----------
     rule : run, path, text or dict, default=None
         A run of the `classifier` problem or its directory, a program such as "F = …, G = …", or
-        the name of a known one. By default it is "evolved", the one that comes with the package.
+        the name of a known one. By default it is "shipped", the one that comes with the package.
     shuffle : bool or "auto", default="auto"
         Whether `fit` shuffles the rows, always in the same way. "auto" does so only if they are
         grouped by class. `partial_fit` never shuffles.
@@ -144,7 +144,7 @@ class EvolvedClassifier(ClassifierMixin, BaseEstimator):
 def _program(rule: Any) -> Program:
     rule = getattr(rule, "path", rule)  # a Run
     if not isinstance(rule, str | os.PathLike):
-        return given_program("evolved" if rule is None else rule, _LANGUAGE)
+        return given_program("shipped" if rule is None else rule, _LANGUAGE)
     if not holds_run(path := os.fspath(rule)):
         return given_program(path, _LANGUAGE)
     program, settings = stored_program(RunDirectory(path))

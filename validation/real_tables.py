@@ -1,6 +1,6 @@
 """The default classifier against its rivals, in one pass over real tables.
 
-It needs `scripts/bootstrap validation`, and Debian's r-cran-mlbench.
+It needs the `validation` extra, and Debian's r-cran-mlbench.
 """
 
 import logging
@@ -13,9 +13,12 @@ from scipy.stats import gmean
 from gp_modulation.sklearn import EvolvedClassifier
 from validation import Claim
 from validation._rivals import CLASSICS, PEERS, Rival
+from validation._studies import study
 from validation._tables import real_tables
 
 LENGTHS, ORDERS = (200, 1000), 20
+OTHER_SEEDS = (2, 3)
+"""Of the search for the default rule, to show how much is luck."""
 Stream = tuple[np.ndarray, np.ndarray]
 
 
@@ -35,7 +38,7 @@ def mistakes(rival: Rival, tables: list[list[Stream]]) -> np.ndarray:
     return np.array([[count(rival(*stream)) for stream in table] for table in tables])
 
 
-def our_mistakes(tables: list[list[Stream]], rule: str | None = None) -> np.ndarray:
+def our_mistakes(tables: list[list[Stream]], rule: Path | None = None) -> np.ndarray:
     def count(X: np.ndarray, y: np.ndarray, length: int) -> float:
         return EvolvedClassifier(rule).partial_fit(X[:length], y[:length], [-1, 1]).mistakes_[0]
 
@@ -84,3 +87,10 @@ def claims(work: Path) -> Iterator[Claim]:
         for kind, settings in (CLASSICS | PEERS).items()
     }
     yield from compare(list(tables), our_mistakes(orders), rivals)
+
+    for run in study(work / "other-seeds", "classifier-mixture", OTHER_SEEDS):
+        ours = our_mistakes(orders, run.path)
+        for place, length in enumerate(LENGTHS):
+            classics = (m[..., place] for kind in CLASSICS for m in rivals[kind].values())
+            found = _ratio(ours[..., place], min(classics, key=lambda m: gmean(m, axis=None)))[1]
+            print(f"{run.path.name}, {length} rows, against the best tuned classic: {found}")

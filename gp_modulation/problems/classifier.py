@@ -10,7 +10,7 @@ import gp_modulation as gpm
 
 _K, _Y = "(V / (V + 1))", "(u / sqrt(V + 1))"
 # The best program of `gpmod run classifier-mixture`.
-_EVOLVED = (
+_SHIPPED = (
     "F = mills(0.7405 * exp(u * exp(m * (-1.987 / (0.935 + 0.7993 / V))))), "
     "G = 0.7993 * mills(sqrt((z + 0.05341) * (1.341 - 0.08881 * V)))"
 )
@@ -52,7 +52,7 @@ class Classifier(gpm.Problem):
     known = {
         "arow": "F = sqrt(V) * max(0, 1 - u) / (V + 3), G = V * step(1 - u) / (V + 3)",
         "probit": f"F = sqrt{_K} * mills{_Y}, G = {_K} * mills{_Y} * (mills{_Y} + {_Y})",
-        "evolved": _EVOLVED,
+        "shipped": _SHIPPED,
     }
     defaults = {
         "evolution.generations": 100,

@@ -92,7 +92,7 @@ def test_a_table_as_people_save_it_gives_the_run_of_a_clean_one(gpmod):
 
 
 def test_the_search_for_the_default_rule_has_a_loss_without_jumps():
-    losses = gpm.simulate("classifier-mixture", "evolved").losses
+    losses = gpm.simulate("classifier-mixture", "shipped").losses
     assert {0, 0.5, 1} < set(losses.tolist())
     assert ((losses >= 0) & (losses <= 1)).all()
 
