@@ -99,8 +99,8 @@ def _next_generation(state: Generation, changes: dict[str, int], threads: int = 
     """The seconds to breed, score and pack it, and the nodes evaluated."""
     settings = load_settings("paper", changes)
     experiment = Modulation(settings, Team(threads))
-    nodes = len(experiment.step(state, 1).state.population.forest.nodes)
-    seconds = _seconds(lambda: encode(experiment.step(state, 1).population), 7)
+    nodes = len(experiment.advance(state, 1, 1)[0].state.population.forest.nodes)
+    seconds = _seconds(lambda: encode(experiment.advance(state, 1, 1)[0].population), 7)
     return seconds, nodes * settings.task.replicas * settings.task.examples
 
 
@@ -115,7 +115,7 @@ def _generations() -> Iterator[Figure]:
     experiment, state, log = Modulation(load_settings("paper"), Team(1)), None, []
     for index in range(300):
         start = time.perf_counter()
-        step = experiment.step(state, index)
+        (step,) = experiment.advance(state, index, 1)
         stepped, state = time.perf_counter(), step.state
         encode(step.population)
         end = time.perf_counter()

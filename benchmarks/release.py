@@ -7,6 +7,7 @@ import sys
 import tarfile
 import tempfile
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from benchmarks import Figure
@@ -52,14 +53,23 @@ def _seconds(worker: subprocess.Popen, call: str) -> float:
     return float(worker.stdout.readline())
 
 
-def figures() -> Iterator[Figure]:
+@contextmanager
+def release_tree() -> Iterator[Path | None]:
+    """A copy of the release's files, or None without the git history."""
     archive = subprocess.run(["git", "archive", RELEASE], cwd=ROOT, capture_output=True)
-    if archive.returncode:
-        yield f"Against commit {RELEASE}", "", "not measured: it needs the git history"
-        return
     with tempfile.TemporaryDirectory() as folder:
-        tarfile.open(fileobj=io.BytesIO(archive.stdout)).extractall(folder, filter="tar")
-        with _start(Path(folder)) as old, _start(ROOT) as new:
+        if not archive.returncode:
+            with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
+                files.extractall(folder, filter="tar")
+        yield None if archive.returncode else Path(folder)
+
+
+def figures() -> Iterator[Figure]:
+    with release_tree() as tree:
+        if not tree:
+            yield f"Against commit {RELEASE}", "", "not measured: it needs the git history"
+            return
+        with _start(tree) as old, _start(ROOT) as new:
             for work, call in WORK.items():
                 turns = [(_seconds(old, call), _seconds(new, call)) for _ in range(1 + TURNS)]
                 before, now = map(min, zip(*turns, strict=True))

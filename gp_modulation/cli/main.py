@@ -1,5 +1,6 @@
 """The entry point: signals first, then MPI, then the command, and one message if it fails."""
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -16,12 +17,16 @@ from gp_modulation.parallel.mpi import BadLaunch, connect
 from gp_modulation.parallel.notices import show_notices
 from gp_modulation.parallel.output import discard, outliving, replace_closed_streams
 
+_OBJECTS_A_COLLECTION = 200_000
+"""A search makes many tuples and hardly any cycles, so Python need seldom look for those."""
+
 
 def main(argv: Sequence[str] | None = None) -> int:
     words, halt = list(sys.argv[1:] if argv is None else argv), Halt()
     evolves = bool(words) and words[0] in EVOLVING
     if evolves:
         halt.on_signals()
+        gc.set_threshold(_OBJECTS_A_COLLECTION)
     replace_closed_streams()
     # Our threads are the parallelism; a BLAS pool in each rank would only crowd the node.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

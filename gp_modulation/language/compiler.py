@@ -6,16 +6,16 @@ temporary values. Code depends on the live part of the graph alone, so programs 
 in dead branches share it.
 """
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from gp_modulation.language.definitions import MAX_PARAMETERS
 from gp_modulation.language.forest import Forest, place_of
 from gp_modulation.language.graph import Graph, build, new_graph
+from gp_modulation.language.language import Language
 from gp_modulation.language.opcodes import EFFORT, IS_UNARY, LOAD, REGISTER_STRIDE, STORE, SWAPPED
 from gp_modulation.language.recipes import (
     ARITY,
@@ -61,41 +61,96 @@ class _Plan(NamedTuple):
     """A stack of temporary registers that can be used again."""
 
 
+class Compiled(NamedTuple):
+    """The code of some programs, in arrays that ranks can exchange."""
+
+    words: np.ndarray
+    trees: np.ndarray
+    """For each tree: the words that it takes, its effort, its registers and a hash of its code."""
+
+
+_LENGTH, _EFFORT, _REGISTERS, _HASH = range(4)
+
+
 def compile_forest(forest: Forest) -> Code:
-    recipes, rules = recipes_of(forest.language), len(forest.language.rules)
-    edges, capacities = np.zeros((2, rules * len(forest) + 1), np.int64)
-    _find_trees(recipes, forest.nodes, edges, capacities)
-    capacity = int(capacities.max())
+    return distinct_code([compile_programs(forest, range(len(forest)))], forest.language)
+
+
+def compile_programs(forest: Forest, slots: range) -> Compiled:
+    recipes, trees = recipes_of(forest.language), len(forest.language.rules) * len(slots)
+    nodes = forest.nodes[forest.starts[slots.start] :]
+    edges, capacities = np.zeros((2, trees + 1), np.int64)
+    capacity, total = _find_trees(recipes, nodes, edges, capacities)
     graph, plan = new_graph(capacity, recipes), _Plan(*np.empty((4, capacity), np.int64))
-    starts, effort = np.zeros((2, len(edges)), np.int64)
-    words = np.empty(3 * int(capacities.sum()), np.int32)  # at most a store, a load and itself
-    trees = forest.nodes, edges, capacities
-    registers = _compile(recipes, trees, graph, plan, words, starts, effort)
-
-    first_twins = np.array(_first_twins(words, starts, rules))
-    kept = np.flatnonzero(first_twins == np.arange(len(forest)))
-    spans = np.column_stack((starts[:-1], starts[1:])).reshape(len(forest), -1)
-    effort = effort[:-1].reshape(len(forest), -1).sum(axis=1)
-    return Code(words, spans[kept], effort[kept], np.searchsorted(kept, first_twins), registers)
+    words = np.empty(3 * total, np.int32)  # at most a store, a load and itself
+    table = np.empty((trees, 4), np.int64)
+    length = _compile(recipes, (nodes, edges, capacities), graph, plan, words, table)
+    return Compiled(words[:length], table)
 
 
-def _first_twins(words: np.ndarray, starts: np.ndarray, rules: int) -> list[int]:
-    """For each program, the first one with the same code."""
-    content = words[: starts[-1]].tobytes()
-    codes = [content[start:end] for start, end in pairwise((4 * starts).tolist())]
-    programs: Iterable[Any] = codes
-    if rules > 1:
-        programs = zip(*(codes[rule::rules] for rule in range(rules)), strict=True)
-    seen: dict[Any, int] = {}
-    return [seen.setdefault(program, index) for index, program in enumerate(programs)]
+def distinct_code(parts: Sequence[Sequence[np.ndarray]], language: Language) -> Code:
+    """The programs of several `Compiled`, one after the other."""
+    words, trees = map(np.concatenate, zip(*parts, strict=True))
+    programs, rules = len(trees) // len(language.rules), len(language.rules)
+    spans, (effort, distinct) = (
+        np.empty((programs, 2 * rules), np.int64),
+        np.zeros((2, programs), np.int64),
+    )
+    table = np.full(2 << programs.bit_length(), -1)
+    count = _drop_twins(words, trees.reshape(programs, rules, 4), table, spans, effort, distinct)
+    return Code(words, spans[:count], effort[:count], distinct, int(trees[:, _REGISTERS].max()))
+
+
+@kernel
+def _drop_twins(
+    words: np.ndarray,
+    trees: np.ndarray,
+    table: np.ndarray,
+    spans: np.ndarray,
+    effort: np.ndarray,
+    distinct: np.ndarray,
+) -> int:
+    """Fill the arrays of `Code`, and count the distinct programs. `table` is for hashing."""
+    count = end = 0
+    for program in range(len(trees)):
+        code_hash, effort[count] = 0, 0
+        for rule in range(trees.shape[1]):
+            spans[count, 2 * rule] = end
+            end += trees[program, rule, _LENGTH]
+            spans[count, 2 * rule + 1] = end
+            effort[count] += trees[program, rule, _EFFORT]
+            code_hash = 31 * code_hash + trees[program, rule, _HASH]
+        slot = (code_hash ^ (code_hash >> 29)) & (len(table) - 1)
+        while table[slot] >= 0 and not _are_twins(words, spans[table[slot]], spans[count]):
+            slot = (slot + 1) & (len(table) - 1)
+        if table[slot] < 0:
+            table[slot] = count
+            count += 1
+        distinct[program] = table[slot]
+    return count
+
+
+@loop
+def _are_twins(words: np.ndarray, first: np.ndarray, second: np.ndarray) -> bool:
+    shift = second[0] - first[0]
+    for edge in range(len(first)):
+        if second[edge] - first[edge] != shift:
+            return False
+    differences = 0
+    for position in range(first[0], first[-1]):
+        differences |= words[position] ^ words[position + shift]
+    return differences == 0
 
 
 @kernel
 def _find_trees(
     recipes: Recipes, nodes: np.ndarray, edges: np.ndarray, capacities: np.ndarray
-) -> None:
-    """Note where each tree starts, and the most values that its graph can have."""
-    atoms, position = recipes.atoms, 0
+) -> tuple[int, int]:
+    """Note where each tree starts, and the most values that its graph can have.
+
+    Returns the largest of those capacities, and their sum.
+    """
+    atoms, position, largest, total = recipes.atoms, 0, 0, 0
     for tree in range(len(edges) - 1):
         missing, capacity = 1, len(recipes.is_sign) + _SPARE_VALUES
         while missing:
@@ -104,6 +159,8 @@ def _find_trees(
             capacity += max(1, atoms[place, LAST_STEP] - atoms[place, FIRST_STEP])
             position += 1
         edges[tree + 1], capacities[tree] = position, capacity
+        largest, total = max(largest, capacity), total + capacity
+    return largest, total
 
 
 @kernel
@@ -113,23 +170,29 @@ def _compile(
     graph: Graph,
     plan: _Plan,
     words: np.ndarray,
-    starts: np.ndarray,
-    effort: np.ndarray,
+    table: np.ndarray,
 ) -> int:
-    """Fill words, starts and effort, tree by tree. Returns the registers that are needed."""
+    """Fill the arrays of `Compiled`, tree by tree. Returns the number of words."""
     nodes, edges, capacities = trees
-    registers = 0
+    written = 0
     for tree in range(len(edges) - 1):
         root = build(graph, recipes, nodes[edges[tree] : edges[tree + 1]], capacities[tree])
-        code = words[starts[tree] :]
+        code = words[written:]
         operations = _schedule(graph, root, plan, code)
-        length, needed = _emit(graph, root, operations, plan, code)
-        starts[tree + 1] = starts[tree] + length
-        registers = max(registers, needed)
-        effort[tree] = _LEARNING_EFFORT
-        for position in range(1 + code[0], length):
-            effort[tree] += EFFORT[code[position] % REGISTER_STRIDE]
-    return registers
+        length, registers = _emit(graph, root, operations, plan, code)
+        written += length
+        effort, code_hash = _LEARNING_EFFORT, 0
+        for position in range(length):
+            code_hash = (code_hash + code[position]) * 0x5851F42D4C957F2D
+            effort += EFFORT[code[position] % REGISTER_STRIDE] * (position > code[0])
+        row = table[tree]
+        row[_LENGTH], row[_EFFORT], row[_REGISTERS], row[_HASH] = (
+            length,
+            effort,
+            registers,
+            code_hash,
+        )
+    return written
 
 
 @loop

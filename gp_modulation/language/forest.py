@@ -4,8 +4,11 @@ A node is an int64: a number's float64 bits, or the complement of its atom's pla
 The two cannot clash, as small negative integers are the bits of NaNs.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import accumulate, chain
+from typing import Any
 
 import numpy as np
 
@@ -47,6 +50,19 @@ def arities_of(language: Language) -> np.ndarray:
     return np.array([len(atom.arguments) for atom in language.atoms] + [0])
 
 
+@lru_cache(64)
+def _atoms_of(language: Language) -> dict[int, Any]:
+    return {~place: atom for atom, place in language.places.items()}
+
+
+@lru_cache(64)
+def _floats_of(language: Language) -> dict[Any, float]:
+    """For each atom, the NaN that has the bits of its node."""
+    return {
+        atom: np.int64(node).view(np.float64).item() for node, atom in _atoms_of(language).items()
+    }
+
+
 @dataclass(frozen=True)
 class Forest:
     """Some programs of one language."""
@@ -59,11 +75,18 @@ class Forest:
     @classmethod
     def of(cls, programs: Iterable[Program], language: Language) -> "Forest":
         programs = list(programs)
-        flat = [node for program in programs for node in program]
-        places = np.array([language.places.get(node, NUMBER) for node in flat], np.int64)
+        flat = list(chain.from_iterable(programs))
         # A foreign atom is no number either, and is refused here.
-        numbers = np.array([flat[i] for i in np.flatnonzero(places == NUMBER).tolist()], np.float64)
-        return cls._assemble(language, places, numbers, np.array([len(p) for p in programs], int))
+        floats = np.fromiter(map(_floats_of(language).get, flat, flat), np.float64, len(flat))
+        starts = np.fromiter(accumulate(map(len, programs), initial=0), np.int64)
+        return cls(language, floats.view(np.int64), starts)
+
+    @classmethod
+    def joined(cls, language: Language, parts: Sequence[Sequence[np.ndarray]]) -> "Forest":
+        """From the nodes and the sizes of several."""
+        nodes, sizes = zip(*parts, strict=True)
+        starts = np.concatenate(([0], *sizes)).cumsum()
+        return cls(language, np.concatenate(nodes), starts)
 
     @classmethod
     def _assemble(
@@ -90,13 +113,13 @@ class Forest:
         return Forest(self.language, self.nodes[shifts + np.arange(starts[-1])], starts)
 
     def __getitem__(self, index: int) -> Program:
-        nodes, atoms = self.nodes[self.starts[index] : self.starts[index + 1]], self.language.atoms
-        pairs = zip(nodes.tolist(), nodes.view(np.float64).tolist(), strict=True)
-        return tuple(atoms[~node] if -MAX_ATOMS <= node < 0 else number for node, number in pairs)
+        nodes = self.nodes[self.starts[index] : self.starts[index + 1]]
+        atom_or_number = _atoms_of(self.language).get
+        return tuple(map(atom_or_number, nodes.tolist(), nodes.view(np.float64).tolist()))
 
     @property
     def sizes(self) -> np.ndarray:
-        return np.diff(self.starts)
+        return self.starts[1:] - self.starts[:-1]
 
     @property
     def places(self) -> np.ndarray:

@@ -8,6 +8,7 @@ import math
 from collections.abc import Callable
 from importlib import import_module
 from itertools import product
+from operator import add, mul, sub, truediv
 from typing import Any
 
 import numpy as np
@@ -41,9 +42,20 @@ def _at_corners(function: Callable[..., Any]) -> Callable[..., Interval]:
     return interval
 
 
+def _of_arithmetic(function: Callable[[float, float], float]) -> Callable[..., Interval]:
+    """The same in plain Python, since the search's algebra needs it too often for NumPy."""
+
+    def interval(first: Interval, second: Interval) -> Interval:
+        values = [function(a, b) for a in first for b in second]
+        values = [value if value == value else 0.0 for value in values]
+        return min(values), max(values)
+
+    return interval
+
+
 def _monotonic(name: str, float64: Callable[..., Any], arity: int, **entry: Any) -> Operator:
-    interval = _at_corners(float64)
-    return Operator(name, Scalar, (Scalar,) * arity, float64=float64, interval=interval, **entry)
+    entry.setdefault("interval", _at_corners(float64))
+    return Operator(name, Scalar, (Scalar,) * arity, float64=float64, **entry)
 
 
 def _even(name: str, float64: Callable[..., Any], **entry: Any) -> Operator:
@@ -66,7 +78,7 @@ def _may_vanish(interval: Interval) -> bool:
 
 def _quotient_interval(top: Interval, bottom: Interval) -> Interval:
     if not _may_vanish(bottom):
-        return _at_corners(_divide)(top, bottom)
+        return _of_arithmetic(truediv)(top, bottom)
     return (0.0, math.inf) if min(top[0], bottom[0]) >= 0 else ANY_VALUE
 
 
@@ -92,15 +104,29 @@ def mills(x: Any) -> Any:
 
 
 ADD = _monotonic(
-    "+", np.add, 2, float32=inline(lambda a, b: a + b), commutes=True, identifier="add", symbol="+"
+    "+",
+    np.add,
+    2,
+    interval=_of_arithmetic(add),
+    float32=inline(lambda a, b: a + b),
+    commutes=True,
+    identifier="add",
+    symbol="+",
 )
 SUBTRACT = _monotonic(
-    "-", np.subtract, 2, float32=inline(lambda a, b: a - b), identifier="sub", symbol="-"
+    "-",
+    np.subtract,
+    2,
+    interval=_of_arithmetic(sub),
+    float32=inline(lambda a, b: a - b),
+    identifier="sub",
+    symbol="-",
 )
 MULTIPLY = _monotonic(
     "*",
     np.multiply,
     2,
+    interval=_of_arithmetic(mul),
     float32=inline(lambda a, b: a * b),
     commutes=True,
     identifier="mul",

@@ -74,7 +74,14 @@ def join(node: Node, *branches: Program) -> Program:
 
 def depth(program: Program) -> int:
     """The most edges between a root and a leaf."""
-    return max(fold_trees(program, lambda _, *below: 1 + max(below) if below else 0))
+    deepest, levels = 0, list[int]()  # of the arguments that are still to come
+    for node in program:
+        level = levels.pop() if levels else 0
+        if isinstance(node, Atom) and node.arity:
+            levels += [level + 1] * node.arity
+        elif level > deepest:
+            deepest = level
+    return deepest
 
 
 def branch_end(program: Program, start: int) -> int:
@@ -174,7 +181,7 @@ def is_within_limits(program: Program, max_depth: int) -> bool:
         size += sum(count * part[0] for count, part in zip(copies, parts, strict=True))
         return size, levels + max((part[1] for part in parts), default=0)
 
-    if any(isinstance(node, Definition) for node in program):
+    if Definition in set(map(type, program)):
         sizes, depths = zip(*fold_trees(program, measure), strict=True)
         if sum(sizes) > MAX_NODES or max(depths) > MAX_DEPTH:
             return False

@@ -22,6 +22,7 @@ from typing import Any
 import numba
 from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
+from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 
 from gp_modulation.common.errors import InputError
@@ -153,7 +154,8 @@ class _KernelCache(NullCache):
         return cache_file(self._name, self._digest, str(signature), context.codegen().magic_tuple())
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        context.refresh()
+        # Finished code needs numba's allocator, but not its compiler, which is slow to load.
+        rtsys.initialize(context)
         if payload := read_cached(self._path(signature, context)):
             return CompileResult._rebuild(context, *pickle.loads(payload))
         _announce()

@@ -1,15 +1,15 @@
 """The threads and MPI ranks that work on one job.
 
-Every rank runs the same code, and the only exchange is `Team.share`. So a rank that fails
-anywhere needs to share its failure just once: that meets whatever exchange the others reach
-next, and all of them end together.
+Every rank runs the same code, and there is only one kind of exchange. So a rank that fails anywhere
+needs to send its failure just once: that meets whatever exchange the others reach next, and all of
+them end together.
 """
 
+import pickle
 import traceback
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
@@ -17,6 +17,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from gp_modulation.common.errors import Failure, InputError, Stopped
+from gp_modulation.parallel.exchange import Letter, arrays_to_bytes, bytes_to_arrays, exchange
 from gp_modulation.parallel.halt import Halt
 from gp_modulation.parallel.launcher import MAX_THREADS
 from gp_modulation.parallel.resources import available_cores
@@ -36,11 +37,8 @@ def describe(error: BaseException) -> str:
     return f"{type(error).__name__}: {error}{place}"
 
 
-@dataclass(frozen=True)
-class _Alarm:
-    """What a rank that has failed shares, in place of a value."""
-
-    failure: Failure
+def _pickled(value: Any) -> np.ndarray:
+    return np.frombuffer(pickle.dumps(value), np.uint8)
 
 
 class Team:
@@ -76,16 +74,43 @@ class Team:
     def _pool(self) -> ThreadPoolExecutor:
         return ThreadPoolExecutor(self.threads)
 
-    def share(self, value: Item) -> list[Item]:
+    def _exchange(
+        self, content: np.ndarray, to_all: bool = True, heeds_halt: bool = False
+    ) -> list[np.ndarray]:
+        """Every rank's bytes. To heed a halt is to raise `Stopped` if any rank was told to stop."""
+        letters = exchange(self._communicator, Letter(content, self.halt.flag[0]), to_all)
+        for letter in letters:
+            if letter.is_alarm:
+                self._alarmed = True
+                raise pickle.loads(letter.content.data)
+        if heeds_halt:
+            self._heed(max(letter.halt for letter in letters))
+        return [letter.content for letter in letters]
+
+    def _heed(self, cause: int) -> None:
+        if cause:
+            self.halt.request(cause)
+            raise Stopped(f"stopped by {self.halt.reason}")
+
+    def share(self, value: Item, heeds_halt: bool = False) -> list[Item]:
         """Every rank's value, by rank. All ranks must call this at the same point."""
         if self.ranks == 1:
+            self._heed(heeds_halt and self.halt.flag[0])
             return [value]
-        values = self._communicator.allgather(value)
-        for other in values:
-            if isinstance(other, _Alarm):
-                self._alarmed = True
-                raise other.failure
-        return values
+        contents = self._exchange(_pickled(value), heeds_halt=heeds_halt)
+        return [pickle.loads(content.data) for content in contents]
+
+    def gather(self, value: Item, heeds_halt: bool = False) -> list[Item]:
+        """Like `share`, but only rank 0 gets the values. The others get an empty list."""
+        if self.ranks == 1:
+            return self.share(value, heeds_halt)
+        contents = self._exchange(_pickled(value), to_all=False, heeds_halt=heeds_halt)
+        return [] if self.rank else [pickle.loads(content.data) for content in contents]
+
+    def split(self, group: int) -> "Team":
+        """The team of the ranks that name the same group."""
+        self.share(None)  # which an alarm can meet
+        return Team(self.threads, self._communicator.Split(group), self.halt, self.device)
 
     def lead(self, action: Callable[[], Outcome]) -> Outcome:
         """Do something on rank 0 alone, and give every rank its outcome."""
@@ -94,34 +119,66 @@ class Team:
 
     def agree(self, claim: bool) -> bool:
         """Whether the claim holds on all ranks. Raises `Stopped` on all if one was told to stop."""
-        reports = self.share((self.halt.reason, claim))
-        for reason, _ in reports:
-            if reason:
-                self.halt.request()
-                raise Stopped(f"stopped by {reason}")
-        return all(holds for _, holds in reports)
+        return all(self.share(claim, heeds_halt=True))
 
     def map(self, function: Callable[[Item], Outcome], items: Sequence[Item]) -> list[Outcome]:
         """The function's outcome for each item, in order, on every rank.
 
-        Item i goes to rank i mod ranks. The calling thread only waits, so that signals are
-        handled while kernels run.
+        Item i goes to rank i mod ranks.
         """
-        futures = [self._pool.submit(function, item) for item in items[self.rank :: self.ranks]]
+        own = self._do_patiently(function, items[self.rank :: self.ranks])
+        return _interleaved(self.share(own), len(items))
+
+    def map_arrays(
+        self, function: Callable[[Item], Sequence[np.ndarray]], items: Sequence[Item], brief: bool
+    ) -> list[Sequence[np.ndarray]]:
+        """Like `map`, for a function that gives a fixed number of arrays. They travel as they are.
+
+        Work is brief if a signal can wait for its end, and its items are of about equal size.
+        """
+        do = self._do_at_once if brief else self._do_patiently
+        own = do(function, items[self.rank :: self.ranks])
+        if self.ranks == 1:
+            self._heed(self.halt.flag[0])
+            return own
+        content = arrays_to_bytes([array for outcome in own for array in outcome])
+        parts = list(map(bytes_to_arrays, self._exchange(content, heeds_halt=True)))
+        width = len(parts[0]) // len(items[:: self.ranks])
+        grouped = [[part[i : i + width] for i in range(0, len(part), width)] for part in parts]
+        return _interleaved(grouped, len(items))
+
+    def meanwhile(self, action: Callable[[], Outcome]) -> Callable[[], Outcome]:
+        """Start the action on a spare thread, if there is one. The result waits for its outcome."""
+        return action if self.threads == 1 else self._pool.submit(action).result
+
+    def _do_at_once(self, function: Callable[[Item], Outcome], items: Sequence[Item]) -> list[Any]:
+        """The calling thread takes a part, which saves waking another."""
+        threads = max(1, min(self.threads, len(items)))
+        others = [
+            self._pool.submit(list, map(function, items[thread::threads]))
+            for thread in range(1, threads)
+        ]
+        own = list(map(function, items[::threads]))
+        return _interleaved([own, *(future.result() for future in others)], len(items))
+
+    def _do_patiently(
+        self, function: Callable[[Item], Outcome], items: Sequence[Item]
+    ) -> list[Any]:
+        """The calling thread only waits, so that signals are handled while kernels run."""
+        futures = [self._pool.submit(function, item) for item in items]
         try:
             finished = False
             while not finished:
                 done, pending = wait(futures, POLL_SECONDS, FIRST_EXCEPTION)
-                finished = self.agree(not pending)
                 for future in done:
                     future.result()  # a failure does not wait for the rest of the work
+                finished = self.agree(not pending)
         except BaseException:
             self.halt.request()  # or the kernels that are running would keep the process alive
             for future in futures:
                 future.cancel()
             raise
-        parts = self.share([future.result() for future in futures])
-        return [parts[index % self.ranks][index // self.ranks] for index in range(len(items))]
+        return [future.result() for future in futures]
 
     @contextmanager
     def together(self) -> Iterator[None]:
@@ -132,5 +189,13 @@ class Team:
         except Exception as error:
             if self.ranks > 1 and not self._alarmed:
                 described = Failure(f"rank {self.rank}: {describe(error)}")
-                self.share(_Alarm(error if isinstance(error, Failure) else described))
+                failure = error if isinstance(error, Failure) else described
+                letters = exchange(self._communicator, Letter(_pickled(failure), 0, is_alarm=True))
+                first = next(letter for letter in letters if letter.is_alarm)
+                raise pickle.loads(first.content.data) from None
             raise
+
+
+def _interleaved(parts: Sequence[Sequence[Any]], count: int) -> list[Any]:
+    """Undoes a dealing out, in which item i went to part i mod parts."""
+    return [parts[index % len(parts)][index // len(parts)] for index in range(count)]

@@ -1,5 +1,8 @@
 """The perceptron's fast evaluator, on the CPU or a GPU."""
 
+import math
+import threading
+from collections import deque
 from functools import cache, partial
 
 import numpy as np
@@ -7,9 +10,10 @@ import numpy as np
 from gp_modulation.common.errors import InputError, suggestion
 from gp_modulation.language.compiler import Code, compile_forest
 from gp_modulation.language.program import Program
+from gp_modulation.numerics.simd import aligned_zeros
 from gp_modulation.parallel.team import Team
 from gp_modulation.perceptron.bound import optimal_rule
-from gp_modulation.perceptron.kernel import Workspace, simulate
+from gp_modulation.perceptron.kernel import Workspace, draw_lives, simulate
 from gp_modulation.perceptron.language import PERCEPTRON
 from gp_modulation.perceptron.paired import paired_costs
 from gp_modulation.perceptron.task import Task
@@ -22,6 +26,7 @@ from gp_modulation.scoring.pairs import evaluators_agree
 from gp_modulation.scoring.sums import BLOCK, CURVE
 
 _CHECKED_STEPS, _FEWEST_CHECKED = 10**6, 32  # the float64 check takes fewer of long lives
+_KEPT_BYTES, _REMEMBERED_CALLS = 2**24, 32
 
 
 class _PerceptronCores(Cores):
@@ -29,10 +34,29 @@ class _PerceptronCores(Cores):
 
     def __init__(self, world: World, team: Team) -> None:
         super().__init__(world.examples, team)
-        self._world = world
+        self._world, self._lock = world, threading.Lock()
+        self._recent: deque[tuple[int, int]] = deque(maxlen=_REMEMBERED_CALLS * team.threads)
+        self._kept: dict[tuple[int, int], np.ndarray] = {}
+
+    def _with_examples(self, space: Workspace, key: np.uint64, batch: Batch) -> Workspace:
+        """The archive returns to the same replicas again and again, so those are drawn once."""
+        start, world = (int(key), batch.first), self._world
+        blocks, floats = math.ceil(batch.replicas / BLOCK), world.examples * world.stride
+        with self._lock:
+            self._recent.append(start)
+            if len(self._kept.get(start, ())) < blocks:
+                self._kept = {old: kept for old, kept in self._kept.items() if old in self._recent}
+                is_wanted = self._recent.count(start) > 2 * self._team.threads
+                held = sum(kept.nbytes for kept in self._kept.values())
+                if not is_wanted or held + 4 * blocks * floats > _KEPT_BYTES:
+                    return space
+                self._kept[start] = aligned_zeros(blocks * floats).reshape(blocks, -1)
+                draw_lives(world, key, batch.first, self._kept[start], space.scratch[0])
+            return space._replace(kept=self._kept[start])
 
     def _run(self, code: Code, key: np.uint64, batch: Batch, sums: np.ndarray) -> Workspace:
         space = Workspace.of(self._world, len(batch.programs), code.registers, batch.replicas)
+        space = self._with_examples(space, key, batch)
         replicas, spans = (batch.first, batch.replicas), code.spans[batch.programs]
         simulate(self._world, key, *replicas, code.words, spans, sums, space, self._team.halt_flag)
         return space

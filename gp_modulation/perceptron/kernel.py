@@ -43,6 +43,8 @@ class Workspace(NamedTuple):
     counted: np.ndarray
     """1 in the lanes that hold a wanted replica, and 0 in the rest of a last block."""
     costs: np.ndarray
+    kept: np.ndarray = np.empty((0, 0), np.float32)
+    """By block, the examples of whole lives, if they have been drawn beforehand."""
 
     @classmethod
     def of(cls, world: World, programs: int, registers: int, replicas: int) -> "Workspace":
@@ -90,10 +92,13 @@ def simulate(
         for lived in range(0, world.examples, AGES_AT_ONCE):
             ages = min(AGES_AT_ONCE, world.examples - lived)
             for block in range(blocks):
-                replica = start + block * BLOCK
-                for age in range(ages):
-                    rows = space.examples[block][age * world.stride :]
-                    draw_example(world, key, replica, lived + age + 1, rows, scratch[0])
+                replica, rows = start + block * BLOCK, space.examples[block]
+                if len(space.kept):
+                    kept = space.kept[(replica - first) // BLOCK][lived * world.stride :]
+                    for i in range(0, ages * world.stride, BLOCK):
+                        store(rows, i, load(kept, i, BLOCK))
+                else:
+                    _draw_ages(world, key, replica, (lived, lived + ages), rows, scratch[0])
             for program in range(len(spans)):
                 if simd.is_set(halt):
                     simd.restore_denormals(mode)
@@ -109,6 +114,32 @@ def simulate(
                 wanted = min(BLOCK, lanes - block * BLOCK)
                 add_moments(costs[program, block], costs[0, block], wanted, sums[program])
     simd.restore_denormals(mode)
+
+
+@kernel
+def draw_lives(
+    world: World, key: np.uint64, first: int, kept: np.ndarray, scratch: np.ndarray
+) -> None:
+    """Fill `Workspace.kept`."""
+    mode = simd.flush_denormals()
+    for block in range(len(kept)):
+        _draw_ages(world, key, first + block * BLOCK, (0, world.examples), kept[block], scratch)
+    simd.restore_denormals(mode)
+
+
+@loop
+def _draw_ages(
+    world: World,
+    key: np.uint64,
+    first: int,
+    ages: tuple[int, int],
+    rows: np.ndarray,
+    scratch: np.ndarray,
+) -> None:
+    for lived in range(ages[0], ages[1]):
+        draw_example(
+            world, key, first, lived + 1, rows[(lived - ages[0]) * world.stride :], scratch
+        )
 
 
 @loop

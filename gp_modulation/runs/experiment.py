@@ -16,7 +16,8 @@ class Step:
 
     state: Any
     record: Record | None = None
-    population: Arrays | None = None
+    population: Arrays | bytes | None = None
+    """Bytes are arrays that have been encoded already."""
 
 
 class Experiment(Protocol):
@@ -37,7 +38,11 @@ class Experiment(Protocol):
     def start(self) -> Any:
         """The state before step 0. It is quick, so that a checkpoint exists at once."""
 
-    def step(self, state: Any, index: int) -> Step: ...
+    def advance(self, state: Any, done: int, most: int) -> list[Step]:
+        """The next steps: at least one, and at most so many. Only the last one's state counts.
+
+        How they are grouped must not change them.
+        """
 
     def finish(self, state: Any) -> Record:
         """The contents of result.json."""

@@ -16,6 +16,10 @@ from gp_modulation.runs.writer import RunWriter, planned_steps
 Watcher = Callable[[int, int, Record | None], None]
 """Told the steps done, the steps planned and the newest record."""
 
+_SECONDS_ALONE, _SECONDS_WITH_RANKS = 1.0, 10.0
+"""How long steps may go on without a word to the loop. A stop loses them, but ranks that meet
+often wait for each other."""
+
 
 def drive(
     experiment: Experiment,
@@ -46,17 +50,23 @@ def drive(
                     writer.save(arrays)
             return time.monotonic() + settings.checkpoint.seconds
 
-        due = save()
+        stretch = _SECONDS_WITH_RANKS if team.ranks > 1 else _SECONDS_ALONE
+        stretch, due, most = min(stretch, settings.checkpoint.seconds), save(), 1
         try:
             while done < planned:
-                if not team.agree(time.monotonic() < due):
+                began = time.monotonic()
+                is_due, most = team.share((began >= due, most), heeds_halt=True)[0]
+                if is_due:
                     due = save()
-                step = experiment.step(state, done)
-                state, done = step.state, done + 1
-                if writer:
-                    writer.record(step)
-                if watch:
-                    watch(done, planned, step.record)
+                steps = experiment.advance(state, done, min(most, planned - done))
+                most = max(1, int(stretch * len(steps) / max(time.monotonic() - began, 1e-6)))
+                for step in steps:
+                    if writer:
+                        writer.record(step)
+                first, state, done = done + 1, steps[-1].state, done + len(steps)
+                for count, step in enumerate(steps, first):
+                    if watch:
+                        watch(count, planned, step.record)
             save()
             result = experiment.finish(state)
         except Stopped as stop:

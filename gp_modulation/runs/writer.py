@@ -5,6 +5,8 @@ import logging
 import os
 import time
 import zlib
+from collections import deque
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -25,6 +27,7 @@ from gp_modulation.runs.provenance import describe_start
 from gp_modulation.runs.settings import RunSettings, flatten, validate
 
 _RECENT_CHECKPOINTS = 2  # the first is kept as well: from there, anything can be made again
+_MOST_WAITING = 256  # populations
 _OWN_FILES = (layout.CONFIG, layout.HISTORY, layout.RESULT, layout.CHECKPOINTS, layout.POPULATIONS)
 
 log = logging.getLogger(__name__)
@@ -82,6 +85,8 @@ class RunWriter:
         cleanup.callback(self._folder.close)
         self._lease = Lease(self._folder, team.halt)
         cleanup.callback(self._lease.release)
+        self._storer = cleanup.enter_context(ThreadPoolExecutor(1)) if team.workers > 1 else None
+        self._storing: deque[Future[None]] = deque()
 
         self.origin = self._find_origin(type(experiment), settings, resume)
         self.steps = self.origin.steps if self.origin else 0
@@ -150,10 +155,11 @@ class RunWriter:
             history.truncate(self._length)
 
     def record(self, step: Step) -> None:
-        if step.population is not None:
-            self._lease.confirm()
-            name = step_file(layout.POPULATIONS, self.steps)
-            self._folder.write(name, encode(step.population), durable=False)
+        if step.population is not None and self._storer:
+            self._wait_for_populations(_MOST_WAITING)
+            self._storing.append(self._storer.submit(self._store, self.steps, step.population))
+        elif step.population is not None:
+            self._store(self.steps, step.population)
         if step.record is not None:
             self._lease.confirm()
             line = json.dumps(step.record, allow_nan=False).encode() + b"\n"
@@ -162,8 +168,20 @@ class RunWriter:
             self._length, self._crc = self._length + len(line), zlib.crc32(line, self._crc)
         self.steps += 1
 
+    def _store(self, step: int, population: Arrays | bytes) -> None:
+        """With other threads or ranks this runs beside the search, so that they need not wait."""
+        self._lease.confirm()
+        content = population if isinstance(population, bytes) else encode(population)
+        self._folder.write(step_file(layout.POPULATIONS, step), content, durable=False)
+
+    def _wait_for_populations(self, leaving: int = 0) -> None:
+        """Raises what went wrong in storing one."""
+        while self._storing and (len(self._storing) > leaving or self._storing[0].done()):
+            self._storing.popleft().result()
+
     def save(self, arrays: Arrays) -> None:
         """Write a checkpoint, and drop old ones only once it and its history are on the disk."""
+        self._wait_for_populations()
         began = time.monotonic()
         self._lease.confirm()
         folder, name = self._folder, step_file(layout.CHECKPOINTS, self.steps)

@@ -35,12 +35,20 @@ class Device(Protocol):
         """The batch's sums, shape (segments, programs, columns). After a halt they mean nothing."""
 
 
+def ranges(count: int, workers: int, fewest: int) -> list[range]:
+    """0 … count − 1 in a range for each worker, or in fewer if they would get under `fewest`."""
+    parts = max(1, min(workers, count // fewest))
+    return [range(count * part // parts, count * (part + 1) // parts) for part in range(parts)]
+
+
 def segment_length(examples: int) -> int:
     return BLOCK * ceil(_STEPS_PER_SEGMENT / (BLOCK * examples))
 
 
 def deal(effort: np.ndarray, hands: int) -> list[np.ndarray]:
     """Indices in hands of nearly equal effort: sorted, then dealt forth and back."""
+    if hands == 1:
+        return [np.arange(len(effort))]
     order = np.argsort(-effort, kind="stable")
     place = np.arange(len(order)) % (2 * hands)
     hand = np.minimum(place, 2 * hands - 1 - place)

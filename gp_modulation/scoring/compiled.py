@@ -2,18 +2,24 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from gp_modulation.language.compiler import compile_forest
+from gp_modulation.language.compiler import compile_forest, compile_programs, distinct_code
 from gp_modulation.language.forest import Forest
 from gp_modulation.language.language import Language
 from gp_modulation.language.program import Program
 from gp_modulation.parallel.team import Team
-from gp_modulation.scoring.batches import Batch, Device
+from gp_modulation.scoring.batches import Batch, Device, ranges
 from gp_modulation.scoring.learner import LearnerScorer
 from gp_modulation.scoring.score import Score, standard_error
 from gp_modulation.scoring.sums import CURVE, PRODUCTS, SQUARES, TOTAL
+
+_FEWEST_COMPILED = 32
+"""Programs that are worth handing to another worker."""
+_BRIEF_EFFORT = 3 * 10**11
+"""The programs' effort times that of their lives, which one worker does in about 0.1 s or less."""
 
 
 class CompiledScorer(LearnerScorer):
@@ -79,19 +85,26 @@ class CompiledScorer(LearnerScorer):
         paired: bool = False,
     ) -> np.ndarray:
         """The kernel's sums, a row a program. Their products are valid only if `paired`."""
-        code = compile_forest(forest)
+        team, slots = self.team, ranges(len(forest), self.team.workers, _FEWEST_COMPILED)
+        if len(slots) == 1:
+            code = compile_forest(forest)
+        else:
+            parts = team.map_arrays(partial(compile_programs, forest), slots, brief=True)
+            code = distinct_code(parts, forest.language)
         columns = CURVE + self.examples if curves else CURVE
         sums = np.zeros((len(code.spans), columns))
         self.steps += len(code.spans) * replicas * self.examples
 
-        def work(batch: Batch) -> np.ndarray:
+        def work(batch: Batch) -> list[np.ndarray]:
             if not paired:
-                return self._device.simulate(code, key, batch, columns)
+                return [self._device.simulate(code, key, batch, columns)]
             with_partner = batch._replace(programs=np.concatenate(([0], batch.programs)))
-            return self._device.simulate(code, key, with_partner, columns)[:, 1:]
+            return [self._device.simulate(code, key, with_partner, columns)[:, 1:]]
 
+        effort = int(code.effort.sum()) * replicas * self.effort // min(team.workers, len(sums))
         for batches in self._device.rounds(code, first, replicas, columns):
-            for batch, segments in zip(batches, self.team.map(work, batches), strict=True):
+            found = team.map_arrays(work, batches, brief=effort < _BRIEF_EFFORT)
+            for batch, (segments,) in zip(batches, found, strict=True):
                 for segment in segments:
                     sums[batch.programs] += segment
         return sums[code.distinct]

@@ -26,8 +26,8 @@ class LearnerScorer(ABC):
 
     @property
     def effort(self) -> int:
-        """The work of one life, for comparing the tasks of one learner."""
-        return self.examples
+        """The work of one life, roughly in instructions. This default is the perceptron's."""
+        return 100 * self.examples
 
     def forest(self, programs: Iterable[Program]) -> Forest:
         """Of the learner's own language, so the programs may come from runs with other atoms."""

@@ -67,6 +67,10 @@ class Mixture(LearnerScorer):
     def steps(self) -> int:  # type: ignore[override]
         return sum(part.steps for part in self.parts)
 
+    @property
+    def effort(self) -> int:
+        return sum(part.effort for part in self.parts)
+
     def affordable(self, replicas: int) -> int:
         return min(part.affordable(replicas) for part in self.parts)
 

@@ -5,7 +5,9 @@ replicas. Children are small edits of the elites, and race for their places. Whe
 stopped improving it starts anew, and the front of all that it has held is kept.
 """
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +16,7 @@ from gp_modulation.language.algebra import tidy
 from gp_modulation.language.forest import Forest
 from gp_modulation.language.program import Program, atoms_in, is_within_limits, rounded
 from gp_modulation.numerics.streams import derive_key
+from gp_modulation.parallel.team import Team
 from gp_modulation.runs.experiment import Arrays, Record
 from gp_modulation.scoring.scorer import Scorer
 from gp_modulation.search.edits import Editor
@@ -24,6 +27,7 @@ from gp_modulation.search.population import NO_PARENT, Population, first_generat
 from gp_modulation.search.progress import Progress
 from gp_modulation.search.pruning import pruned
 from gp_modulation.search.race import Race
+from gp_modulation.search.scheme import breeding_key
 from gp_modulation.search.settings import SearchSettings
 from gp_modulation.search.sizes import above_zero, front, penalised, size_class
 
@@ -77,7 +81,8 @@ class Archive:
 class ArchiveScheme:
     """Takes the archive from one generation to the next."""
 
-    def __init__(self, settings: SearchSettings, scorer: Scorer) -> None:
+    def __init__(self, settings: SearchSettings, scorer: Scorer, team: Team | None = None) -> None:
+        self._team = team or Team(1)
         self._settings, self._options, self._scorer = settings, settings.archive, scorer
         self._language, self._usable = settings.run_language, settings.usable_atoms
         self._founders, grammar = settings.founders, Grammar.of(settings)
@@ -85,7 +90,7 @@ class ArchiveScheme:
         grammar = grammar._replace(max_nodes=min(grammar.max_nodes, largest))
         self._editor = Editor.of(grammar, self._language)
 
-    def step(self, last: Archive | None, index: int) -> Archive:
+    def step(self, last: Archive | None, index: int, island: int = 0) -> Archive:
         steps_before = self._scorer.steps
         known = last.members() if last else []
         elites = known[: len(last.fitted)] if last else []
@@ -98,9 +103,11 @@ class ArchiveScheme:
             elites = known if progress.polishes else []
 
         if not (starts_anew and progress.polishes):
-            children, parents = self._breed(elites, known, index)
-            entrants |= self._race(children, parents, elites, index)
-            entrants |= self._fit(elites)
+            children, parents = self._breed(elites, known, index, island)
+            winners = self._race(children, parents, elites, index)
+            tidied = self._team.meanwhile(partial(self._all_tidied, winners))
+            refitted = self._fit(elites)
+            entrants |= tidied() | refitted
         if self._options.prune and progress.idle == _PRUNE_WHEN_IDLE:
             entrants |= self._prune(elites, known)
 
@@ -113,6 +120,25 @@ class ArchiveScheme:
             (last.learning_steps if last else 0) + self._scorer.steps - steps_before,
         )
 
+    def emigrants(self, last: Archive) -> Archive:
+        places = self._front_of(last.population)
+        return replace(last, population=last.population.take(places), fitted=np.zeros(0, bool))
+
+    def welcome(self, last: Archive, emigrants: Sequence[Archive], island: int) -> Archive:
+        """The front of all islands joins this one's, to lend branches and to be polished.
+
+        It takes no elite's place, so that the island goes on exploring by itself.
+        """
+        everyone, own = Population.joined([one.population for one in emigrants]), last.population
+        held = set(own.forest)
+        new = [place for place in self._front_of(everyone) if everyone.forest[place] not in held]
+        return replace(last, population=Population.joined([own, everyone.take(new)]))
+
+    @staticmethod
+    def _front_of(population: Population) -> list[int]:
+        costs = (-population.fitness).tolist()
+        return front(population.forest.sizes.tolist(), costs, _FRONT_NODE_PRICE)
+
     def finalists(self, last: Archive) -> list[Program]:
         return [member.program for member in last.members()]
 
@@ -122,10 +148,10 @@ class ArchiveScheme:
         return Archive(population, arrays["fitted"], progress, int(arrays["learning_steps"]))
 
     def _breed(
-        self, elites: list[_Member], known: list[_Member], index: int
+        self, elites: list[_Member], known: list[_Member], index: int, island: int
     ) -> tuple[Forest, np.ndarray]:
-        """Edits of the elites or, at a start, random programs; at the first, the listed ones too."""
-        key, evolution = derive_key(self._settings.seed, "breed", index), self._settings.evolution
+        """Edits of the elites or, at a start, random programs; at first, the listed ones too."""
+        key, evolution = breeding_key(self._settings.seed, index, island), self._settings.evolution
         if not elites:
             children, _ = first_generation(key, self._editor.grammar, evolution, self._forest([]))
             if index == 0:
@@ -136,12 +162,15 @@ class ArchiveScheme:
 
     def _race(
         self, children: Forest, parents: np.ndarray, elites: list[_Member], index: int
-    ) -> _Entrants:
-        """The children that come through the race, tidied."""
+    ) -> list[tuple[Program, tuple[int, int]]]:
+        """The children that come through the race, with their parents."""
         key = derive_key(self._settings.seed, "replicas", index)
         race = Race(self._scorer, key, self._forest(elites), self._options.node_price)
         slots = race.finalists(children, parents[:, 0])
-        return {self._tidied(children[slot]): tuple(parents[slot]) for slot in slots}
+        return [(children[slot], tuple(parents[slot])) for slot in slots]
+
+    def _all_tidied(self, winners: list[tuple[Program, tuple[int, int]]]) -> _Entrants:
+        return {self._tidied(child): parents for child, parents in winners}
 
     def _fit(self, elites: list[_Member]) -> _Entrants:
         """Newton steps for the best elites that have had none. These are marked in the list."""

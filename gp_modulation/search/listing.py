@@ -23,7 +23,7 @@ _POINTS = 12
 _SURCHARGE = 2
 """A tree's weight is its nodes, plus this for each operator other than +, − and ×."""
 _SMALL_RATE = 0.1
-"""A rule of the right shape can still fail by being too strong, so each is also listed times this."""
+"""A rule of the right shape can fail by being too strong, so each is also listed times this."""
 
 
 class _Tree(NamedTuple):
@@ -34,7 +34,7 @@ class _Tree(NamedTuple):
 
 
 def small_programs(settings: SearchSettings) -> list[Program]:
-    """The programs of up to `evolution.list_nodes` nodes, from the lightest up, as far as they fit."""
+    """Those of up to `evolution.list_nodes` nodes, from the lightest up, as far as they fit."""
     evolution, language = settings.evolution, settings.run_language
     if not evolution.list_nodes:
         return []

@@ -1,8 +1,10 @@
 """A generation's programs with their scores and their descent."""
 
 import math
+import statistics
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -33,12 +35,25 @@ class Population:
         """Slots from the fittest down; ties go to the earlier one."""
         return np.argsort(-self.fitness, kind="stable")
 
+    @classmethod
+    def joined(cls, parts: Sequence["Population"]) -> "Population":
+        forests = [(part.forest.nodes, part.forest.sizes) for part in parts]
+        return cls(
+            Forest.joined(parts[0].forest.language, forests),
+            np.concatenate([part.fitness for part in parts]),
+            np.concatenate([part.parents for part in parts]),
+        )
+
+    def take(self, slots: Any) -> "Population":
+        slots = np.asarray(slots, np.int64)
+        return Population(self.forest.take(slots), self.fitness[slots], self.parents[slots])
+
     def record(self, generation: int) -> Record:
         best = int(np.argmax(self.fitness))
         return {
             "generation": generation,
             "best_fitness": float(self.fitness[best]),
-            "median_fitness": float(np.median(self.fitness)),
+            "median_fitness": statistics.median(self.fitness.tolist()),
             "mean_fitness": math.fsum(self.fitness.tolist()) / len(self.forest),
             "best_size": int(self.forest.sizes[best]),
             "mean_size": len(self.forest.nodes) / len(self.forest),

@@ -17,6 +17,8 @@ from gp_modulation.scoring.batches import MAX_REPLICAS
 from gp_modulation.search.mixture import Condition, checked_mixture, conditions_of
 from gp_modulation.search.sizes import NODE_PRICE
 
+_MOST_STORED_ISLANDS = 16
+
 
 class LanguageSettings(Section):
     """Which of a language's atoms evolution may use."""
@@ -68,6 +70,12 @@ class Evolution(Section):
     population: int = Field(500, ge=1, le=10**6, description="Programs in a generation.")
     generations: int = Field(
         300, ge=1, le=MAX_STEPS, description="How many, counting the random generation 0. †"
+    )
+    islands: int = Field(
+        1, ge=1, le=4096, description="Searches side by side, each with a whole population."
+    )
+    migrate_every: int = Field(
+        100, ge=1, description="Generations between two exchanges of the islands' best programs."
     )
     selection: Literal["tournament", "none"] = Field(
         "tournament",
@@ -142,8 +150,14 @@ class Store(Section):
     """What a run keeps besides its history."""
 
     populations_every: int = Field(
-        1, ge=0, description="Keep every n-th generation's programs for analysis; 0 keeps none."
+        1,
+        ge=0,
+        description="Keep every n-th generation's programs for analysis. 0 keeps none, and is the "
+        f"default for over {_MOST_STORED_ISLANDS} islands.",
     )
+
+    def keeps(self, generation: int) -> bool:
+        return self.populations_every > 0 and generation % self.populations_every == 0
 
 
 class SearchSettings(RunSettings):
@@ -163,6 +177,12 @@ class SearchSettings(RunSettings):
     @classmethod
     def _as_lists(cls, table: Any) -> Any:
         return checked_mixture(table)
+
+    @model_validator(mode="after")
+    def _stores_little_of_many_islands(self) -> Self:
+        if self.evolution.islands > _MOST_STORED_ISLANDS and not self.store.model_fields_set:
+            self.__dict__["store"] = Store(populations_every=0)
+        return self
 
     @property
     def conditions(self) -> list[Condition]:

@@ -39,7 +39,7 @@ for number in numbers[rank % 3 :] + numbers[: rank % 3]:
 
 def forget():
     """Become like a new process."""
-    for memory in (jit.cache_folder, jit._imports, jit._source_digest, jit._announce):
+    for memory in (jit.cache_folder, jit._imports, jit.source_digest, jit._announce):
         memory.cache_clear()
     for name in ("sample", "sample.caller", "sample.callee"):
         sys.modules.pop(name, None)

@@ -68,8 +68,8 @@ def fail_on_rank_1():
     def fail(item):
         raise RuntimeError("the memory is bad")
 
-    share_out = Team.map
-    Team.map = lambda team, work, items: share_out(team, fail if team.rank == 1 else work, items)
+    do = Team._do_patiently
+    Team._do_patiently = lambda team, work, items: do(team, fail if team.rank == 1 else work, items)
 
 
 def limit_file_size():

@@ -37,6 +37,9 @@ class Toy:
     def start(self):
         return np.arange(8) + self.settings.seed
 
+    def advance(self, state, done, most):
+        return [self.step(state, done)]
+
     def step(self, state, index):
         settings = self.settings
         if settings.seed == settings.crashing_seed:

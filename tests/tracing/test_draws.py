@@ -34,9 +34,8 @@ def test_a_deck_gives_each_card_once_before_it_is_shuffled_anew(cards):
     rows = np.array([[CARD, 0, cards, place, 2] for place in range(2)])
     dealt = np.vstack([draw_numbers(rows, KEY, 0, 20, age) for age in range(1, cards + 1)])
     first, second = np.split(dealt, 2)
-    assert (np.sort(first, 0) == np.sort(second, 0)).all() and (
-        np.sort(first, 0).T == range(cards)
-    ).all()
+    for deck in (first, second):
+        assert (np.sort(deck, 0) == np.arange(cards)[:, None]).all()
     assert cards == 1 or (first != second).any()
 
 

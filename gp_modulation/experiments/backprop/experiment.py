@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from gp_modulation.report.figures import Contents
 
 YEARS_A_RECORD = 10
+_FEWEST_NETWORKS = 4
 
 
 @dataclass(frozen=True)
@@ -71,6 +72,11 @@ class Backprop(ExperimentKind):
         self.settings, self.files = settings, settings.files
         self._trainer = _trainer(settings, settings.evolution.population, team)
         self._life = rules_of_life(settings)
+        if team.ranks > max(2, settings.evolution.population // _FEWEST_NETWORKS):
+            logging.getLogger(__name__).warning(
+                f"with under {_FEWEST_NETWORKS} networks each, these {team.ranks} ranks will "
+                "mostly idle. Raise evolution.population, or spread seeds with gpmod study"
+            )
 
     def start(self) -> LivingNetworks:
         if columns := self.settings.patterns.columns:
@@ -78,6 +84,9 @@ class Backprop(ExperimentKind):
         size = self.settings.evolution.population
         genes = founders(self._life, size, derive_key(self.settings.seed, "founders"))
         return LivingNetworks(genes, np.zeros(size, np.int64), self._trainer.blank())
+
+    def advance(self, state: LivingNetworks, done: int, most: int) -> list[Step]:
+        return [self.step(state, done)]
 
     def step(self, state: LivingNetworks, index: int) -> Step:
         year, seed = index + 1, self.settings.seed

@@ -1,6 +1,7 @@
 """An experiment that evolves programs: a step breeds and scores one generation."""
 
 import logging
+import math
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from functools import partial
@@ -35,7 +36,10 @@ from gp_modulation.runs.settings import require_memory
 from gp_modulation.scoring.learner import LearnerScorer
 from gp_modulation.scoring.mixture import Mixture
 from gp_modulation.scoring.score import Score
+from gp_modulation.search.advice import idle_ranks_advice
 from gp_modulation.search.archive import ArchiveScheme
+from gp_modulation.search.islands import Islands
+from gp_modulation.search.mainland import Mainland
 from gp_modulation.search.paper import PaperScheme
 
 if TYPE_CHECKING:
@@ -58,12 +62,25 @@ class ProgramExperiment(ExperimentKind):
         evolution = settings.evolution
         examples = sum(part.task.examples for part in settings.parts)
         require_memory(
-            evolution.population * 32 * (examples + evolution.max_nodes),
+            math.ceil(evolution.islands / team.ranks)
+            * evolution.population
+            * 32
+            * (examples + evolution.max_nodes),
             f"evolution.population = {evolution.population:,} with task.examples = {examples:,}",
         )
         self.files = settings.files
         self._settings, self._scorer = settings, self.scorer(settings, team)
-        self._scheme = _SCHEMES[evolution.scheme](settings, self._scorer)
+        scheme = partial(_SCHEMES[evolution.scheme], settings)
+        self._search: Mainland | Islands
+        if evolution.islands == 1:
+            self._search = Mainland(settings, scheme(self._scorer, team), team)
+        else:
+            self._search = Islands(
+                settings, lambda crew: scheme(self.scorer(settings, crew), crew), team
+            )
+        effort = self._scorer.replicas * self._scorer.effort
+        if advice := idle_ranks_advice(evolution, effort, team.ranks):
+            log.warning(advice)
 
     @classmethod
     @abstractmethod
@@ -145,13 +162,8 @@ class ProgramExperiment(ExperimentKind):
                 key = "language.operators" if atom.arguments else "language.terminals"
                 log.warning(f"{atom!r} is defined, but cannot appear: add it to {key}")
 
-    def step(self, state: Any, index: int) -> Step:
-        state = self._scheme.step(state, index)
-        if self._scorer.team.rank:
-            return Step(state)
-        every = self._settings.store.populations_every
-        stored = state.population.pack() if every and index % every == 0 else None
-        return Step(state, state.record(index), stored)
+    def advance(self, state: Any, done: int, most: int) -> list[Step]:
+        return self._search.advance(state, done, most)
 
     def selection(self) -> FinalSelection:
         held_out = self.scorer(self._settings, self._scorer.team, held_out=True)
@@ -159,7 +171,7 @@ class ProgramExperiment(ExperimentKind):
 
     def finish(self, state: Any) -> Record:
         selection, with_front = self.selection(), self._settings.evolution.scheme == "archive"
-        result = selection.result(self._scheme.finalists(state), with_front)
+        result = selection.result(self._search.finalists(state), with_front)
         text = result["recommended"]["program"] if with_front else result["best_program"]
         trials_of = partial(self.trials, team=self._scorer.team)
         holds = validity(
@@ -168,10 +180,10 @@ class ProgramExperiment(ExperimentKind):
         return result | self.compare(result, selection) | {"validity": holds}
 
     def pack(self, state: Any) -> Arrays:
-        return state.pack() if state else {}
+        return self._search.pack(state) if state else {}
 
     def unpack(self, arrays: Arrays) -> Any:
-        return self._scheme.unpack(arrays) if arrays else None
+        return self._search.unpack(arrays) if arrays else None
 
     @staticmethod
     def describe(record: Record) -> str:

@@ -1,0 +1,187 @@
+"""What one run gains from threads and ranks: measured on this machine, and projected."""
+
+import math
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import psutil
+
+from benchmarks import Figure
+from benchmarks._ranks import Phase, on_ranks
+from benchmarks.release import RELEASE, ROOT, release_tree
+from gp_modulation.common.errors import Stopped
+from gp_modulation.experiments.jobs import conduct_run
+from gp_modulation.experiments.modulation.experiment import Modulation
+from gp_modulation.experiments.registry import load_settings
+from gp_modulation.parallel.resources import available_cores
+from gp_modulation.parallel.team import Team
+from gp_modulation.runs.directory import RunDirectory
+
+BYTES_A_SECOND, LATENCY_SECONDS = 1e9, 50e-6
+"""The network that projections assume: about 10-gigabit Ethernet."""
+GROWN = 300
+"""Generations after which the programs of `paper` have their full size."""
+_ENVIRONMENT = os.environ | {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
+_MPIEXEC = shutil.which("mpiexec", path=Path(sys.executable).parent) or shutil.which("mpiexec")
+_NO_FINALE = {"final.choose_replicas": 64, "final.check_replicas": 2, "final.report_replicas": 64}
+
+
+def _run(
+    config: str,
+    changes: Mapping[str, Any],
+    ranks: int = 0,
+    threads: int = 1,
+    jobs: int = 1,
+    tree: Path = ROOT,
+) -> tuple[float, float]:
+    """The seconds of the whole command, and of the run itself. Several jobs start together."""
+    launcher = [_MPIEXEC, "-n", str(ranks)] if ranks else []
+    flags = [word for key, value in changes.items() for word in ("--set", f"{key}={value}")]
+    words = [*launcher, sys.executable, "-m", "gp_modulation", "run", config, *flags]
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    with tempfile.TemporaryDirectory() as folder:
+        outs, start = [f"{folder}/{job}" for job in range(jobs)], time.perf_counter()
+        started = [
+            subprocess.Popen(
+                [*words, "--threads", str(threads), "--out", out],
+                cwd=tree,
+                env=_ENVIRONMENT | {"PYTHONPATH": str(tree)},
+                **quiet,
+            )
+            for out in outs
+        ]
+        if any(job.wait() for job in started):
+            raise subprocess.CalledProcessError(1, words)
+        whole = time.perf_counter() - start
+        return whole, max(RunDirectory(out).provenance()[0]["seconds"] for out in outs)
+
+
+def threads() -> Iterator[Figure]:
+    with release_tree() as old:
+        if not old:
+            return
+        for tree in (old, ROOT):  # no timing includes compiling
+            _run("archive", {"evolution.generations": 8}, tree=tree)
+        turns = [
+            [_run("archive", {}, 0, 2, tree=tree)[0] for tree in (old, ROOT)] for _ in range(2)
+        ]
+    before, now = np.min(turns, axis=0)
+    alone, beside = (_run("archive", {}, jobs=jobs)[0] for jobs in (1, 2))
+    measured = f"{before / now:.2f}× ({now:.1f} s against {before:.1f} s)"
+    yield f"`run archive` on two threads, against commit {RELEASE} on two", "1.7×", measured
+    measured = f"{alone / now:.2f}×; two separate jobs gain {2 * alone / beside:.2f}×"
+    yield "`run archive` on two threads, against one", "", measured
+
+
+def ranks() -> Iterator[Figure]:
+    cases = {
+        "`paper`, 5,000 programs": (
+            "paper",
+            "1.7×",
+            {"evolution.population": 5000, "evolution.generations": 100},
+        ),
+        "Four islands of `archive`": (
+            "archive",
+            "1.8×",
+            {"evolution.islands": 4, "evolution.generations": 200},
+        ),
+    }
+    cores = min(available_cores(), psutil.cpu_count(logical=False) or 1)
+    for name, (config, target, changes) in cases.items():
+        _run(config, {"evolution.generations": 8} | _NO_FINALE)
+        one, beside = (np.array(_run(config, changes, jobs=jobs)) for jobs in (1, 2))
+        for count in (n for n in (2, 4, 8, 16) if _MPIEXEC and n <= max(2, cores)):
+            whole, run = one / _run(config, changes, count)
+            measured = (
+                f"{run:.2f}×, or {whole:.2f}× with start-up; "
+                f"two separate jobs gain {2 * one[1] / beside[1]:.2f}×"
+            )
+            yield f"{name}, {count} ranks against one", target * (count == 2), measured
+
+
+def _projected_seconds(phases: list[Phase]) -> float:
+    """Every phase lasts as long as its slowest rank, and then its bytes cross the network."""
+    return sum(
+        max(phase.seconds)
+        + phase.size / BYTES_A_SECOND
+        + math.log2(len(phase.seconds)) * LATENCY_SECONDS
+        for phase in phases
+    )
+
+
+def _continued(run: Path, changes: Mapping[str, Any], count: int, generations: int) -> float:
+    """The projected seconds of a generation on so many ranks, from a copy of a finished run."""
+    settings = load_settings("paper", changes | {"evolution.generations": 10**6})
+    copy, marks = shutil.copytree(run, run.with_name(f"on-{count}")), []
+
+    def job(team: Team) -> None:
+        def watch(done: int, *_: Any) -> None:
+            if team.rank == 0 and done in (GROWN + 1, GROWN + 1 + generations):
+                marks.append(team.elapsed() if count > 1 else time.thread_time())
+            if len(marks) == 2:
+                team.halt.request()
+
+        with suppress(Stopped):
+            conduct_run(settings, copy, team, True, watch)
+
+    phases = on_ranks(count, job)[1]
+    shutil.rmtree(copy)
+    seconds = _projected_seconds(phases[slice(*marks)]) if count > 1 else marks[1] - marks[0]
+    return seconds / generations
+
+
+def one_population() -> Iterator[Figure]:
+    for replicas in (1024, 64):
+        changes = {"task.replicas": replicas} | _NO_FINALE
+        with tempfile.TemporaryDirectory() as folder:
+            run = Path(folder, "run")
+            conduct_run(
+                load_settings("paper", changes | {"store.populations_every": 0}), run, Team()
+            )
+            turns = [[_continued(run, changes, count, 30) for count in (1, 15)] for _ in range(3)]
+        alone, shared = np.min(turns, axis=0)
+        measured = (
+            f"{alone / shared:.1f}×, projected ({1000 * shared:.1f} ms against {1000 * alone:.0f})"
+        )
+        yield f"`paper` at {replicas:,} replicas on 15 ranks", "12×" * (replicas == 1024), measured
+
+
+def many_islands(islands: int = 128, generations: int = 200) -> Iterator[Figure]:
+    """The ranks take turns, so the loop's own clock would cut their work far too short."""
+    settings = load_settings("archive", {"evolution.islands": islands})
+    _run_islands(load_settings("archive", {"evolution.islands": 2}), 2, 6)  # loads the kernels
+    phases = _run_islands(settings, islands, generations)
+    work = sum(sum(phase.seconds) for phase in phases) / islands
+    measured = f"{work / _projected_seconds(phases):.0%} efficient, projected"
+    yield f"{islands} islands on {islands} ranks, {generations} generations", "85%", measured
+
+
+def _run_islands(settings: Any, count: int, generations: int) -> list[Phase]:
+    def job(team: Team) -> int:
+        experiment, state, done = Modulation(settings, team), None, 0
+        team.share(None)
+        start = team.elapsed()
+        while done < generations:
+            steps = experiment.advance(state, done, generations - done if done else 1)
+            state, done = steps[-1].state, done + len(steps)
+        team.share(None)
+        return start
+
+    starts, phases = on_ranks(count, job)
+    return phases[starts[0] :]
+
+
+def figures() -> Iterator[Figure]:
+    yield from threads()
+    yield from ranks()
+    yield from one_population()
+    yield from many_islands()

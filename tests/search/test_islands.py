@@ -1,0 +1,113 @@
+"""A run's bytes depend on its islands, and never on who computes them."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import gp_modulation as gpm
+from benchmarks._ranks import on_ranks
+from gp_modulation.common.errors import Failure, Stopped
+from gp_modulation.experiments.jobs import conduct_run
+from gp_modulation.experiments.programs.stored import StoredRun
+from gp_modulation.experiments.registry import load_settings
+from gp_modulation.parallel.team import Team
+from gp_modulation.runs.directory import RunDirectory
+from gp_modulation.search.advice import idle_ranks_advice
+from gp_modulation.search.archive import ArchiveScheme
+from gp_modulation.search.settings import Evolution
+from tests.runs.processes import GPMOD, mpiexec, results
+from tests.support import SMALL, flags
+
+ISLANDS = SMALL | {"evolution.islands": 3, "evolution.migrate_every": 2, "task.examples": 30}
+
+
+@pytest.fixture(autouse=True)
+def _in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def run_on(ranks, config, out, changes, watch=lambda team, done: None):
+    settings = load_settings(config, changes)
+
+    def job(team):
+        return conduct_run(settings, Path(out), team, True, lambda done, *_: watch(team, done))
+
+    return on_ranks(ranks, job)[0]
+
+
+@pytest.mark.parametrize("config", ["paper", "archive", "oja"])
+def test_threads_ranks_and_extending_change_no_byte(config):
+    changes = ISLANDS | {"evolution.list_nodes": 2}
+    gpm.evolve(config, "alone", settings=changes, threads=1)
+    gpm.evolve(config, "threads", settings=changes, threads=4)
+    run_on(2, config, "ranks", changes | {"evolution.generations": 3})
+    run_on(5, config, "ranks", changes | {"evolution.generations": 4})
+    run_on(3, config, "ranks", changes)
+    assert results("alone") == results("threads") == results("ranks")
+
+
+@pytest.mark.parametrize("ranks", [3, 7])
+def test_ranks_that_each_breed_their_own_slots_give_the_history_of_one(ranks):
+    changes = SMALL | {"evolution.population": 233, "evolution.generations": 9}
+    gpm.evolve("paper", "alone", settings=changes, threads=1)
+    run_on(ranks, "paper", "ranks", changes)
+    assert results("ranks") == results("alone")
+
+
+def test_real_ranks_share_islands(start, gpmod):
+    words = "run", "archive", *flags(ISLANDS | {"evolution.islands": 2})
+    start(*mpiexec("openmpi", 3), *GPMOD, *words, "--out", "ranks").expect(0)
+    gpmod(*words, "--out", "alone")
+    assert results("ranks") == results("alone")
+
+
+@pytest.mark.parametrize("ranks", [2, 5])
+def test_a_stop_on_one_rank_saves_all_islands(ranks):
+    def stop(team, done):
+        if team.rank == 1 and done == 2:
+            team.halt.request()
+
+    assert all(isinstance(end, Stopped) for end in run_on(ranks, "paper", "run", ISLANDS, stop))
+    assert RunDirectory("run").checkpoint().steps == 2
+    gpm.evolve("paper", "run", settings=ISLANDS, resume=True)
+    assert results("run") == results(gpm.evolve("paper", "whole", settings=ISLANDS).path)
+
+
+@pytest.mark.parametrize("ranks", [2, 5])
+def test_a_failure_on_one_island_ends_all_ranks(ranks, monkeypatch):
+    step = ArchiveScheme.step
+
+    def failing(scheme, last, index, island):
+        if (index, island) == (2, 1) and scheme._team.rank == 0:
+            raise RuntimeError("the memory is bad")
+        return step(scheme, last, index, island)
+
+    monkeypatch.setattr(ArchiveScheme, "step", failing)
+    for end in run_on(ranks, "archive", "run", ISLANDS):
+        assert isinstance(end, Failure) and "the memory is bad" in str(end)
+
+
+@pytest.mark.parametrize("config", ["paper", "archive"])
+def test_programs_cross_between_islands_only_at_a_migration(config):
+    changes = ISLANDS | {"evolution.migrate_every": 3}
+    run = StoredRun(RunDirectory(gpm.evolve(config, "run", settings=changes).path), Team(1))
+    plain = gpm.evolve(config, "plain", settings=changes | {"evolution.islands": 1})
+    alone = StoredRun(RunDirectory(plain.path), Team(1))
+    for generation in range(1, 6):
+        own, joined = alone.load(generation), run.load(generation)
+        first_island = joined.take(range(len(own.forest)))
+        assert (list(first_island.forest) == list(own.forest)) == (generation < 3)
+        assert run.history[generation]["best_fitness"] == joined.fitness.max()
+        before = run.load(generation - 1).forest
+        slots = np.flatnonzero(joined.parents[:, 0] >= 0)
+        survivors = [s for s in slots if joined.forest[s] == before[joined.parents[s, 0]]]
+        assert max(survivors) >= len(own.forest)  # so parents are found beyond the first island
+    assert list(run.ancestry(run.best(), 5))[-1].generation == 0
+
+
+def test_ranks_that_would_idle_are_told_of_islands(caplog):
+    assert idle_ranks_advice(Evolution(), 64 * 10_000, 4) is None
+    assert idle_ranks_advice(Evolution(), 1024 * 10_000, 15) is None
+    assert idle_ranks_advice(Evolution(scheme="archive", islands=128), 64 * 10_000, 128) is None
+    assert "evolution.islands=128" in idle_ranks_advice(Evolution(), 64 * 10_000, 128)
