@@ -96,7 +96,8 @@ def _refuse_doubtful_layout(sheet: Sheet) -> None:
             "delete it, or put a row of names above it"
         )
     elif sheet.headings and sheet.separator == "," and width == 2:
-        if all(re.fullmatch(r"-?\d+,\d+", ",".join(row.cells)) for row in sheet.body):
+        lines = (",".join(row.cells) for row in sheet.body)
+        if all(re.fullmatch(r"-?\d+,\d+", line) for line in lines):
             raise InputError(
                 f"row {first.number} may be two whole numbers, or one with a decimal comma; "
                 "name both columns, or write decimal points"
