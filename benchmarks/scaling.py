@@ -35,6 +35,27 @@ _MPIEXEC = shutil.which("mpiexec", path=Path(sys.executable).parent) or shutil.w
 _NO_FINALE = {"final.choose_replicas": 64, "final.check_replicas": 2, "final.report_replicas": 64}
 
 
+def _start(
+    config: str,
+    changes: Mapping[str, Any],
+    out: str,
+    ranks: int,
+    threads: int = 1,
+    tree: Path = ROOT,
+) -> subprocess.Popen:
+    """With no ranks there is no launcher."""
+    launcher = [_MPIEXEC, "-n", str(ranks)] if ranks else []
+    flags = [word for key, value in changes.items() for word in ("--set", f"{key}={value}")]
+    words = [*launcher, sys.executable, "-m", "gp_modulation", "run", config, *flags]
+    return subprocess.Popen(
+        [*words, "--threads", str(threads), "--out", out],
+        cwd=tree,
+        env=_ENVIRONMENT | {"PYTHONPATH": str(tree)},
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+    )
+
+
 def _run(
     config: str,
     changes: Mapping[str, Any],
@@ -44,23 +65,11 @@ def _run(
     tree: Path = ROOT,
 ) -> tuple[float, float]:
     """The seconds of the whole command, and of the run itself. Several jobs start together."""
-    launcher = [_MPIEXEC, "-n", str(ranks)] if ranks else []
-    flags = [word for key, value in changes.items() for word in ("--set", f"{key}={value}")]
-    words = [*launcher, sys.executable, "-m", "gp_modulation", "run", config, *flags]
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     with tempfile.TemporaryDirectory() as folder:
         outs, start = [f"{folder}/{job}" for job in range(jobs)], time.perf_counter()
-        started = [
-            subprocess.Popen(
-                [*words, "--threads", str(threads), "--out", out],
-                cwd=tree,
-                env=_ENVIRONMENT | {"PYTHONPATH": str(tree)},
-                **quiet,
-            )
-            for out in outs
-        ]
+        started = [_start(config, changes, out, ranks, threads, tree) for out in outs]
         if any(job.wait() for job in started):
-            raise subprocess.CalledProcessError(1, words)
+            raise subprocess.CalledProcessError(1, started[0].args)
         whole = time.perf_counter() - start
         return whole, max(RunDirectory(out).provenance()[0]["seconds"] for out in outs)
 
@@ -180,8 +189,31 @@ def _run_islands(settings: Any, count: int, generations: int) -> list[Phase]:
     return phases[starts[0] :]
 
 
+def growth() -> Iterator[Figure]:
+    """With a rank for each island: real ranks for the memory, and pretended ones for the bytes."""
+    for islands in (2, 20) if _MPIEXEC else ():
+        changes = {"evolution.islands": islands, "evolution.migrate_every": 20}
+        changes |= {"evolution.generations": 21, "store.populations_every": 0} | _NO_FINALE
+        phases = _run_islands(load_settings("archive", changes), islands, 21)
+        _, records, migration, *_ = (phase.size for phase in phases)
+        with tempfile.TemporaryDirectory() as out:
+            job = _start("archive", changes, out, islands)
+            peak = 0
+            while job.poll() is None:
+                with suppress(psutil.NoSuchProcess):
+                    ranks = psutil.Process(job.pid).children(recursive=True)
+                    peak = max([peak, *(rank.memory_info().rss for rank in ranks)])
+                time.sleep(0.2)
+        measured = (
+            f"at most {peak / 2**20:.0f} MB; it receives {migration:,} bytes at a migration, and "
+            f"rank 0 also {records // 19:,} a generation"
+        )
+        yield f"A rank, with {islands} islands on {islands} ranks", "", measured
+
+
 def figures() -> Iterator[Figure]:
     yield from threads()
     yield from ranks()
     yield from one_population()
     yield from many_islands()
+    yield from growth()

@@ -2,6 +2,7 @@
 # A run or a study under Slurm. Before the wall time it saves, and then queues itself again.
 #
 #   sbatch cluster/slurm.sh run paper --out runs/paper
+#   sbatch --ntasks=128 cluster/slurm.sh run archive --set evolution.islands=128 --out runs/islands
 #   sbatch --ntasks=15 cluster/slurm.sh study paper --seeds 1-15 --out runs/study
 #
 # gpmod must be on the PATH. GPMOD_LAUNCHER replaces mpiexec, as in "srun --mpi=pmix". Each rank has

@@ -1,5 +1,6 @@
 """A study: a run for each seed under each condition, and their summary."""
 
+import logging
 import os
 import re
 import statistics
@@ -107,6 +108,11 @@ class Study:
         """Do all runs that are not finished, and return the summary."""
         members = self.members()
         self._check_that_runs_can_start(team)
+        if team.ranks > 2 * len(members) and not team.rank:
+            logging.getLogger(__name__).warning(
+                f"each run takes one rank, so {team.ranks - len(members)} of the {team.ranks} "
+                "ranks will idle. Give more --seeds, or fewer ranks with more --threads"
+            )
         with ExitStack() as cleanup:
             folder = None if team.rank else self._open(team, resume, cleanup)
             rows = team.lead(lambda: [self._row(*member, {}) for member in members])

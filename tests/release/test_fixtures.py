@@ -15,7 +15,7 @@ RUNS = sorted(path.parent for path in FIXTURES.glob("format-*/*/config.toml"))
 
 def test_the_present_format_has_its_fixtures():
     kept = {path.name for path in (FIXTURES / f"format-{FORMAT}").iterdir()}
-    assert kept >= {"paper", "archive", "backprop", "study"}
+    assert kept >= {"paper", "archive", "backprop", "study", "problem", "islands", "mixture"}
 
 
 @pytest.mark.parametrize("source", RUNS, ids=lambda path: f"{path.parent.name}/{path.name}")
