@@ -6,7 +6,7 @@ from gp_modulation.search.settings import Evolution
 
 _PAPERS_EFFORT = 64 * 10_000
 """The effort of scoring one program in the first paper's experiment."""
-_BUSY_RANKS = {"paper": 8, "archive": 2}
+_BUSY_RANKS = {"paper": 5, "archive": 2}
 """About so many ranks are busy half of the time on one island, at that effort."""
 _FEWEST_PROGRAMS = 8  # for a rank
 
