@@ -11,8 +11,8 @@ from deap import gp
 from gp_modulation.common.errors import InputError
 from gp_modulation.experiments.programs.experiment import ProgramExperiment
 from gp_modulation.language.atoms import Input
-from gp_modulation.language.exports import latex, latex_name
 from gp_modulation.language.language import Language
+from gp_modulation.language.mathematics import formulas
 from gp_modulation.language.parser import parse_tree
 from gp_modulation.language.primitives import tree_text
 from gp_modulation.language.printers import infix
@@ -66,7 +66,8 @@ def _typeset(trees: Iterable[Any]) -> str | None:
     if not all(isinstance(tree, RuleTree) and len(tree) <= _MOST_TYPESET_NODES for tree in trees):
         return None
     try:
-        lines = [f"{latex_name(tree.rule)} &= {latex(tree.program()[0])}" for tree in trees]
+        found = (formula for tree in trees for formula in formulas(*tree.program()))
+        lines = [formula.latex.replace("=", "&=", 1) for formula in found]
     except InputError:
         return None
     if len(lines) == 1:

@@ -135,7 +135,7 @@ def build_parser() -> argparse.ArgumentParser:
     add("--format", choices=FORMATS, type=str.lower, help="print this form alone")
     add("--simplify", action="store_true", help="shrink the rule by algebra, pruning and rounding")
     add("--tolerance", type=share, metavar="X", help="of cost, for --simplify; default: 0.2%%")
-    add("--ancestry", action="store_true", help="list the rule's line of parents instead")
+    add("--ancestry", action="store_true", help="show the ancestors at which the rule improved")
 
     flags = ("--file", "--recommended", "--json", *_JUDGE)
     add = command("evaluate", "score rules by simulation", "--plot", "--vary", *flags)

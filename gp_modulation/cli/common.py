@@ -1,10 +1,12 @@
-"""What several commands do alike: read `--set` and rules, and show progress."""
+"""What several commands do alike: read `--set` and rules, show progress, and say what next."""
 
+import shlex
 import sys
 import time
 from argparse import Namespace
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from gp_modulation.common.errors import InputError
@@ -39,6 +41,19 @@ def varied(arguments: Namespace) -> dict[str, list[str]]:
         if not values[key]:
             raise InputError(f"cannot vary '{key}' over '{text}'")
     return values
+
+
+def report_step(path: Path) -> tuple[str, str]:
+    word = shlex.quote(f"./{path}" if str(path).startswith("-") else str(path))
+    return f"gpmod report {word}", "a page with the rules and their figures"
+
+
+def print_next_steps(steps: Sequence[tuple[str, str]]) -> None:
+    """Commands, each with its purpose as a comment, so that a whole line can be pasted."""
+    print("Next, try:")
+    width = max(len(command) for command, _ in steps)
+    for command, purpose in steps:
+        print(f"    {command:{width}}  # {purpose}")
 
 
 @contextmanager

@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from gp_modulation.cli.common import changes, progress, varied
+from gp_modulation.cli.common import changes, print_next_steps, progress, report_step, varied
 from gp_modulation.common.errors import Failure, InputError
 from gp_modulation.experiments import jobs
 from gp_modulation.parallel.team import Team
@@ -30,6 +30,8 @@ def conduct(study: Study, team: Team, resume: bool) -> None:
     study.check_complete(summary, team)
     if failures := failures_in(summary):
         raise Failure(failures)
+    print(f"\nSaved in {study.path}")
+    print_next_steps([report_step(study.path)])
 
 
 def print_summary(summary: Record) -> None:

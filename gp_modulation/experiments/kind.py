@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from gp_modulation.common.errors import InputError
 from gp_modulation.parallel.team import Team
+from gp_modulation.report.answer import Answer
 from gp_modulation.runs.configuration import override
 from gp_modulation.runs.directory import RunDirectory
 from gp_modulation.runs.experiment import Record
@@ -112,8 +113,23 @@ class ExperimentKind(ABC):
 
     @classmethod
     @abstractmethod
-    def print_result(cls, settings: Any, result: Record) -> None:
-        """How `gpmod run` ends."""
+    def task_in_words(cls, settings: Any) -> str:
+        """A sentence or two, for a reader who has not seen the settings."""
+
+    @classmethod
+    @abstractmethod
+    def answer(cls, settings: Any, result: Record, team: Team) -> Answer:
+        """The result in words. Finding a rule's short form may take a few seconds."""
+
+    @classmethod
+    @abstractmethod
+    def print_tables(cls, settings: Any, result: Record) -> None:
+        """The figures that `gpmod run` prints between the task and the answer."""
+
+    @classmethod
+    def advice(cls, settings: Any, result: Record) -> list[tuple[str, str]]:
+        """Commands that are worth trying after this run in particular, each with its purpose."""
+        return []
 
     @classmethod
     @abstractmethod

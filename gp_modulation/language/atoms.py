@@ -57,8 +57,12 @@ class Input(Atom):
 
     is_sign: bool = False
     """Whether it is always +1 or −1."""
+    symbol: str = ""
+    """What a formula for people shows in place of its name."""
     latex: str = ""
     """By default it is made from the name."""
+    meaning: str = ""
+    """A line that defines it, for beneath a formula."""
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -86,6 +90,10 @@ class Operator(Atom):
     """With %s for each argument."""
     protected_latex: str = ""
     """The form for where its protection matters."""
+    meaning: str = ""
+    """A line that defines it beneath a formula, unless every reader knows it."""
+    guard: str = ""
+    """A line on its protection, if a formula cannot show that."""
     numpy: str = ""
     """Source that defines it in an exported module, unless its symbol serves."""
 

@@ -6,10 +6,10 @@ Defined atoms are written out, so that an export stands alone.
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from gp_modulation.language.atoms import Atom, Input, Operator, Scalar
+from gp_modulation.language.atoms import Atom, Definition, Input, Operator, Scalar
 from gp_modulation.language.intervals import protection_matters
 from gp_modulation.language.language import Language
-from gp_modulation.language.operators import DOT, OPERATORS
+from gp_modulation.language.operators import DOT, MULTIPLY, OPERATORS
 from gp_modulation.language.printers import by_rule, spell
 from gp_modulation.language.program import Program, atoms_in, expand, fold, join, parents, trees
 
@@ -34,7 +34,10 @@ class _Typeset(NamedTuple):
 
     def within(self, level: int) -> str:
         """Bracketed, if it binds less tightly than the level."""
-        return self.text if self.level >= level else rf"\left({self.text}\right)"
+        return self.text if self.level >= level else self.bracketed()
+
+    def bracketed(self) -> str:
+        return rf"\left({self.text}\right)"
 
 
 def latex_name(name: str) -> str:
@@ -53,12 +56,15 @@ def _latex_number(number: float) -> tuple[str, int]:
     return text, _PRODUCT if power else _ATOMIC
 
 
-def _latex_operator(operator: Operator, *parts: _Typeset) -> tuple[str, int]:
+def _latex_operator(operator: Operator, is_starred: bool, *parts: _Typeset) -> tuple[str, int]:
     if operator.latex:
-        protected = protection_matters(operator, *(part.branch for part in parts))
+        protected = is_starred and protection_matters(operator, *(part.branch for part in parts))
         template = operator.protected_latex if protected else operator.latex
         return template % tuple(part.text for part in parts), _ATOMIC
     first, last = parts
+    if operator is MULTIPLY and first == last:
+        is_plain = len(first.branch) == 1 and first.level == _ATOMIC
+        return f"{first.text if is_plain else first.bracketed()}^{{2}}", _PRODUCT
     if operator is DOT:
         return rf"({first.within(_ATOMIC)} \cdot {last.within(_ATOMIC)})", _ATOMIC
     if last.text.startswith("-"):
@@ -76,16 +82,25 @@ def _latex_operator(operator: Operator, *parts: _Typeset) -> tuple[str, int]:
 
 def latex(tree: Program) -> str:
     """For math mode, with numbers to six digits. See `LATEX_LEGEND`."""
+    return typeset(expand(tree), is_starred=True)
+
+
+def typeset(tree: Program, is_starred: bool) -> str:
+    """In LaTeX, with defined atoms under their names."""
 
     def visit(node: Any, *parts: _Typeset) -> _Typeset:
         branch = join(node, *(part.branch for part in parts))
         if isinstance(node, Operator):
-            return _Typeset(*_latex_operator(node, *parts), branch)
+            return _Typeset(*_latex_operator(node, is_starred, *parts), branch)
+        if isinstance(node, Definition):
+            listed = ", ".join(part.text for part in parts)
+            brackets = rf"\left({listed}\right)" if parts else ""
+            return _Typeset(latex_name(node.name) + brackets, _ATOMIC, branch)
         if isinstance(node, Input):
             return _Typeset(node.latex or latex_name(node.name), _ATOMIC, branch)
         return _Typeset(*_latex_number(node), branch)
 
-    return fold(expand(tree), visit).text
+    return fold(tree, visit).text
 
 
 def numpy_module(docstring: str, program: Program, functions: Iterable[str]) -> str:

@@ -145,6 +145,7 @@ DIVIDE = Operator(
     symbol="/",
     latex=r"\frac{%s}{%s}",
     protected_latex=r"\left[\frac{%s}{%s}\right]^{*}",
+    guard="a quotient counts as 1 where its divisor is within 1e-12 of 0",
     numpy="""def div(a, b):
     tiny = np.abs(b) < 1e-12
     return np.where(tiny, 1.0, a / np.where(tiny, 1.0, b))""",
@@ -169,6 +170,7 @@ EXP = _monotonic(
     is_protected_on=lambda x: magnitude(x)[1] > EXP_LIMIT,
     latex=r"\exp\left(%s\right)",
     protected_latex=r"\exp^{*}\left(%s\right)",
+    guard="the argument of exp is held within ±30",
     numpy="def exp(x):\n    return np.exp(np.clip(x, -30.0, 30.0))",
 )
 LOG = _even(
@@ -179,6 +181,7 @@ LOG = _even(
     is_protected_on=lambda x: x[0] < TINY,
     latex=r"\ln\left(%s\right)",
     protected_latex=r"\ln^{*}\left(%s\right)",
+    guard="the argument of ln is held above 1e-12",
     numpy="def log(x):\n    return np.log(np.maximum(np.abs(x), 1e-12))",
 )
 DOT = Operator(
@@ -215,6 +218,7 @@ STEP = _monotonic(
     1,
     float32=inline(lambda a: where(a > 0, 1, 0)),
     latex=r"\Theta\left(%s\right)",
+    meaning="step(a), or Θ(a), is 1 where a > 0, and otherwise 0",
     numpy="def step(x):\n    return np.where(x > 0, 1.0, 0.0)",
 )
 TANH = _monotonic(
@@ -233,6 +237,7 @@ CDF = _monotonic(
     float32=elementary.cdf,
     effort=18,
     latex=r"\Phi\left(%s\right)",
+    meaning="cdf(a), or Φ(a), is the standard normal distribution function",
     numpy="@np.vectorize\ndef cdf(x):\n    return 0.5 * math.erfc(-x / math.sqrt(2.0))",
 )
 MILLS = _monotonic(
@@ -242,6 +247,7 @@ MILLS = _monotonic(
     float32=elementary.mills,
     effort=20,
     latex=r"M\left(%s\right)",
+    meaning="mills(a), or M(a), is the standard normal density at a over its integral up to a",
     numpy="""@np.vectorize
 def mills(x):
     if x < -30.0:  # both tails underflow, so take their ratio's continued fraction
@@ -300,6 +306,7 @@ POWER = Operator(
     is_protected_on=lambda base, power: _may_vanish(base) and power[0] < 0,
     latex=r"\left|%s\right|^{%s}",
     protected_latex=r"\left[\left|%s\right|^{%s}\right]^{*}",
+    guard="a negative power counts as 1 where its base is within 1e-12 of 0",
     numpy="""def pow(a, p):
     return np.where((np.abs(a) < 1e-12) & (p < 0), 1.0, np.abs(a)) ** p""",
 )

@@ -335,6 +335,8 @@ class _Infix(_Reader):
             if inner.kind is Vector:
                 return self.apply(token, SQRT, self.apply(token, DOT, inner, inner))
             return self.apply(token, ABS, inner)
+        if token.text == "√":
+            return self.apply(token, SQRT, self.factor_after(token))
         name = token._replace(text=_MODULES.sub("", token.text))
         if self.ahead.text != "(" or SIGNED_NUMBER.fullmatch(name.text):
             return self.value(name, is_qualified=name != token)

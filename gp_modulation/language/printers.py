@@ -73,12 +73,17 @@ def program_text(
     return ", ".join(equations(program, language, form))
 
 
-def definitions_in(program: Program, language: Language) -> list[str]:
-    """The text of each defined atom that the program uses, directly or through another."""
+def defined_atoms_in(program: Program, language: Language) -> list[Definition]:
+    """Each defined atom that the program uses, directly or through another."""
     used = [node for node in dict.fromkeys(program) if isinstance(node, Definition)]
     for definition in used:  # it grows meanwhile
         for word in re.findall(r"\w+", definition.text):
             atom = language.find(word)
             if isinstance(atom, Definition) and not atom.built_in and atom not in used:
                 used.append(atom)
-    return [definition.text for definition in used]
+    return used
+
+
+def definitions_in(program: Program, language: Language) -> list[str]:
+    """The same atoms, as they were given."""
+    return [definition.text for definition in defined_atoms_in(program, language)]

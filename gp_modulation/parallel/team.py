@@ -147,10 +147,6 @@ class Team:
         grouped = [[part[i : i + width] for i in range(0, len(part), width)] for part in parts]
         return _interleaved(grouped, len(items))
 
-    def meanwhile(self, action: Callable[[], Outcome]) -> Callable[[], Outcome]:
-        """Start the action on a spare thread, if there is one. The result waits for its outcome."""
-        return action if self.threads == 1 else self._pool.submit(action).result
-
     def _do_at_once(self, function: Callable[[Item], Outcome], items: Sequence[Item]) -> list[Any]:
         """The calling thread takes a part, which saves waking another."""
         threads = max(1, min(self.threads, len(items)))

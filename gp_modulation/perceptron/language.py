@@ -8,16 +8,32 @@ from gp_modulation.language.operators import OPERATORS
 from gp_modulation.language.program import Program
 from gp_modulation.language.rules import read_rule
 
-FIELD = Input("h")
-LABEL = Input("sigma_B", is_sign=True, latex=r"\sigma_B")
-ANSWER = Input("sigma_J", is_sign=True, latex=r"\sigma_J")
+FIELD = Input(
+    "h", meaning="h = J·S / |J| is the student's field: its sign is the answer, its size how sure"
+)
+LABEL = Input("sigma_B", is_sign=True, symbol="σ_B", latex=r"\sigma_B")
+ANSWER = Input(
+    "sigma_J",
+    is_sign=True,
+    symbol="σ_J",
+    latex=r"\sigma_J",
+    meaning="σ_J is the student's answer, +1 or −1",
+)
 EXAMPLE = Input("S", Vector, latex=r"\mathbf{S}")
 STUDENT = Input("J", Vector, latex=r"\mathbf{J}")
-COMMITTEE_FIELDS = Input("h2", latex="h_2"), Input("h3", latex="h_3")
+COMMITTEE_FIELDS = (
+    Input("h2", latex="h_2", meaning="h2 is the field of the next unit in the committee"),
+    Input("h3", latex="h_3", meaning="h3 is the field of the unit after the next"),
+)
 TRUE_OVERLAP = Input("rho")
 """Only the informed rule for a moving teacher reads it; no user's rule may."""
-TIME = Input("t")
+TIME = Input("t", meaning="t is the number of examples so far, over N")
 """μ/N, where μ counts the present example from 1."""
+
+UPDATE_TERMS = (
+    "F sets the size of each update, J ← J + F·σ_B·S / N",
+    "J is the student's weight vector, S the example, and σ_B its label, +1 or −1",
+)
 
 PAPER_TERMINALS = ("h", "sigma_B", "sigma_J", "S", "J")
 SHORTHANDS = ("x = sigma_B * h", "Q = dot(J, J)")

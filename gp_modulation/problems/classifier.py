@@ -27,7 +27,13 @@ def density(x: Any) -> Any:
 
 
 class Classifier(gpm.Problem):
-    """It guesses each row's label, and then learns from it. The loss counts its mistakes."""
+    """A student guesses each row's label, and then learns from it. The loss counts its mistakes.
+
+    F sets how far the weights J move, and G how much the matrix C of their uncertainty shrinks
+
+    u is the student's field, positive if it is right; V is the variance that C gives that field;
+    z is u/√V; t is the age over the dimension; and m is the share of mistakes so far
+    """
 
     examples: int = 200
     blur: NonNegativeFloat = 0.0
@@ -46,8 +52,6 @@ class Classifier(gpm.Problem):
     distorted: bool = False
     """Whether some features are skewed, and some take only two values."""
 
-    # u is the student's field, positive if it is right. V is the variance that C gives that
-    # field, z is u/√V, t is the age over the dimension, and m is the share of mistakes so far.
     rules = {"F": ["z", "V", "t", "u", "m"], "G": ["z", "V", "t", "u", "m"]}
     known = {
         "arow": "F = sqrt(V) * max(0, 1 - u) / (V + 3), G = V * step(1 - u) / (V + 3)",

@@ -12,13 +12,17 @@ def unit(vector: np.ndarray) -> np.ndarray:
 
 
 class Covariance(gpm.Problem):
-    """A student J learns a teacher B. The matrix C can say how unsure it is in each direction."""
+    """A student J learns a teacher B. The matrix C can say how unsure it is in each direction.
+
+    F sets how far J moves for an example, and G how much C shrinks
+
+    V is the variance that C gives the student's field, z is that field in units of √V and
+    positive if the student is right, and t is the age over the dimension
+    """
 
     dimension: int = 11
     examples: int = 100
 
-    # V is the variance that C gives the student's field, z is that field in units of √V and
-    # positive if the student is right, and t is the age over the dimension.
     rules = {"F": ["z", "V", "t"], "G": ["z", "V", "t"]}
     known = {"bayes": "F = mills(z), G = mills(z) * (mills(z) + z)"}
     worst = 1.0

@@ -10,7 +10,10 @@ import gp_modulation as gpm
 
 
 class ErrorSignal(gpm.Problem):
-    """A network of sigmoids learns binary patterns by backpropagating an error signal."""
+    """A network of sigmoids learns binary patterns by backpropagating an error signal.
+
+    delta is the error signal of an output o, whose target is t
+    """
 
     hidden: PositiveInt = 8
     examples: int = 480
@@ -23,7 +26,6 @@ class ErrorSignal(gpm.Problem):
     outputs: PositiveInt | Annotated[tuple[str, ...], Field(min_length=1)] | str | None = None
     """A count, by default 4, or 9 of a mapping; or else the names of a file's targets."""
 
-    # o is an output, and t is its target.
     rules = {"delta": ["o", "t"]}
     known = {"cross-entropy": "t - o", "squared-error": "6 * (t - o) * o * (1 - o)"}
     # Nothing is held out, since the task is to learn the very patterns that are shown.

@@ -12,7 +12,10 @@ def unit(vector: np.ndarray) -> np.ndarray:
 
 
 class Oja(gpm.Problem):
-    """A linear neuron should turn towards the first principal component, and keep unit length."""
+    """A linear neuron should turn towards the first principal component, and keep unit length.
+
+    0.05·dw is added to each weight w, whose input is x; y is the neuron's output
+    """
 
     inputs: int = 5
     examples: int = 300

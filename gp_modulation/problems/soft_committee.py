@@ -18,13 +18,17 @@ def output(fields: np.ndarray) -> float:
 
 
 class SoftCommittee(gpm.Problem):
-    """The two units start nearly alike, and must part so that each can follow one teacher."""
+    """Two hidden units start nearly alike, and must part so that each can follow one teacher.
+
+    F sets the size of a unit's update, J ← J + F·S / N
+
+    e is the teacher's output less the student's, h is the unit's own field, g is the other
+    unit's field, and t is the age over the dimension
+    """
 
     dimension: Annotated[int, Field(ge=2)] = 10
     examples: int = 600
 
-    # e is the teacher's output less the student's, h is the unit's own field, g is the other
-    # unit's field, and t is the age over the dimension.
     rules = {"F": ["e", "h", "g", "t"]}
     known = {
         "gradient": "0.4 * e * exp(-0.5 * h * h)",

@@ -2,7 +2,9 @@
 
 import json
 import math
+import shutil
 import sys
+import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -10,6 +12,51 @@ from rich.console import Console
 from rich.table import Table as RichTable
 
 from gp_modulation.parallel.launcher import launcher
+from gp_modulation.report.answer import Answer
+
+_PROSE_WIDTH = 100
+
+
+def _is_on_screen() -> bool:
+    return sys.stdout.isatty() and not launcher()  # Open MPI poses as a terminal, even in a log
+
+
+def print_paragraph(text: str, indent: str = "", hanging: str = "") -> None:
+    """On a screen it is wrapped between words. In a log it stays one line, for `grep`."""
+    if not _is_on_screen():
+        print(indent + text)
+        return
+    width = min(_PROSE_WIDTH, shutil.get_terminal_size().columns)
+    margins: dict[str, Any] = {"initial_indent": indent, "subsequent_indent": indent + hanging}
+    print(textwrap.fill(text, width, **margins, break_long_words=False, break_on_hyphens=False))
+
+
+def print_key(text: str) -> None:
+    """What a table's columns mean. A pipe or a file gets the table alone."""
+    if _is_on_screen():
+        print()
+        print_paragraph(text)
+
+
+def print_formulas(formulas: Iterable[str], terms: Iterable[str]) -> None:
+    """Some equations, set apart, and then the lines that define their symbols."""
+    for formula in formulas:
+        print_paragraph(formula, indent="    ", hanging="    ")
+    for place, term in enumerate(terms):
+        if place == 0:
+            print()
+        print_paragraph(f"{'     ' if place else 'where'} {term}", hanging="        ")
+
+
+def print_answer(answer: Answer) -> None:
+    """All of it but the task."""
+    print_paragraph(answer.verdict)
+    if answer.formulas:
+        print()
+        print_formulas((formula.text for formula in answer.formulas), answer.terms)
+    for remark in answer.remarks:
+        print()
+        print_paragraph(remark)
 
 
 def print_json(value: Any) -> None:
@@ -23,8 +70,7 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
         table.add_column(heading, justify="right" if place else "left", overflow="fold")
     for row in rows:
         table.add_row(*map(str, row))
-    terminal = sys.stdout.isatty() and not launcher()  # Open MPI poses as one, even in a log
-    plain: dict[str, Any] = {} if terminal else {"width": 10_000, "color_system": None}
+    plain: dict[str, Any] = {} if _is_on_screen() else {"width": 10_000, "color_system": None}
     Console(markup=False, emoji=False, highlight=False, **plain).print(table)
 
 
@@ -48,8 +94,18 @@ def gap_cell(figures: Mapping[str, Any]) -> str:
     return f"{gap:+.2%}" if error is None else f"{gap:+.2%} ± {error:.2%}"
 
 
-def fitness_cells(figures: Mapping[str, Any]) -> list[str]:
-    return [with_error(figures["fitness"], figures["standard_error"]), gap_cell(figures)]
+def cost_cell(figures: Mapping[str, Any]) -> str:
+    return with_error(-figures["fitness"], figures["standard_error"])
+
+
+def percent(share: float) -> str:
+    """For a sentence: two or three digits, and no sign."""
+    size = 100 * abs(share)
+    return f"{size:,.0f}%" if size >= 100 else f"{size:.1f}%" if size >= 1 else f"{size:.2g}%"
+
+
+def fitness_cell(figures: Mapping[str, Any]) -> str:
+    return with_error(figures["fitness"], figures["standard_error"])
 
 
 def measure_cell(key: str, value: Any) -> str:

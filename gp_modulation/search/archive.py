@@ -7,7 +7,6 @@ stopped improving it starts anew, and the front of all that it has held is kept.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -82,7 +81,6 @@ class ArchiveScheme:
     """Takes the archive from one generation to the next."""
 
     def __init__(self, settings: SearchSettings, scorer: Scorer, team: Team | None = None) -> None:
-        self._team = team or Team(1)
         self._settings, self._options, self._scorer = settings, settings.archive, scorer
         self._language, self._usable = settings.run_language, settings.usable_atoms
         self._founders, grammar = settings.founders, Grammar.of(settings)
@@ -105,9 +103,8 @@ class ArchiveScheme:
         if not (starts_anew and progress.polishes):
             children, parents = self._breed(elites, known, index, island)
             winners = self._race(children, parents, elites, index)
-            tidied = self._team.meanwhile(partial(self._all_tidied, winners))
-            refitted = self._fit(elites)
-            entrants |= tidied() | refitted
+            entrants |= {self._tidied(child): origin for child, origin in winners}
+            entrants |= self._fit(elites)
         if self._options.prune and progress.idle == _PRUNE_WHEN_IDLE:
             entrants |= self._prune(elites, known)
 
@@ -168,9 +165,6 @@ class ArchiveScheme:
         race = Race(self._scorer, key, self._forest(elites), self._options.node_price)
         slots = race.finalists(children, parents[:, 0])
         return [(children[slot], tuple(parents[slot])) for slot in slots]
-
-    def _all_tidied(self, winners: list[tuple[Program, tuple[int, int]]]) -> _Entrants:
-        return {self._tidied(child): parents for child, parents in winners}
 
     def _fit(self, elites: list[_Member]) -> _Entrants:
         """Newton steps for the best elites that have had none. These are marked in the list."""

@@ -139,6 +139,16 @@ def _affordable(forms: list[Program], nodes: int) -> list[Program]:
     return [forms[place] for place in places]
 
 
+def with_short_numbers(program: Program, scorer: LearnerScorer, seed: int) -> Program:
+    """The program with as few digits as leave its cost all but unchanged."""
+    forms = list(dict.fromkeys([*(rounded(program, digits) for digits in (3, 4, 6)), program]))
+    if len(forms) == 1:
+        return program
+    key, replicas = derive_key(seed, "simplify"), scorer.affordable(_TRY)
+    costs = above_zero(scorer.costs(scorer.forest(forms), key, replicas))
+    return forms[np.argmax(abs(costs / costs[-1] - 1) <= TOLERANCE / 2)]
+
+
 def simplify(
     program: Program, scorer: LearnerScorer, tolerance: float = TOLERANCE, seed: int = 1
 ) -> Simplified:

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import sync_playwright
 
-from gp_modulation.experiments.programs.slider import largest_jumps
+from gp_modulation.experiments.programs.ancestry import largest_jumps
 from tests.support import SMALL, flags
 
 MARKUP = "<img src=x onerror=alert(1)> & $a_$ <b>bold"

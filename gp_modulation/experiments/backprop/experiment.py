@@ -14,6 +14,7 @@ from gp_modulation.backprop.population import founders, renew, rules_of_life
 from gp_modulation.backprop.settings import BackpropSettings
 from gp_modulation.backprop.trainer import Trainer
 from gp_modulation.common.errors import InputError
+from gp_modulation.experiments.backprop import answer
 from gp_modulation.experiments.kind import (
     EvaluateOptions,
     ExperimentKind,
@@ -23,6 +24,7 @@ from gp_modulation.experiments.kind import (
 )
 from gp_modulation.numerics.streams import derive_key
 from gp_modulation.parallel.team import Team
+from gp_modulation.report.answer import Answer
 from gp_modulation.runs.directory import RunDirectory
 from gp_modulation.runs.experiment import Arrays, Record, Step
 from gp_modulation.runs.settings import require_memory
@@ -138,10 +140,18 @@ class Backprop(ExperimentKind):
         return history[-1]["year"] if history else 0
 
     @classmethod
-    def print_result(cls, settings: BackpropSettings, result: Record) -> None:
+    def task_in_words(cls, settings: BackpropSettings) -> str:
+        return answer.task_in_words(settings)
+
+    @classmethod
+    def answer(cls, settings: BackpropSettings, result: Record, team: Team) -> Answer:
+        return answer.answer(settings, result)
+
+    @classmethod
+    def print_tables(cls, settings: BackpropSettings, result: Record) -> None:
         from gp_modulation.experiments.backprop import output
 
-        output.print_result(settings, result)
+        output.print_tables(settings, result)
 
     @classmethod
     def show(cls, query: Query, options: ShowOptions, team: Team) -> None:

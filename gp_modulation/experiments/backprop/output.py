@@ -5,11 +5,12 @@ from gp_modulation.backprop.genes import GENES
 from gp_modulation.backprop.measures import LAST_AGE
 from gp_modulation.backprop.settings import BackpropSettings
 from gp_modulation.common.errors import InputError
+from gp_modulation.experiments.backprop.answer import on_cross_entropy
 from gp_modulation.experiments.backprop.genotypes import measure_run, median_genes
 from gp_modulation.experiments.kind import EvaluateOptions, Query, ShowOptions, warn_of_ignored
 from gp_modulation.experiments.registry import kind_of, settings_from
 from gp_modulation.parallel.team import Team
-from gp_modulation.report.terminal import print_json, print_table
+from gp_modulation.report.terminal import print_json, print_paragraph, print_table
 from gp_modulation.runs.directory import RunDirectory, holds_run, holds_study
 from gp_modulation.runs.experiment import Record
 from gp_modulation.runs.settings import flatten
@@ -18,7 +19,7 @@ _ON_THEIR_OWN = "evaluate backprop runs on their own: without rules, --file or -
 _AGES = (1, 2, 5, 10, 15, 20, LAST_AGE)
 
 
-def print_result(settings: BackpropSettings, result: Record) -> None:
+def print_tables(settings: BackpropSettings, result: Record) -> None:
     _print_genes(settings, settings.evolution.years, result["genes"])
     print()
     _print_measures(settings, result)
@@ -56,6 +57,9 @@ def show(query: Query, options: ShowOptions) -> None:
         print(export.python_module(settings.learning, genes), end="")
         return
     _print_genes(settings, year, genes)
+    for remark in on_cross_entropy(settings, genes):
+        print()
+        print_paragraph(remark)
     print("\nFor your own training code (--format python prints a whole module):\n")
     print(f"SETTINGS = {export.settings_text(settings.learning, genes)}")
 
@@ -99,13 +103,6 @@ def _print_genes(settings: BackpropSettings, year: int, genes: dict[str, float])
     for gene in GENES:
         note = " (held)" if gene.name in learning.held else ""
         print(f"{gene.name:8}{genes[gene.name]:10.3g}  {gene.meaning}{note}")
-    if rates := export.cross_entropy_rates(learning, genes):
-        listed = ", ".join(f"eta_{layer} {rate:.3g}" for layer, rate in rates.items())
-        excess = export.STEEPEST / genes["spo2"]
-        print(
-            f"\nspo2 outweighs the slope: each step is that of cross-entropy, or up to "
-            f"{100 * excess:.2g}% more,\nwith the rates {listed}."
-        )
 
 
 def _age(age: int | None) -> str:

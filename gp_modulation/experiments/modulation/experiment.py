@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 from gp_modulation.common.errors import InputError
 from gp_modulation.experiments.kind import EvaluateOptions, Output, Query, ShowProgress
-from gp_modulation.experiments.modulation import output
+from gp_modulation.experiments.modulation import answer
 from gp_modulation.experiments.modulation.rules import simulated_entries
 from gp_modulation.experiments.modulation.settings import ModulationSettings
 from gp_modulation.experiments.programs.cautions import (
@@ -26,6 +26,7 @@ from gp_modulation.perceptron.evaluator import Evaluator
 from gp_modulation.perceptron.export import perceptron_module
 from gp_modulation.perceptron.language import perceptron_rule
 from gp_modulation.perceptron.task import Task
+from gp_modulation.report.answer import Answer
 from gp_modulation.runs.directory import RunDirectory
 from gp_modulation.runs.experiment import Record
 from gp_modulation.scoring.score import Score
@@ -43,6 +44,10 @@ class Modulation(ProgramExperiment):
     Settings: ClassVar = ModulationSettings
     engine: ClassVar[int] = 1
     noun: ClassVar[str] = "rule"
+    quantities_key: ClassVar[str] = (
+        "A gap is how much the cost exceeds that of the bound, the best rule that theory gives. "
+        "e_g(μ) is the share of new examples that the student gets wrong after learning μ."
+    )
 
     @classmethod
     def task_scorer(cls, settings: ModulationSettings, team: Team, held_out: bool) -> Evaluator:
@@ -72,8 +77,23 @@ class Modulation(ProgramExperiment):
         return perceptron_module(program, settings.task_text, [p.task for p in settings.parts])
 
     @classmethod
-    def print_result(cls, settings: ModulationSettings, result: Record) -> None:
-        output.print_result(settings, result)
+    def task_in_words(cls, settings: ModulationSettings) -> str:
+        return answer.task_in_words(settings)
+
+    @classmethod
+    def answer(cls, settings: ModulationSettings, result: Record, team: Team) -> Answer:
+        return answer.answer(settings, result, cls.scorer(settings, team, held_out=True))
+
+    @classmethod
+    def rivals(cls, result: Record) -> dict[str, Record]:
+        return {"hebb": result["hebb"], result["bound"]["name"]: result["bound"]}
+
+    @classmethod
+    def advice(cls, settings: ModulationSettings, result: Record) -> list[tuple[str, str]]:
+        can_reach_bound = settings.bound and not settings.longest_task.teacher_moves
+        if settings.evolution.scheme == "paper" and can_reach_bound and not result["good"]:
+            return [("gpmod run archive", "our search; the paper's stalls on most seeds")]
+        return []
 
     @classmethod
     def task_scores(

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from gp_modulation.experiments.kind import Output, Query, ShowProgress
-from gp_modulation.experiments.problem import evaluation
+from gp_modulation.experiments.problem import answer, evaluation
 from gp_modulation.experiments.problem.defaults import FINAL_DEFAULTS, SEARCH_DEFAULTS
 from gp_modulation.experiments.problem.export import problem_module
 from gp_modulation.experiments.problem.programs import problem_entries
@@ -15,13 +15,13 @@ from gp_modulation.experiments.problem.traced import SUFFIX
 from gp_modulation.experiments.programs.cautions import BRIEF_LIFE
 from gp_modulation.experiments.programs.entries import Entry
 from gp_modulation.experiments.programs.experiment import ProgramExperiment
-from gp_modulation.experiments.programs.output import print_outcome
 from gp_modulation.experiments.programs.selection import FinalSelection
 from gp_modulation.experiments.programs.validity import LONGER_LIVES, Trial
 from gp_modulation.language.language import Language
 from gp_modulation.language.printers import by_rule
 from gp_modulation.language.program import Program
 from gp_modulation.parallel.team import Team
+from gp_modulation.report.answer import Answer
 from gp_modulation.runs.configuration import override
 from gp_modulation.runs.directory import RunDirectory
 from gp_modulation.runs.experiment import Record
@@ -41,6 +41,10 @@ class ProblemExperiment(ProgramExperiment):
     defaults: ClassVar = {**SEARCH_DEFAULTS, **FINAL_DEFAULTS}
     engine: ClassVar[int] = 1
     noun: ClassVar[str] = "program"
+    quantities_key: ClassVar[str] = (
+        "A gap is how much the cost exceeds that of the first known program. "
+        "loss(μ) is the mean loss at example μ."
+    )
 
     @classmethod
     def configured(cls, folder: Path, table: Mapping[str, Any], changes: Mapping[str, Any]) -> Any:
@@ -82,8 +86,16 @@ class ProblemExperiment(ProgramExperiment):
         return problem_module(program, settings.run_language)
 
     @classmethod
-    def print_result(cls, settings: ProblemSettings, result: Record) -> None:
-        print_outcome(settings, result, result["known"], cls.noun)
+    def task_in_words(cls, settings: ProblemSettings) -> str:
+        return answer.task_in_words(settings)
+
+    @classmethod
+    def answer(cls, settings: ProblemSettings, result: Record, team: Team) -> Answer:
+        return answer.answer(settings, result, cls.scorer(settings, team, held_out=True))
+
+    @classmethod
+    def rivals(cls, result: Record) -> dict[str, Record]:
+        return result["known"]
 
     @classmethod
     def task_scores(

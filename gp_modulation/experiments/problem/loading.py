@@ -1,5 +1,6 @@
 """From a configuration that names a problem's code to settings that hold its trace."""
 
+import inspect
 import io
 import math
 import sys
@@ -310,6 +311,7 @@ def _description(problem: Problem, settings: Mapping[str, Any]) -> Description:
         rules={rule: tuple(inputs) for rule, inputs in problem.rules.items()},
         known={},
         worst=problem.worst,
+        docstring=inspect.cleandoc(type(problem).__doc__ or ""),
         settings={key: value for key, value in settings.items() if value is not None},
     )
     with _blaming(problem, "defaults"):

@@ -19,7 +19,7 @@ from gp_modulation.parallel.team import Team
 from gp_modulation.report import history
 from gp_modulation.report.curves import Curve
 from gp_modulation.report.figures import Contents, Table
-from gp_modulation.report.terminal import fitness_cells
+from gp_modulation.report.terminal import fitness_cell, gap_cell
 from gp_modulation.runs.directory import RunDirectory
 from gp_modulation.runs.experiment import Record
 from gp_modulation.search.simplify import simplify
@@ -94,7 +94,13 @@ def study_contents(conditions: dict[str, list[RunDirectory]]) -> Contents:
     if not rows:
         return Contents()
     lines = [
-        [row["condition"], row["seed"], *fitness_cells(row), row.get("recommended", row)["infix"]]
+        [
+            row["condition"],
+            row["seed"],
+            fitness_cell(row),
+            gap_cell(row),
+            row.get("recommended", row)["infix"],
+        ]
         for runs in rows.values()
         for row in runs
     ]

@@ -46,6 +46,13 @@ class Description(BaseModel):
     worst: float
     settings: dict[str, Any]
     """The keys of `[task]` that are built into the traces, with their values."""
+    docstring: str = ""
+
+    @property
+    def paragraphs(self) -> list[str]:
+        """Of the docstring: what the learner does, and then what its symbols mean."""
+        lines = (" ".join(part.split()) for part in self.docstring.split("\n\n"))
+        return ["".join(filter(str.isprintable, line)) for line in lines]
 
     @property
     def stem(self) -> str:

@@ -22,7 +22,7 @@ from gp_modulation.experiments.programs.entries import Entry, by_task
 from gp_modulation.experiments.programs.evaluation import score_entries
 from gp_modulation.experiments.programs.output import check_plot_first, score_as_json
 from gp_modulation.parallel.team import Team
-from gp_modulation.report.terminal import brief, fitness_cells, print_json, print_table
+from gp_modulation.report.terminal import brief, fitness_cell, gap_cell, print_json, print_table
 from gp_modulation.runs.configuration import parse_value
 from gp_modulation.runs.directory import RESULT, holds_study
 from gp_modulation.runs.study import read_summary
@@ -169,7 +169,8 @@ def _shared_task(table: _Table) -> str:
 def _print(table: _Table, corner: str) -> None:
     def text(cell: list[Score]) -> str:
         if len(cell) == 1:
-            return fitness_cells(cell[0].figures())[table.has_gaps]
+            figures = cell[0].figures()
+            return gap_cell(figures) if table.has_gaps else fitness_cell(figures)
         values, written = table.values(cell), "{:+.1%}".format if table.has_gaps else brief
         middle, low, high = (written(of(values)) for of in (statistics.median, min, max))
         return f"{middle} ({low} to {high})"

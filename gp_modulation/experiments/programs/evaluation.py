@@ -21,7 +21,7 @@ from gp_modulation.experiments.programs.output import (
     task_table,
 )
 from gp_modulation.parallel.team import Team
-from gp_modulation.report.terminal import print_json, print_table
+from gp_modulation.report.terminal import print_json, print_key, print_table
 from gp_modulation.runs.settings import require_memory
 from gp_modulation.scoring.mixture import whole_score
 from gp_modulation.scoring.score import Score
@@ -70,6 +70,7 @@ def evaluate(kind: "Kind", query: Query, options: EvaluateOptions, team: Team) -
         print(end="\n" if number else "")
         labels = [shortened(entries[place].label) for place in places]
         _print_group(kind, entries[places[0]].settings, labels, [scores[p] for p in places])
+    print_key(f"Fitness is minus the cost, so higher is better. {kind.quantities_key}")
 
 
 def _print_group(kind: "Kind", settings: Any, labels: list[str], scores: Sequence[Score]) -> None:
@@ -78,9 +79,9 @@ def _print_group(kind: "Kind", settings: Any, labels: list[str], scores: Sequenc
     replicas = settings.task.replicas
     print(f"{settings.task_text}, {replicas:,} {'replicas' if replicas > 1 else 'replica'}")
     print_table(
-        [kind.noun, *score_headings(settings), *ages],
+        [kind.noun, *score_headings(settings, "fitness"), *ages],
         (
-            [label, *score_cells(settings, score.figures())]
+            [label, *score_cells(settings, score.figures(), "fitness")]
             + [f"{score.curve[age - 1]:#.4g}" for age in ages.values()]
             for label, score in zip(labels, scores, strict=True)
         ),

@@ -19,6 +19,7 @@ from gp_modulation.experiments.programs.cautions import (
 )
 from gp_modulation.experiments.programs.comparison import compare
 from gp_modulation.experiments.programs.entries import Entry, stored_text
+from gp_modulation.experiments.programs.output import print_outcome
 from gp_modulation.experiments.programs.selection import FinalSelection
 from gp_modulation.experiments.programs.validity import Trial, validity
 from gp_modulation.experiments.registry import kind_of, run_settings
@@ -55,6 +56,8 @@ class ProgramExperiment(ExperimentKind):
 
     noun: ClassVar[str]
     """What a table calls a program."""
+    quantities_key: ClassVar[str]
+    """What the columns of `gpmod evaluate` mean, besides fitness."""
     length_key: ClassVar[str] = "evolution.generations"
     free_keys: ClassVar[tuple[str, ...]] = ("store.populations_every",)
 
@@ -96,6 +99,15 @@ class ProgramExperiment(ExperimentKind):
     @abstractmethod
     def compare(self, result: Record, selection: FinalSelection) -> Record:
         """The result's `good`, and the figures of the programs that it is shown beside."""
+
+    @classmethod
+    @abstractmethod
+    def rivals(cls, result: Record) -> dict[str, Record]:
+        """The figures that `compare` put into a result, by the name of their program."""
+
+    @classmethod
+    def print_tables(cls, settings: Any, result: Record) -> None:
+        print_outcome(settings, result, cls.rivals(result), cls.noun)
 
     @classmethod
     @abstractmethod
@@ -187,7 +199,7 @@ class ProgramExperiment(ExperimentKind):
 
     @staticmethod
     def describe(record: Record) -> str:
-        return f"best fitness {brief(record['best_fitness'])}, {record['best_size']} nodes"
+        return f"lowest cost {brief(-record['best_fitness'])}, {record['best_size']} nodes"
 
     @staticmethod
     def measures(result: Record) -> Record:

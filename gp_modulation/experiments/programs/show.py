@@ -4,8 +4,8 @@ import sys
 from dataclasses import replace
 
 from gp_modulation.common.errors import InputError
-from gp_modulation.common.text import shortened
 from gp_modulation.experiments.kind import Query, ShowOptions
+from gp_modulation.experiments.programs import ancestry
 from gp_modulation.experiments.programs.cautions import warn_of_rounding
 from gp_modulation.experiments.programs.entries import Entry
 from gp_modulation.experiments.programs.experiment import ProgramExperiment
@@ -14,11 +14,12 @@ from gp_modulation.experiments.programs.stored import StoredRun
 from gp_modulation.experiments.programs.validity import verdict
 from gp_modulation.experiments.registry import run_settings
 from gp_modulation.language.exports import LATEX_LEGEND, under_names
-from gp_modulation.language.printers import lisp, program_text, text_tree
-from gp_modulation.language.program import Program, depth, rounded, trees
+from gp_modulation.language.mathematics import formulas, terms_of
+from gp_modulation.language.printers import program_text, text_tree
+from gp_modulation.language.program import Program, depth, trees
 from gp_modulation.parallel.team import Team
 from gp_modulation.report.progress import logged_notes, progress_bar
-from gp_modulation.report.terminal import brief, gap_cell, print_table
+from gp_modulation.report.terminal import brief, gap_cell, print_formulas, print_paragraph
 from gp_modulation.runs.directory import RunDirectory, holds_run
 from gp_modulation.scoring.learner import LearnerScorer
 from gp_modulation.search.simplify import TOLERANCE, simplify
@@ -84,10 +85,15 @@ def _print_ancestry(run: StoredRun, program: Program, generation: int | None) ->
     if not run.history:
         raise InputError(f"{run.directory.path} has no history, so its ancestry is not known")
     generation = range(len(run.history))[-1 if generation is None else generation]
-    rows = []
-    for born, ancestor, fitness, change in run.ancestry(program, generation):
-        branches = trees(rounded(ancestor[change.start : change.stop], 3))
-        rows.append(
-            [born, brief(fitness), len(ancestor), shortened(", ".join(map(lisp, branches)))]
-        )
-    print_table(["born", "fitness", "nodes", "new branch"], rows[::-1])
+    speaks = run.scorer.team.rank == 0
+    with logged_notes(speaks), progress_bar("working", speaks, at_once=False):
+        found, count = ancestry.milestones(run, program, generation)
+    print_paragraph(
+        f"The rule's line of descent has {count:,} {'members' if count > 1 else 'member'}. Here "
+        "are the first, those at which the cost fell the most, and the last. All are scored on "
+        f"the same new replicas, and simplified to within {ancestry.TOLERANCE:.0%} of their cost."
+    )
+    for born, cost, size, short in found:
+        print(f"\nGeneration {born}: cost {brief(cost)}, {size} {'nodes' if size > 1 else 'node'}")
+        print_formulas((formula.text for formula in formulas(short, run.language)), ())
+    print_formulas((), terms_of(sum((one.short for one in found), ()), run.language))

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gp_modulation.common.errors import InputError
+from gp_modulation.experiments.programs.ancestry import largest_jumps
 from gp_modulation.experiments.programs.stored import StoredRun, changed_branch
 from gp_modulation.language.exports import under_names
 from gp_modulation.language.parser import parse_program
@@ -17,8 +18,7 @@ from gp_modulation.report.figures import COLOURS, thinned
 from gp_modulation.report.terminal import brief
 from gp_modulation.report.trees import lay_out
 
-_MOST_FRAMES, _MOST_NODES, _JUMPS, _REPLICAS = 400, 150_000, 5, 1024
-_LEAST_JUMP = 0.002
+_MOST_FRAMES, _MOST_NODES, _REPLICAS = 400, 150_000, 1024
 
 
 class Portraits(NamedTuple):
@@ -30,13 +30,6 @@ class Portraits(NamedTuple):
     legend: list[str]
     curves: Sequence[np.ndarray]
     """For each program, with the shape (len(legend), len(x))."""
-
-
-def largest_jumps(costs: list[float]) -> list[int]:
-    """The places at which the record cost falls the most, in order."""
-    records = np.minimum.accumulate(np.maximum(costs, 1e-300))
-    falls = 1 - records[1:] / records[:-1]
-    return sorted(int(i) + 1 for i in np.argsort(-falls)[:_JUMPS] if falls[i] >= _LEAST_JUMP)
 
 
 def _novelty(run: StoredRun, program: Program, generation: int) -> range:

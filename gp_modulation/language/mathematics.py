@@ -1,0 +1,173 @@
+"""Formulas for people to read, in which every sign has its usual meaning.
+
+Our `sqrt` and `log` take the magnitude of their argument, so here that is written out wherever the
+argument can be negative. The text parses back to a rule with the same values.
+"""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from gp_modulation.language.atoms import Atom, Definition, Input, Operator, Vector
+from gp_modulation.language.exports import latex_name, typeset
+from gp_modulation.language.intervals import interval_of, protection_matters
+from gp_modulation.language.language import Language
+from gp_modulation.language.operators import ABS, DIVIDE, DOT, LOG, MULTIPLY, POWER, SQRT, TINY
+from gp_modulation.language.printers import by_rule, defined_atoms_in, spell
+from gp_modulation.language.program import (
+    Node,
+    Program,
+    atoms_in,
+    compute,
+    expand,
+    fold,
+    fold_trees,
+    join,
+)
+
+_GUARDED_DIVIDE = replace(
+    DIVIDE,
+    name="div",
+    symbol="",
+    latex=r"\operatorname{div}\left(%s, %s\right)",
+    meaning="div(a, b) is a / b, or 1 where b is 0",
+)
+"""For a divisor such as σ_B − σ_J, which is 0 so often that a plain fraction would be false."""
+
+_SUM, _QUOTIENT, _PRODUCT, _POWER, _ATOMIC = range(5)
+_SAMPLES = 64
+
+
+class Formula(NamedTuple):
+    """One equation, such as `F = √|h|`."""
+
+    text: str
+    latex: str
+    """For math mode."""
+
+
+def formulas(program: Program, language: Language) -> list[Formula]:
+    """An equation for each rule. Numbers stand as they are, so round them first."""
+    found = []
+    for rule, tree in by_rule(program, language).items():
+        latex = typeset(_explicit(tree), is_starred=False)
+        found.append(Formula(f"{rule} = {as_text(tree)}", f"{latex_name(rule)} = {latex}"))
+    return found
+
+
+def as_text(tree: Program) -> str:
+    return fold(_explicit(tree), _written).text
+
+
+def terms_of(program: Program, language: Language) -> list[str]:
+    """A line on each symbol of the program's formulas that needs one."""
+    defined = defined_atoms_in(program, language)
+    nodes = sum((atom.body for atom in defined), program)
+    shown = dict.fromkeys(sum(fold_trees(nodes, _made_explicit), ()))
+    lines = [_definition_text(atom) for atom in defined]
+    lines += [atom.meaning for atom in shown if isinstance(atom, Input | Operator)]
+    return list(filter(None, [*lines, *_guards(expand(program))]))
+
+
+def _definition_text(atom: Definition) -> str:
+    names = ", ".join(parameter.name for parameter in atom.parameters)
+    head = f"{atom.name}({names})" if names else atom.name
+    return f"{head} = {as_text(atom.body)}"
+
+
+def _guards(program: Program) -> list[str]:
+    """The protections that no formula shows, and that can matter to this program."""
+    guards = []
+
+    def visit(node: Node, *branches: Program) -> Program:
+        if isinstance(node, Operator) and node.guard and protection_matters(node, *branches):
+            guards.append(node.guard)
+        return join(node, *branches)
+
+    fold_trees(program, visit)
+    return sorted(set(guards))
+
+
+def _explicit(tree: Program) -> Program:
+    return fold(tree, _made_explicit)
+
+
+def _made_explicit(node: Node, *branches: Program) -> Program:
+    if node in (SQRT, LOG) and interval_of(branches[0])[0] < 0:
+        return (node, ABS, *branches[0])
+    if node is DIVIDE and _is_often_zero(branches[1]):
+        return join(_GUARDED_DIVIDE, *branches)
+    return join(node, *branches)
+
+
+def _is_often_zero(branch: Program) -> bool:
+    """Whether it vanishes on a whole region of its inputs, judged by a fixed random sample."""
+    random, branch, inputs = np.random.default_rng(0), expand(branch), {}
+    for atom in sorted(atoms_in(branch), key=spell):
+        if isinstance(atom, Input):
+            values = random.normal(size=(_SAMPLES, 3 if atom.result is Vector else 1))
+            inputs[atom.name] = np.sign(values) if atom.is_sign else values
+    return bool(np.any(np.abs(compute(branch, inputs)) < TINY))
+
+
+class _Text(NamedTuple):
+    """A branch as text, with how tightly it binds."""
+
+    text: str
+    level: int = _ATOMIC
+    root_of_square: str = ""
+    """For the square of a vector's length, that length."""
+
+    @property
+    def is_negative(self) -> bool:
+        return self.text.startswith("−")
+
+    def within(self, level: int) -> str:
+        """Bracketed, if it binds less tightly than the level."""
+        return self.text if self.level >= level else f"({self.text})"
+
+    def following(self, level: int) -> str:
+        """The same for a place after a sign, where a minus needs brackets too."""
+        return f"({self.text})" if self.is_negative else self.within(level)
+
+
+def _written(node: Node, *parts: _Text) -> _Text:
+    if not isinstance(node, Atom):
+        return _Text(f"−{spell(-node)}", _PRODUCT) if node < 0 else _Text(spell(abs(node)))
+    if not parts:
+        return _Text(getattr(node, "symbol", "") or node.name)
+    if node is ABS:
+        return _Text(f"|{parts[0].text}|")
+    if node is SQRT:
+        length = parts[0].root_of_square
+        return _Text(length) if length else _Text(f"√{parts[0].within(_ATOMIC)}", _POWER)
+    if node is POWER:
+        return _Text(f"|{parts[0].text}|^{parts[1].within(_ATOMIC)}", _POWER)
+    if node is DOT:
+        return _dot_product(*parts)
+    if isinstance(node, Operator) and node.symbol:
+        return _arithmetic(node, *parts)
+    name = "ln" if node is LOG else node.name
+    return _Text(f"{name}({', '.join(part.text for part in parts)})")
+
+
+def _dot_product(first: _Text, second: _Text) -> _Text:
+    if first == second:
+        return _Text(f"|{first.text}|²", _POWER, root_of_square=f"|{first.text}|")
+    return _Text(f"({first.within(_ATOMIC)}·{second.within(_ATOMIC)})")
+
+
+def _arithmetic(operator: Operator, left: _Text, right: _Text) -> _Text:
+    if operator is DIVIDE:
+        return _Text(f"{left.within(_PRODUCT)} / {right.following(_POWER)}", _QUOTIENT)
+    if operator is MULTIPLY and left == right:
+        return _Text(f"{left.within(_ATOMIC)}²", _POWER)
+    if operator.symbol == "*":
+        factor = "−" if left.text == "−1" else f"{left.within(_PRODUCT)}·"
+        return _Text(factor + right.following(_PRODUCT), _PRODUCT)
+    adds = operator.symbol == "+"
+    if right.is_negative and right.level == _PRODUCT:
+        adds, right = not adds, right._replace(text=right.text.removeprefix("−"))
+    joined = f"+ {right.following(_SUM)}" if adds else f"− {right.following(_QUOTIENT)}"
+    return _Text(f"{left.text} {joined}", _SUM)
