@@ -16,7 +16,7 @@ from gp_modulation.runs.experiment import Record
 from gp_modulation.runs.settings import flatten, validate
 
 if TYPE_CHECKING:
-    from gp_modulation.report.figures import Contents
+    from gp_modulation.report.contents import Contents
 
 ShowProgress = Callable[[int, int, str], None]
 """Told how many parts are done, how many there are, and a note."""

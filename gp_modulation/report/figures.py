@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -32,30 +32,19 @@ class ReportFigure:
     columns: Mapping[str, Any]
     """The data that the figure draws."""
 
-    def save(self, folder: Path) -> None:
-        """Write NAME.svg and NAME.csv."""
-        picture, table = io.BytesIO(), io.StringIO()
-        self.figure.savefig(picture, format="svg", metadata={"Date": None})
-        write_whole(folder / f"{self.name}.svg", picture.getvalue())
+    def drawn(self, form: str) -> bytes:
+        """The picture as svg, pdf or png."""
+        picture = io.BytesIO()
+        self.figure.savefig(picture, format=form, metadata={"Date": None} if form == "svg" else {})
+        return picture.getvalue()
+
+    def save(self, folder: Path, form: str = "svg") -> None:
+        """Write the picture as NAME.FORM, and its data as NAME.csv."""
+        write_whole(folder / f"{self.name}.{form}", self.drawn(form))
+        table = io.StringIO()
         rows = [list(self.columns), *zip_longest(*self.columns.values())]
         csv.writer(table).writerows([map(_cell, row) for row in rows])
         write_whole(folder / f"{self.name}.csv", printable(table.getvalue()).encode())
-
-
-class Table(NamedTuple):
-    """A table on a page."""
-
-    title: str
-    headings: Sequence[str]
-    rows: Sequence[Sequence[Any]]
-
-
-class Contents(NamedTuple):
-    """What an experiment puts on the page."""
-
-    tables: Sequence[Table] = ()
-    figures: Sequence[ReportFigure] = ()
-    slider: dict[str, Any] | None = None
 
 
 def columns_of(headings: Sequence[str], rows: Sequence[Sequence[Any]]) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from gp_modulation.common.callers import tell_progress
 from gp_modulation.common.errors import Failure
 from gp_modulation.common.files import write_whole
 from gp_modulation.common.text import printable
-from gp_modulation.report.figures import Contents
+from gp_modulation.report.contents import Contents
 
 REPORT, FIGURES = "report.html", "figures"
 

@@ -3,7 +3,7 @@ import io
 import pytest
 
 from gp_modulation import evolve
-from gp_modulation.experiments.backprop.page import run_figures, study_figures
+from gp_modulation.experiments.backprop.figures import run_figures, study_figures
 from gp_modulation.runs.directory import RunDirectory
 
 

@@ -17,7 +17,7 @@ import gp_modulation as gpm
 from gp_modulation.common.errors import Failure
 from gp_modulation.experiments.programs.stored import StoredRun
 from gp_modulation.parallel.team import Team
-from gp_modulation.report.figures import Contents
+from gp_modulation.report.contents import Contents
 from gp_modulation.report.page import write_page
 from gp_modulation.runs.directory import RunDirectory
 from tests.runs.processes import files, results

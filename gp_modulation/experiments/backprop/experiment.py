@@ -30,7 +30,7 @@ from gp_modulation.runs.experiment import Arrays, Record, Step
 from gp_modulation.runs.settings import require_memory
 
 if TYPE_CHECKING:
-    from gp_modulation.report.figures import Contents
+    from gp_modulation.report.contents import Contents
 
 YEARS_A_RECORD = 10
 _FEWEST_NETWORKS = 4
@@ -167,8 +167,8 @@ class Backprop(ExperimentKind):
 
     @classmethod
     def run_page(cls, run: RunDirectory, team: Team) -> "Contents":
-        from gp_modulation.experiments.backprop.page import run_figures
-        from gp_modulation.report.figures import Contents
+        from gp_modulation.experiments.backprop.figures import run_figures
+        from gp_modulation.report.contents import Contents
 
         return Contents(figures=run_figures(run))
 
@@ -176,7 +176,7 @@ class Backprop(ExperimentKind):
     def study_page(
         cls, conditions: dict[str, list[RunDirectory]], team: Team, progress: ShowProgress
     ) -> "Contents":
-        from gp_modulation.experiments.backprop.page import study_figures
-        from gp_modulation.report.figures import Contents
+        from gp_modulation.experiments.backprop.figures import study_figures
+        from gp_modulation.report.contents import Contents
 
         return Contents(figures=study_figures(conditions))

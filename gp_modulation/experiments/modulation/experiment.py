@@ -32,8 +32,8 @@ from gp_modulation.runs.experiment import Record
 from gp_modulation.scoring.score import Score
 
 if TYPE_CHECKING:
+    from gp_modulation.report.contents import Contents
     from gp_modulation.report.curves import Quantities
-    from gp_modulation.report.figures import Contents
 
 GOOD_GAP = 0.04
 

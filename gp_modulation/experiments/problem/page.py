@@ -17,8 +17,8 @@ from gp_modulation.language.program import Program, rounded
 from gp_modulation.numerics.streams import derive_key
 from gp_modulation.parallel.team import Team
 from gp_modulation.report import history
+from gp_modulation.report.contents import Contents, Table
 from gp_modulation.report.curves import Curve
-from gp_modulation.report.figures import Contents, Table
 from gp_modulation.report.terminal import fitness_cell, gap_cell
 from gp_modulation.runs.directory import RunDirectory
 from gp_modulation.runs.experiment import Record

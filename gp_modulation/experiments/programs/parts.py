@@ -5,8 +5,9 @@ from dataclasses import replace
 from typing import Any
 
 from gp_modulation.experiments.programs.output import score_cells, score_headings
+from gp_modulation.report.contents import Table
 from gp_modulation.report.curves import Curve, Quantities, curves_figure
-from gp_modulation.report.figures import ReportFigure, Table
+from gp_modulation.report.figures import ReportFigure
 from gp_modulation.runs.experiment import Record
 from gp_modulation.search.mixture import condition_text
 
