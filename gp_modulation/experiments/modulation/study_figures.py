@@ -1,82 +1,168 @@
 """The figures of a study of the first experiment."""
 
-from collections import Counter
+from collections import defaultdict
+from typing import Any
 
 import numpy as np
-from matplotlib.ticker import PercentFormatter
 
 from gp_modulation.experiments.modulation.experiment import GOOD_GAP
+from gp_modulation.experiments.modulation.profiles import (
+    EXPLANATION,
+    FIELDS,
+    frame_steps,
+    profiles_of,
+)
+from gp_modulation.language.program import Program
 from gp_modulation.perceptron.analysis.lesions import THRESHOLD, TRAITS
+from gp_modulation.perceptron.analysis.onsets import RUNNING
 from gp_modulation.perceptron.analysis.statistics import Proportion
+from gp_modulation.perceptron.task import Task
+from gp_modulation.report.dots import Group, dot_rows, mark_level, naming_note
 from gp_modulation.report.figures import (
     COLOURS,
     GREY,
+    SMALL,
     ReportFigure,
+    columns_of,
+    looks,
     new_figure,
-    plain,
+    paper_style,
 )
+from gp_modulation.report.labels import add_legend, legend_text, name_points
+from gp_modulation.report.scales import scale_gaps
 from gp_modulation.runs.experiment import Record
 
 METHODS = {"lesion": THRESHOLD, "count": None}
+_METHOD_TITLES = {"lesion": "By lesion", "count": "By the paper's count"}
+_AGES = ("Young students, after N examples", "Old students, at the end of life")
+_OUTCOMES = {
+    True: {"label": "good run", "marker": "o", "color": COLOURS[0]},
+    False: {"label": "stalled run", "marker": "s", "color": COLOURS[1]},
+}
+_MOST_THIN_LINES = 60
 
 
 def good_share(runs: list[Record]) -> Proportion:
     return Proportion(sum(run["good"] for run in runs), len(runs))
 
 
+@paper_style()
+def modulations_figure(rules: dict[str, list[tuple[Program, Task]]]) -> ReportFigure:
+    """F overlaid by condition, from each run's rule and task."""
+    rules = {name: runs for name, runs in rules.items() if runs}
+    shows_runs = sum(map(len, rules.values())) <= _MOST_THIN_LINES
+    figure, panels = new_figure(1, 2, 3.8, sharex=True, sharey=True)
+    entries, medians, rows = [], [], []
+    for (name, runs), look in zip(rules.items(), looks(), strict=False):
+        steps = []
+        for number, (program, task) in enumerate(runs, 1):
+            ages = [min(task.dimension, task.examples), task.examples]
+            found = profiles_of(program, task, ages)
+            steps.append(found.steps)
+            for age, length, *curves in zip(ages, *found, found.steps, strict=True):
+                points = zip(FIELDS, *curves, strict=True)
+                rows += [(name, number, age, length, *point) for point in points]
+        medians.append(np.ma.median(np.ma.masked_invalid(steps), axis=0).filled(np.nan))
+        for axes, own, median in zip(panels, np.swapaxes(steps, 0, 1), medians[-1], strict=True):
+            if shows_runs and len(runs) > 1:
+                axes.plot(FIELDS, own.T, color=look["color"], linewidth=0.4, alpha=0.45)
+            (line,) = axes.plot(FIELDS, median, linewidth=1.4, zorder=3, **look)
+        entries.append((line, legend_text(name or "all runs")))
+    for axes, title in zip(panels, _AGES, strict=True):
+        axes.set_title(title)
+    frame_steps(panels, np.reshape(medians, (-1, len(FIELDS))))
+    add_legend(figure, entries)
+    caption = (
+        "A thick line is the median of one condition's rules"
+        f"{', and a thin line is the rule of one run' if shows_runs else ''}. {EXPLANATION} "
+        "N is the number of inputs. Old students are hardly ever confidently wrong, so evolution "
+        "leaves the far left of their curves free."
+    )
+    columns = columns_of(("condition", "run", "age", "length", "sigma_B*h", "F", "F/length"), rows)
+    return ReportFigure("modulations", "What the rules do", caption, figure, columns)
+
+
+@paper_style()
 def gaps_figure(rows: dict[str, list[Record]]) -> ReportFigure:
-    figure, (gaps, shares) = new_figure(2, sharey=True, width_ratios=(2, 1))
-    figure.set_figheight(min(40, 1.6 + 0.9 * len(rows)))
-    for level, runs in enumerate(rows.values()):
-        spread = level + np.linspace(-0.3, 0.3, len(runs) + 2)[1:-1]
-        errors = np.array([run["gap_error"] for run in runs], float)
-        gaps.errorbar(
-            [r["gap"] for r in runs], spread, xerr=errors, fmt="o", ms=4, color=COLOURS[0]
-        )
-        good = good_share(runs)
-        shares.plot(good.interval, [level, level], color=COLOURS[0])
-        shares.plot(good.count / good.total, level, "o", color=COLOURS[0])
-    gaps.axvline(GOOD_GAP, color=GREY, linestyle="dashed", linewidth=0.8)
-    gaps.set_yticks(range(len(rows)), [plain(name).replace(",", "\n") for name in rows])
-    gaps.set(xlabel="gap to the bound", ylim=(len(rows) - 0.5, -0.5))
-    shares.set(xlabel="good runs, with 95% interval", xlim=(-0.05, 1.05))
-    for axes in (gaps, shares):
-        axes.xaxis.set_major_formatter(PercentFormatter(1))
+    groups = [
+        Group(name, [f"seed {run['seed']}" for run in runs], f"good: {good_share(runs)}")
+        for name, runs in rows.items()
+    ]
+    figure, (axes,), heights = dot_rows(groups)
+    runs, places = [run for own in rows.values() for run in own], np.concatenate(heights)
+    gaps, errors = (np.array([run[key] for run in runs], float) for key in ("gap", "gap_error"))
+    for good, style in _OUTCOMES.items():
+        if (own := np.array([run["good"] == good for run in runs])).any():
+            axes.errorbar(gaps[own], places[own], xerr=errors[own], linestyle="", **style)
+    for own in heights:
+        mark_level(axes, 0, own, color="black", label="the bound")
+        mark_level(axes, GOOD_GAP, own, color=GREY, linestyle="dashed", label="limit of good")
+    scale_gaps(axes, "x", [GOOD_GAP, *gaps], "cost above the bound (lower is better)")
+    add_legend(figure)
     keys = ("condition", "seed", "gap", "gap_error", "fitness", "size", "good")
-    columns = {key: [run[key] for runs in rows.values() for run in runs] for key in keys}
-    caption = "A dot is a run's best program, held out. Left of the dashed line a run is good."
-    return ReportFigure("gaps", "Every run's gap", caption, figure, columns)
+    columns = {key: [run[key] for run in runs] for key in keys}
+    caption = (
+        "A dot is the best rule of one run. Its gap is how much more it costs than the bound, "
+        "which is theory's optimum, in trials that the search never saw. A bar is one standard "
+        f"error. A run is good if its gap is within {GOOD_GAP:.0%}, and has stalled otherwise."
+    )
+    return ReportFigure("gaps", "Every run's gap", caption + naming_note(groups), figure, columns)
 
 
+@paper_style()
 def onsets_figure(rows: dict[str, list[Record]]) -> ReportFigure:
     runs = [run for group in rows.values() for run in group if run["lesion"]]
     columns = {key: [run[key] for run in runs] for key in ("condition", "seed", "good")}
     columns |= {f"{t} by {m}": [run[m][t] for run in runs] for m in METHODS for t in TRAITS}
     last = max((run[m][t] or 0 for run in runs for m in METHODS for t in TRAITS), default=0)
-    never, ticks = 3 * last + 10, [t for t in (0, 1, 3, 10, 30, 100, 300, 1000) if t <= last + 2]
-    figure, panels = new_figure(2)
-    figure.set_figheight(4.6)
+    figure, panels = new_figure(1, 2, 5.2)
+    never = 4 * last + 10
     for axes, method in zip(panels, METHODS, strict=True):
-        for label, good, marker, colour in (
-            ("good", True, "o", COLOURS[0]),
-            ("stalled", False, "s", COLOURS[1]),
-        ):
-            points = Counter(
-                tuple(never if run[method][t] is None else run[method][t] for t in TRAITS)
-                for run in runs
-                if run["good"] == good
-            )
-            x, y = np.reshape(list(points), (-1, 2)).T
-            areas = 25 * np.array(list(points.values()))
-            axes.scatter(x, y, areas, colour, marker=marker, alpha=0.6, clip_on=False)
-            axes.scatter([], [], 25, colour, marker=marker, alpha=0.6, label=label)
-        axes.plot([0, never], [0, never], color=GREY, linewidth=0.5)
-        axes.set_xscale("symlog", linthresh=2)
-        axes.set_yscale("symlog", linthresh=2)
-        for axis in (axes.xaxis, axes.yaxis):
-            axis.set_ticks([*ticks, never], [*map(str, ticks), "never"])
-        axes.set(title=f"by {method}", xlim=(-0.3, 2 * never), ylim=(-0.3, 2 * never))
-        axes.set(xlabel="onset of surprise, generation", ylabel="onset of performance, generation")
-    panels[0].legend(frameon=False, loc="lower right")
-    caption = "Above the diagonal, surprise came first. A marker's area counts the runs on it."
+        _frame_onsets(axes, last, never)
+        axes.set_title(_METHOD_TITLES[method])
+    entries = [(panels[0].plot([], ls="", **s)[0], s["label"]) for s in _OUTCOMES.values()]
+    add_legend(figure, entries)
+    for axes, method in zip(panels, METHODS, strict=True):
+        points = defaultdict(list)
+        for run in runs:
+            x, y = (never if run[method][t] is None else run[method][t] for t in TRAITS)
+            points[x, y].append(run)
+        _draw_onsets(axes, points)
+    caption = (
+        "A rule senses surprise if it tells wrong answers from right ones, and performance if it "
+        "reads how well the student is doing from the length of J. A trait's onset is the first "
+        f"of {RUNNING} stored generations in a row in which at least half of the population has "
+        "it. A lesion tests for a trait by hiding its input from the rule; the paper's count "
+        "looks for σ_B·h and J·J in the formula. Above the diagonal, surprise came first. The "
+        "numbers are seeds, given where there is room, and a larger marker holds more runs."
+    )
     return ReportFigure("onsets", "Which came first", caption, figure, columns)
+
+
+def _frame_onsets(axes: Any, last: int, never: int) -> None:
+    rounds = (1, 3, 10, 30, 100, 300) if last < 1000 else [10**power for power in range(10)]
+    ticks = [0, *(tick for tick in rounds if tick <= last + 2)]
+    axes.plot([0, never], [0, never], color=GREY, linewidth=0.5, zorder=0)
+    axes.set_xscale("symlog", linthresh=2)
+    axes.set_yscale("symlog", linthresh=2)
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_ticks([*ticks, never], [*map(str, ticks), "never"], size=SMALL)
+    axes.set(xlim=(-0.4, 2.5 * never), xlabel="generation in which surprise takes hold")
+    axes.set(ylim=(-0.4, 2.5 * never), ylabel="generation in which\nperformance takes hold")
+
+
+def _draw_onsets(axes: Any, points: dict[tuple[int, int], list[Record]]) -> None:
+    names = []
+    for (x, y), runs in points.items():
+        for good, style in _OUTCOMES.items():
+            if count := sum(run["good"] == good for run in runs):
+                size = _marker_size(count)
+                axes.plot(x, y, markersize=size, alpha=0.6, markeredgewidth=0, **style)
+        seeds = list(dict.fromkeys(str(run["seed"]) for run in runs))
+        name = ", ".join(seeds) if len(seeds) <= 4 else f"{len(runs)} runs"
+        names.append((x, y, _marker_size(len(runs)) / 2, name))
+    name_points(axes, names)
+
+
+def _marker_size(count: int) -> float:
+    return min(16, 4 * count**0.5)
