@@ -15,9 +15,9 @@ INTRODUCTION = """\
 
 <!-- Written by scripts/write_configuration.py. Change the settings or that script, not this. -->
 
-CONFIG is a TOML file or a built-in name. Every key has a default, and an unknown key is an error
-that suggests the nearest one. Letter case does not matter. A file is UTF-8, or UTF-16 with a
-byte-order mark, of up to 64 MB.
+A *configuration* holds the settings of a run. The CONFIG in `gpmod run CONFIG` is a built-in name
+or a TOML file. A file needs only the keys that differ from the defaults. In this one, `dimension`
+under `[task]` is the key that the tables below call `task.dimension`:
 
 ```toml
 seed = 7
@@ -27,12 +27,24 @@ dimension = 21
 label_noise = 0.05
 ```
 
-`--set KEY=VALUE` changes one key, as in `--set task.dimension=21`. VALUE is TOML, or else a bare
-string; lists may be bare too, as in `--set language.operators=[+,-,*,abs]`. A run that would not
-fit in the machine's memory is refused before anything is written.
+`--set KEY=VALUE` changes one key on the command line, as in `--set task.dimension=21`. VALUE is
+written as in TOML, but text needs no quotes, even in a list such as
+`--set language.operators=[+,-,*,abs]`.
 
-† marks our choice where the paper is silent.
+An unknown key is an error, whose message suggests the nearest one. Letter case does not matter. A
+file is UTF-8, or UTF-16 with a byte-order mark, of up to 64 MB. A run that would not fit in the
+machine's memory is refused before anything is written.
+
+The [glossary](glossary.md) defines the terms below. † marks our choice where the paper is silent.
 """
+ABOUT = {
+    "modulation": "This is the default experiment, which evolves the [perceptron's](model.md) "
+    "rule.\nThe keys under `language` are explained in [Language](language.md), and those under "
+    "`evolution`,\n`archive` and `final` in [Evolution](evolution.md).",
+    "backprop": "This evolves the numbers in [backpropagation](backprop.md).",
+    "problem": "This evolves the rules of a [learner written in NumPy](problems.md), whose own "
+    "settings also go\nunder `task`.",
+}
 _BOUNDS = {"ge": "≥", "gt": ">", "le": "≤", "lt": "<"}
 
 
@@ -42,12 +54,18 @@ def _allowed(field: Any) -> str:
     limits = (
         (sign, getattr(m, name, None)) for m in field.metadata for name, sign in _BOUNDS.items()
     )
-    return ", ".join(f"{sign} {limit:,}" for sign, limit in limits if limit is not None)
+    return ", ".join(f"{sign} {_limit(limit)}" for sign, limit in limits if limit is not None)
+
+
+def _limit(number: float) -> str:
+    return {2**63: "2⁶³", 10**12: "10¹²", 1e-12: "10⁻¹²"}.get(number, f"{number:,}")
 
 
 def _lines() -> Iterator[str]:
     yield INTRODUCTION
-    yield "## Built-in configurations\n\nThey are the files in `configs/`.\n"
+    yield "## Built-in configurations\n"
+    yield "They are the files in `configs/`. Those whose names begin with `backprop` use"
+    yield "[the second paper's terms](backprop.md#terms).\n"
     yield "| Name | What |\n|---|---|"
     for name in built_in_names():
         comments = (line[2:] for line in locate(name).read_text().splitlines() if line[:1] == "#")
@@ -55,10 +73,10 @@ def _lines() -> Iterator[str]:
     first_rows: list[str] = []
     for name in EXPERIMENTS:
         rows = list(_rows(experiment_class(name)))
-        yield f'\n## `experiment = "{name}"`\n'
+        yield f'\n## `experiment = "{name}"`\n\n{ABOUT[name]}\n'
         if len(set(rows) & set(first_rows)) > len(rows) / 2:
             rows = [row for row in rows if row not in first_rows]
-            yield "Its other keys are as in the first table.\n"
+            yield 'The keys that are not listed here are as for `"modulation"`.\n'
         yield "| Key | Default | Allowed | Meaning |\n|---|---|---|---|"
         yield from rows
         first_rows = first_rows or rows

@@ -26,13 +26,13 @@ _PAPERS_OUTPUTS = 9
 class MappingTask(Section):
     """Which mapping the networks learn."""
 
-    mapping: str = Field("what", description="`what`, `quasireg`, or a CSV file.")
+    mapping: str = Field("what", description="The patterns: `what`, `quasireg`, or a CSV file.")
     outputs: Outputs = Field(
         _PAPERS_OUTPUTS,
         description="For a file: how many last columns are targets, or a list of their names or "
         "of their numbers, counted from 1.",
     )
-    data_seed: int = Field(0, ge=0, lt=2**63, description="The draw of QuasiReg's patterns.")
+    data_seed: int = Field(0, ge=0, lt=2**63, description="The seed of QuasiReg's patterns.")
 
     @field_validator("mapping")
     @classmethod

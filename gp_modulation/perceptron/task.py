@@ -20,29 +20,37 @@ class Task(Section):
     """The teacher, the examples and the length of a life."""
 
     dimension: int = Field(11, ge=3, le=10**5, description="N, the number of inputs.")
-    examples: int = Field(100, ge=1, le=10**6, description="P, the length of a life. †")
+    examples: int = Field(100, ge=1, le=10**6, description="P, the examples in a life. †")
     replicas: int = Field(
-        64, ge=1, le=MAX_REPLICAS, description="Lives that a score is averaged over. †"
+        64, ge=1, le=MAX_REPLICAS, description="Independent lives that a cost is averaged over. †"
     )
     objective: Objective = Field(
-        "integrated", description="A life's cost: Σ μ·e_g, the mean e_g, or the last e_g."
+        "integrated",
+        description="A life's cost: the sum of age × error, the mean error, or the last error.",
     )
     inputs: Literal["sphere", "normal"] = Field(
-        "sphere", description="Uniform on the sphere of radius √N, or standard normal."
+        "sphere", description="Examples are uniform on the sphere of radius √N, or standard normal."
     )
-    start_length: float = Field(0.01, ge=1e-12, le=1e12, description="The length of J at birth. †")
+    start_length: float = Field(
+        0.01, ge=1e-12, le=1e12, description="The length of the student's weights J at the start. †"
+    )
     label_noise: float = Field(0.0, ge=0, lt=0.5, description="κ, the chance of a flipped label.")
     field_correlation: float = Field(
-        1.0, gt=0, le=1, description="ω, between the teacher's field and the one that labels."
+        1.0,
+        gt=0,
+        le=1,
+        description="ω, the correlation of the teacher's field with the noisy copy that labels.",
     )
     drift: float = Field(
-        0.0, ge=0, description="D: before each example B turns, by B·B′ = 1 − D/N."
+        0.0,
+        ge=0,
+        description="D, how fast the teacher B turns: at each example, by B·B′ = 1 − D/N.",
     )
     switch_at: tuple[Annotated[int, Field(ge=1)], ...] = Field(
-        (), max_length=1000, description="Ages whose example comes from a new random teacher."
+        (), max_length=1000, description="Ages at which a new random teacher takes over."
     )
     network: Literal["perceptron", "committee"] = Field(
-        "perceptron", description="One perceptron, or a tree committee of three."
+        "perceptron", description="One perceptron, or a committee of three that vote."
     )
 
     @model_validator(mode="after")

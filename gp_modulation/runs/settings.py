@@ -50,7 +50,7 @@ class Section(BaseModel):
 class CheckpointSettings(Section):
     """When a run is saved."""
 
-    seconds: float = Field(30.0, ge=0, description="Time between checkpoints; 0 saves every step.")
+    seconds: float = Field(30.0, ge=0, description="Time between saves; 0 saves at every step.")
 
 
 class RunSettings(Section):

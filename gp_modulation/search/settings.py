@@ -31,7 +31,7 @@ class LanguageSettings(Section):
         description="The operators that evolution may use.",
     )
     constant_range: float = Field(
-        2.0, gt=0, le=10**12, description="Random numbers are uniform within ± this. †"
+        2.0, gt=0, le=10**12, description="A new number in a formula is uniform within ± this. †"
     )
     define: tuple[str, ...] = Field(
         (), description='Atoms of your own, as `["softsign(a) = a / (1 + abs(a))"]`.'
@@ -66,10 +66,15 @@ class LanguageSettings(Section):
 class Evolution(Section):
     """How generations are bred."""
 
-    scheme: Literal["paper", "archive"] = Field("paper", description="How the search proceeds.")
+    scheme: Literal["paper", "archive"] = Field(
+        "paper", description="The first paper's search, or ours."
+    )
     population: int = Field(500, ge=1, le=10**6, description="Programs in a generation.")
     generations: int = Field(
-        300, ge=1, le=MAX_STEPS, description="How many, counting the random generation 0. †"
+        300,
+        ge=1,
+        le=MAX_STEPS,
+        description="The length of the run, counting the random generation 0. †",
     )
     islands: int = Field(
         1, ge=1, le=4096, description="Searches side by side, each with a whole population."
@@ -79,7 +84,7 @@ class Evolution(Section):
     )
     selection: Literal["tournament", "none"] = Field(
         "tournament",
-        description="`none` is the paper scheme's control: scores are dealt at random.",
+        description="`none` turns the paper scheme's selection off, as a control experiment.",
     )
     start_from: tuple[str, ...] = Field(
         (), description="Rules, or run directories, to put in generation 0."
@@ -88,16 +93,25 @@ class Evolution(Section):
         0,
         ge=0,
         le=15,
-        description="Generation 0 also holds the distinct programs of up to so many nodes.",
+        description="Generation 0 also tries a list of distinct programs of up to so many nodes.",
     )
-    elite: float = Field(0.1, gt=0, le=1, description="The fittest share, which is copied.")
-    tournament: int = Field(10, ge=1, le=10**4, description="Programs drawn for a tournament.")
-    mutation: float = Field(0.1, ge=0, le=1, description="The chance of mutating, not crossing. †")
+    elite: float = Field(
+        0.1, gt=0, le=1, description="The fittest share, which the paper scheme copies unchanged."
+    )
+    tournament: int = Field(
+        10, ge=1, le=10**4, description="The paper scheme picks a parent as the best of so many."
+    )
+    mutation: float = Field(
+        0.1, ge=0, le=1, description="The paper scheme's chance of a mutation, not a crossover. †"
+    )
     start_depths: tuple[int, ...] = Field(
-        (2, 6), min_length=2, max_length=2, description="Range of the random trees' depths. †"
+        (2, 6),
+        min_length=2,
+        max_length=2,
+        description="The least and greatest depth of a random starting tree. †",
     )
-    max_depth: int = Field(17, ge=1, le=MAX_DEPTH, description="No child is deeper. †")
-    max_nodes: int = Field(300, ge=3, le=MAX_NODES, description="No child is larger. †")
+    max_depth: int = Field(17, ge=1, le=MAX_DEPTH, description="The greatest depth of a child. †")
+    max_nodes: int = Field(300, ge=3, le=MAX_NODES, description="The most nodes in a child. †")
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
@@ -117,10 +131,17 @@ class ArchiveOptions(Section):
         64, ge=3, le=MAX_NODES, description="The largest size kept, unless start_from has larger."
     )
     node_price: float = Field(
-        NODE_PRICE, ge=0, le=1, description="The share of the cost that a node must save."
+        NODE_PRICE,
+        ge=0,
+        le=1,
+        description="The share of the cost that a node must save to be worth keeping.",
     )
-    fits: int = Field(1, ge=0, le=100, description="Rules given a Newton step in a generation.")
-    prune: bool = Field(True, description="Whether a good rule is pruned when progress pauses.")
+    fits: int = Field(
+        1, ge=0, le=100, description="Rules whose numbers are fitted in each generation."
+    )
+    prune: bool = Field(
+        True, description="Whether to try cutting branches off the best rule when progress pauses."
+    )
     patience: int = Field(
         10, ge=0, description="Generations without progress before a new start; 0 for never."
     )
@@ -130,19 +151,28 @@ class Final(Section):
     """How the best and the recommended rule are chosen at the end."""
 
     choose_replicas: int = Field(
-        8192, ge=1, le=MAX_REPLICAS, description="New replicas on which the best is chosen. †"
+        8192,
+        ge=1,
+        le=MAX_REPLICAS,
+        description="New lives on which the best rule is chosen at the end. †",
     )
     check_replicas: int = Field(
-        1024, ge=2, le=MAX_REPLICAS, description="Replicas of the float64 reference's check. †"
+        1024,
+        ge=2,
+        le=MAX_REPLICAS,
+        description="Lives in which that rule is then checked in float64. †",
     )
     report_replicas: int = Field(
-        65536, ge=1, le=MAX_REPLICAS, description="A third set, for the reported fitness. †"
+        65536,
+        ge=1,
+        le=MAX_REPLICAS,
+        description="Further new lives, which give the reported cost. †",
     )
     within: float = Field(
         0.01,
         ge=0,
         le=1,
-        description="The recommended rule is the smallest within this of the best.",
+        description="The recommended rule is the smallest within this share of the best cost.",
     )
 
 

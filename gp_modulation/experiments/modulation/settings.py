@@ -39,7 +39,7 @@ class PerceptronAtoms(LanguageSettings):
     """By default, evolution has the paper's atoms."""
 
     terminals: tuple[str, ...] = Field(
-        PAPER_TERMINALS, description="The variables that evolution may use, besides numbers."
+        PAPER_TERMINALS, description="The inputs that evolution may use, besides numbers."
     )
     operators: tuple[str, ...] = Field(
         PAPER_OPERATORS, description="The operators that evolution may use."

@@ -35,7 +35,7 @@ class ProblemTask(Section):
         description="The length of a life. The problem gives the default.",
     )
     replicas: int = Field(
-        64, ge=1, le=MAX_REPLICAS, description="Lives that a score is averaged over."
+        64, ge=1, le=MAX_REPLICAS, description="Independent lives that a cost is averaged over."
     )
     objective: Objective = Field(
         "mean", description="How a life's losses make its cost. The problem gives the default."
