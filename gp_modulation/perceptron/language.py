@@ -8,9 +8,7 @@ from gp_modulation.language.operators import OPERATORS
 from gp_modulation.language.program import Program
 from gp_modulation.language.rules import read_rule
 
-FIELD = Input(
-    "h", meaning="h = J·S / |J| is the student's field: its sign is the answer, its size how sure"
-)
+FIELD = Input("h", meaning="h = J·S / |J| is the student's field, whose sign is its answer")
 LABEL = Input("sigma_B", is_sign=True, symbol="σ_B", latex=r"\sigma_B")
 ANSWER = Input(
     "sigma_J",
