@@ -145,7 +145,7 @@ DIVIDE = Operator(
     symbol="/",
     latex=r"\frac{%s}{%s}",
     protected_latex=r"\left[\frac{%s}{%s}\right]^{*}",
-    guard="a quotient counts as 1 where its divisor is within 1e-12 of 0",
+    guard="a quotient counts as 1 if its divisor is within 1e-12 of 0",
     numpy="""def div(a, b):
     tiny = np.abs(b) < 1e-12
     return np.where(tiny, 1.0, a / np.where(tiny, 1.0, b))""",
@@ -306,7 +306,7 @@ POWER = Operator(
     is_protected_on=lambda base, power: _may_vanish(base) and power[0] < 0,
     latex=r"\left|%s\right|^{%s}",
     protected_latex=r"\left[\left|%s\right|^{%s}\right]^{*}",
-    guard="a negative power counts as 1 where its base is within 1e-12 of 0",
+    guard="a negative power counts as 1 if its base is within 1e-12 of 0",
     numpy="""def pow(a, p):
     return np.where((np.abs(a) < 1e-12) & (p < 0), 1.0, np.abs(a)) ** p""",
 )

@@ -93,6 +93,8 @@ class Modulation(ProgramExperiment):
         can_reach_bound = settings.bound and not settings.longest_task.teacher_moves
         if settings.evolution.scheme == "paper" and can_reach_bound and not result["good"]:
             return [("gpmod run archive", "our search; the paper's stalls on most seeds")]
+        if result.get("validity", {}).get("holds") is False and not settings.mixture:
+            return [("gpmod run robust", "a rule for longer lives and noisy labels, in minutes")]
         return []
 
     @classmethod

@@ -11,6 +11,7 @@ from gp_modulation.search.simplify import TOLERANCE, simplify, with_short_number
 
 LEVEL_GAP = 0.01
 """A rule this close to a rival is called as good."""
+_CLOSE_GAP = 0.02  # the recommended rule may give up 1% for its brevity
 _WORTH_PRUNING = 25  # nodes
 _MOST_PRUNED_EFFORT = 100_000  # that of a perceptron's life of 1,000 examples
 
@@ -47,7 +48,9 @@ def comparison(gap: float, error: float | None, rival: str) -> str:
         return f"is as good as {rival}: their costs are equal, within the error of the measurement"
     if abs(gap) <= LEVEL_GAP:
         return f"is about as good as {rival}: {difference}"
-    return f"{'beats' if gap < 0 else 'falls short of'} {rival}: {difference}"
+    if gap < 0:
+        return f"beats {rival}: {difference}"
+    return f"{'comes close to' if gap <= _CLOSE_GAP else 'falls short of'} {rival}: {difference}"
 
 
 def subject(result: Record, noun: str) -> str:

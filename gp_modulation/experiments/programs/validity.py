@@ -44,7 +44,11 @@ def validity(program: Program, settings: Any, trials_of: Callable[[Any], list[Tr
         replicas = min(most, max(BLOCK, most * longest // (_SHARE_OF_REPORT * scorer.examples)))
         (score,) = scorer.scores([program], key, replicas)
         figures = {name: value for name, value in score.figures().items() if name != "parts"}
-        late = {"replicas": replicas, "late_loss": _late_loss(score)}
+        late = {
+            "replicas": replicas,
+            "late_loss": _loss_towards(scorer.examples, score),
+            "loss_at_trained_age": _loss_towards(min(longest, scorer.examples), score),
+        }
         weak = {"weak_baseline": any(trial.weak_baseline for trial in trials)}
         return {"task": trials[0].condition, **figures, **late, **weak}
 
@@ -57,9 +61,9 @@ def validity(program: Program, settings: Any, trials_of: Callable[[Any], list[Tr
     return {"holds": holds if rows else None, "trained": trained, "trials": rows}
 
 
-def _late_loss(score: Score) -> float:
-    """The mean loss in the last tenth of a life."""
-    ends = [part.curve[len(part.curve) * 9 // 10 :].tolist() for part in score.parts]
+def _loss_towards(age: int, score: Score) -> float:
+    """The mean loss in the last tenth of the life so far."""
+    ends = [part.curve[age * 9 // 10 : age].tolist() for part in score.parts]
     return float(geometric_mean([sum(end) / len(end) for end in ends]))
 
 
@@ -72,9 +76,13 @@ def _falls_behind(trial: Record, trained: Record) -> bool:
 
 
 def _unlearns(trial: Record, trained: Record) -> bool:
-    """A longer life on the same task should not end clearly worse."""
+    """A longer life on the same task should not end clearly worse.
+
+    Its own replicas must have got worse too, since one that never learnt can make up the mean.
+    """
     is_same_task = set(trial["task"]) == {"examples"}
-    return is_same_task and trial["late_loss"] > _UNLEARNS * trained["late_loss"]
+    before = max(trained["late_loss"], trial["loss_at_trained_age"])
+    return is_same_task and trial["late_loss"] > _UNLEARNS * before
 
 
 def verdict(result: Record) -> str | None:
