@@ -81,6 +81,7 @@ class ArchiveScheme:
     """Takes the archive from one generation to the next."""
 
     def __init__(self, settings: SearchSettings, scorer: Scorer, team: Team | None = None) -> None:
+        """The team is not needed here, since the scorer shares out all the work."""
         self._settings, self._options, self._scorer = settings, settings.archive, scorer
         self._language, self._usable = settings.run_language, settings.usable_atoms
         self._founders, grammar = settings.founders, Grammar.of(settings)

@@ -21,9 +21,10 @@ def test_a_run_prints_its_best_beside_hebb_and_the_bound_and_can_be_repeated(gpm
         "hebb",
         "bound",
     ]
-    assert "fell short" in first.out
+    assert "falls short of the bound" in first.out and "gpmod run archive" in first.out
     start = 'evolution.start_from=["variational"]'
-    assert "fell short" not in gpmod(*RUN, "--set", start, "--out", "good").out
+    good = gpmod(*RUN, "--set", start, "--out", "good").out
+    assert "as good as the bound" in good and "gpmod run archive" not in good
     one, two = Path("runs").iterdir()
     gpmod("run", one / "config.toml", "--out", "again")
     assert len({(run / "history.jsonl").read_bytes() for run in (one, two, Path("again"))}) == 1
@@ -149,7 +150,8 @@ def test_show_gives_the_best_of_any_generation(gpmod):
     result = json.loads(Path("run/result.json").read_text())
     assert result["best_program"] in gpmod("show", "run").out
     assert "generations 0 to 5" in gpmod("show", "run", "--generation", 6).err
-    assert gpmod("show", "run", "--ancestry").out.splitlines()[1].startswith("0 ")
+    ancestry = gpmod("show", "run", "--ancestry").out
+    assert "born in generation 0\n" in ancestry and 1 <= ancestry.count("F = ") <= 7
 
 
 @pytest.mark.parametrize("content", ['{"a": 1}', "[1]", "{"])

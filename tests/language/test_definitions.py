@@ -90,7 +90,7 @@ def test_an_export_writes_out_the_definitions(form, gpmod):
 
 def test_simplifying_keeps_a_defined_atom_and_cuts_around_it(gpmod):
     out = gpmod("show", "softsign(abs(h - sigma_B) + 0 * sure) * 1", *SET, "--simplify").out
-    assert "F = softsign(abs(h - sigma_B))\n  where softsign(a) =" in out
+    assert "F = softsign(|h − σ_B|)\n\nwhere softsign(a) =" in out
 
 
 @pytest.mark.parametrize("config", ["paper", "archive"])

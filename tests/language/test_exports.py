@@ -54,7 +54,7 @@ def test_a_committee_rule_takes_the_other_fields():
     ("rule", "typeset"),
     [
         ("1 / h", r"\left[\frac{1}{h}\right]^{*}"),
-        ("h / (1 + h * h)", r"\frac{h}{1 + h\,h}"),
+        ("h / (1 + h * h)", r"\frac{h}{1 + h^{2}}"),
         ("h / sigma_B", r"\frac{h}{\sigma_B}"),
         ("sqrt(h)", r"\sqrt{\left|h\right|}"),
         ("sqrt(dot(J, J))", r"\sqrt{(\mathbf{J} \cdot \mathbf{J})}"),

@@ -2,6 +2,7 @@
 
 import importlib
 import os
+import re
 import sys
 import tempfile
 
@@ -55,6 +56,8 @@ def cache(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
     monkeypatch.setattr(jit, "_PACKAGE", tmp_path / "sample")
+    imports = re.compile(jit._IMPORT.pattern.replace("gp_modulation", "sample"), jit._IMPORT.flags)
+    monkeypatch.setattr(jit, "_IMPORT", imports)
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     monkeypatch.setenv("GPMOD_CACHE", str(tmp_path / "cache"))
     yield tmp_path / "cache"

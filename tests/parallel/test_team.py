@@ -36,7 +36,7 @@ def test_a_run_killed_inside_a_save_ends_the_same_on_other_ranks(start, mpi, unb
         (3, 1, 1),
     ]
     assert starts("run")[1]["mpi"].startswith({"openmpi": "Open MPI", "mpich": "MPICH"}[mpi])
-    assert resumed.output.count("Best rule") == 1 and "\x1b" not in resumed.output
+    assert resumed.output.count("Saved in") == 1 and "\x1b" not in resumed.output
 
 
 def test_backprop_killed_under_one_mpi_ends_the_same_under_the_other(start, gpmod):

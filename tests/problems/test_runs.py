@@ -149,10 +149,12 @@ def test_a_users_copy_of_a_built_in_problem_takes_the_same_path(gpmod):
 
 def test_a_few_unlucky_replicas_do_not_make_a_rule_seem_to_unlearn(gpmod):
     fixed_at_birth = 'np.exp(3 * state["truth"][0]) + 1e-6 * np.tanh(w @ w)'
+    settings = SMALL | {"evolution.generations": 1, "final.report_replicas": 1024}
     write('np.mean((w - state["truth"]) ** 2)', fixed_at_birth, "worst = 10.0", "worst = 1e6")
     ratios = []
     for seed in range(1, 7):
-        found = gpm.evolve("mean.py", f"run-{seed}", settings=SMALL, seed=seed).result["validity"]
+        run = gpm.evolve("mean.py", f"run-{seed}", settings=settings, seed=seed)
+        found = run.result["validity"]
         assert found["holds"]
         ratios += [trial["late_loss"] / found["trained"]["late_loss"] for trial in found["trials"]]
     assert max(ratios) > 1.25

@@ -79,7 +79,7 @@ def test_a_failure_on_one_island_ends_all_ranks(ranks, monkeypatch):
     step = ArchiveScheme.step
 
     def failing(scheme, last, index, island):
-        if (index, island) == (2, 1) and scheme._team.rank == 0:
+        if (index, island) == (2, 1) and scheme._scorer.team.rank == 0:
             raise RuntimeError("the memory is bad")
         return step(scheme, last, index, island)
 

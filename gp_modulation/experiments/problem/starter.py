@@ -18,7 +18,7 @@ def write_starter(path: Path, like: str | None) -> None:
             raise InputError(
                 f"no built-in problem is called '{like}': {suggestion(like, built_in)}"
             )
-        guide = template[: template.index('"""')]
+        guide = template[: template.index("\nimport ") + 1]
         template = guide + built_in[like.strip().lower()].read_text("utf-8")
     try:
         with path.open("x", encoding="utf-8") as file:

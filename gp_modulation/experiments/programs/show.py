@@ -94,6 +94,7 @@ def _print_ancestry(run: StoredRun, program: Program, generation: int | None) ->
         f"the same new replicas, and simplified to within {ancestry.TOLERANCE:.0%} of their cost."
     )
     for born, cost, size, short in found:
-        print(f"\nGeneration {born}: cost {brief(cost)}, {size} {'nodes' if size > 1 else 'node'}")
+        nodes = f"{size} {'nodes' if size > 1 else 'node'}"
+        print(f"\nCost {brief(cost)} with {nodes}, born in generation {born}")
         print_formulas((formula.text for formula in formulas(short, run.language)), ())
     print_formulas((), terms_of(sum((one.short for one in found), ()), run.language))

@@ -71,7 +71,7 @@ def test_a_simulator_that_the_variable_did_not_ask_for_is_refused(gpus, monkeypa
 
 
 def test_an_unknown_device_is_refused():
-    with pytest.raises(InputError, match="did you mean 'cuda'"):
+    with pytest.raises(InputError, match='should be "cpu" or "cuda"'):
         evaluate("hebb", device="cuda:0")
 
 
