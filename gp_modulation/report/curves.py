@@ -1,24 +1,28 @@
 """Learning curves on log axes, simulated or from the theory."""
 
-import io
-import textwrap
 from collections.abc import Iterable, Sequence
-from itertools import cycle
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
 from gp_modulation.common.errors import InputError
-from gp_modulation.common.text import shortened
-from gp_modulation.report.figures import COLOURS, DASHES, ReportFigure, new_figure, plain
+from gp_modulation.report.figures import (
+    COLOURS,
+    DASHES,
+    ReportFigure,
+    looks,
+    new_figure,
+    paper_style,
+)
+from gp_modulation.report.labels import add_legend, add_title, legend_text
+from gp_modulation.report.scales import label_logarithmic
 from gp_modulation.scoring.score import Score
 
 FORMATS = (".svg", ".png", ".pdf")
 MAX_CURVES = len(COLOURS) * len(DASHES)
 CURVE_POINTS = 300
-_LABEL_WIDTH, _TITLE_WIDTH = 40, 60
+_TITLE = "Learning curves"
 
 
 class Quantities(NamedTuple):
@@ -37,6 +41,8 @@ class Curve(NamedTuple):
     error: np.ndarray
     note: str = ""
     """What sets its task apart from the others'."""
+    in_words: str = ""
+    """What the legend calls it, if not by its label."""
 
     @classmethod
     def simulated(
@@ -47,30 +53,24 @@ class Curve(NamedTuple):
         return cls(label, ages / examples_a_unit, score.curve[ages - 1], note)
 
 
+@paper_style()
 def curves_figure(
-    curves: Sequence[Curve], quantities: Quantities, title: str = "Learning curves"
+    curves: Sequence[Curve], quantities: Quantities, title: str = _TITLE
 ) -> ReportFigure:
-    figure, (axes,) = new_figure()
-    figure.set_size_inches(
-        8, max(4.2, 0.22 * sum(1 + _legend_entry(c).count("\n") for c in curves))
-    )
-    # Curves often coincide, and dashes let the one beneath show through.
-    lines = [
-        axes.plot(curve.t, curve.error, linestyle=dashes, marker="o" * (len(curve.t) == 1))[0]
-        for curve, dashes in zip(curves, cycle(DASHES))
-    ]
-    if not any(curve.error.any() for curve in curves):
+    """Only a title that says more than the usual one is drawn."""
+    figure, (axes,) = new_figure(height=2.5)
+    entries = []
+    for curve, look in zip(curves, looks(), strict=False):
+        (line,) = axes.plot(curve.t, curve.error, marker="o" * (len(curve.t) == 1), **look)
+        entries.append((line, _legend_entry(curve)))
+    if not any((curve.error > 0).any() for curve in curves):
         axes.set(xlim=(0.1, 100), ylim=(0.01, 1))
-    axes.set(xscale="log", yscale="log", title=plain(textwrap.fill(title, _TITLE_WIDTH)))
-    axes.set(xlabel=quantities.time, ylabel=quantities.loss)
-    for axis in (axes.xaxis, axes.yaxis):
-        low, high = axis.get_view_interval()
-        axis.set_major_locator(LogLocator(subs=_ticks_in_a_decade(high / low)))
-        axis.set_major_formatter(StrMethodFormatter("{x:g}"))
-        axis.set_minor_formatter(NullFormatter())
-    axes.grid(alpha=0.25)
-    labels = [plain(_legend_entry(curve)) for curve in curves]
-    figure.legend(lines, labels, loc="outside right upper", frameon=False, fontsize="small")
+    axes.set(xscale="log", yscale="log", xlabel=quantities.time, ylabel=quantities.loss)
+    label_logarithmic(axes.xaxis)
+    label_logarithmic(axes.yaxis, 9)
+    axes.grid()
+    add_title(figure, "" if title == _TITLE else title)
+    add_legend(figure, entries)
     columns = {
         "rule": [f"{c.label}, {c.note}" if c.note else c.label for c in curves for _ in c.t],
         "t": [t for curve in curves for t in curve.t.tolist()],
@@ -80,14 +80,8 @@ def curves_figure(
 
 
 def _legend_entry(curve: Curve) -> str:
-    note = textwrap.wrap(curve.note, _LABEL_WIDTH, max_lines=3)
-    return "\n".join([shortened(curve.label, _LABEL_WIDTH), *note])
-
-
-def _ticks_in_a_decade(span: float) -> Sequence[int]:
-    if span > 500:
-        return (1,)
-    return (1, 2, 5) if span > 4 else range(1, 10)
+    name = legend_text(curve.in_words or curve.label)
+    return f"{name}\n{legend_text(curve.note, 3)}" if curve.note else name
 
 
 def check_plot(path: Path, count: int) -> None:
@@ -110,9 +104,8 @@ def save_plot(path: Path, curves: Iterable[Curve], quantities: Quantities, title
 
 
 def save_picture(path: Path, drawn: ReportFigure) -> None:
-    picture = io.BytesIO()
-    drawn.figure.savefig(picture, format=path.suffix[1:].lower(), dpi=150)
+    picture = drawn.drawn(path.suffix[1:].lower())
     try:
-        path.write_bytes(picture.getvalue())
+        path.write_bytes(picture)
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror}") from None

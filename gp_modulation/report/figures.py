@@ -116,6 +116,7 @@ def picture_of(figure: Figure, form: str) -> bytes:
 def _settle(figure: Figure) -> None:
     """Lay the figure out once and for all, or else each drawing would move its panels a little."""
     if engine := figure.get_layout_engine():
+        figure.align_ylabels()
         engine.execute(figure)
         figure.set_layout_engine(None)
         for axes in figure.axes:  # the solver's last digits differ from one process to the next
@@ -143,11 +144,6 @@ def _cell(value: Any) -> Any:
     """Keep a spreadsheet from reading text as a formula."""
     is_formula = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
     return f"'{value}" if is_formula else value
-
-
-def plain(text: str) -> str:
-    """A user's text as a label in which Matplotlib sees no mathematics."""
-    return printable(text).replace("$", r"\$")
 
 
 def looks() -> Iterator[dict[str, Any]]:

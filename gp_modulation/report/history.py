@@ -1,62 +1,127 @@
 """Figures of a run over its generations."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from matplotlib import colormaps
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import PercentFormatter
 
 from gp_modulation.language.forest import Forest
 from gp_modulation.report.figures import (
-    DASHES,
+    COLOURS,
     GREY,
+    SMALL,
     ReportFigure,
     columns_of,
+    looks,
     new_figure,
-    plain,
+    paper_style,
     thinned,
 )
+from gp_modulation.report.labels import (
+    add_legend,
+    baseline_text,
+    legend_text,
+    plain,
+    text_width,
+    wrapped,
+)
+from gp_modulation.report.scales import label_logarithmic, label_whole_numbers, scale_gaps
 from gp_modulation.runs.experiment import Record
 
 MOST_GENERATIONS = 400
 """That a figure of whole populations shows."""
-_LEGIBLE = (10, 25)  # columns and rows up to which the symbols are written out
+_MOST_RESTART_LINES = 30
+_PICTURE_WIDTH, _LEGIBLE_ROWS = 2.8, 16  # in inches, and in symbols that can be written out
+_SIZE = "size of the rule, in nodes"
+_NODE = "A node is one symbol of a formula: an input, a number or an operator."
 
 
 def over_generations(axes: Any, **labels: Any) -> None:
     axes.set(xlabel="generation", **labels)
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    label_whole_numbers(axes.xaxis, 5)
 
 
+def restarts_in(history: Sequence[Record]) -> list[int]:
+    """The generations in which the archive, or that of any island, started anew."""
+    return [
+        now["generation"]
+        for before, now in pairwise(history)
+        if now.get("starts", 0) > before.get("starts", 0)
+    ]
+
+
+def mark_restarts(axes: Any, restarts: Sequence[int], across: bool = True) -> None:
+    """With lines across the panel or, where they would hide it, with ticks along its top."""
+    if restarts:
+        is_across = across and len(restarts) <= _MOST_RESTART_LINES
+        ends, colour = ((0, 1), "#BBBBBB") if is_across else ((1, 1.035), GREY)
+        style = {"linewidth": 0.6, "zorder": 0, "clip_on": False, "label": "restart"}
+        axes.vlines(restarts, *ends, colour, transform=axes.get_xaxis_transform(), **style)
+
+
+def restarts_note(restarts: Sequence[int]) -> str:
+    """For a caption."""
+    if not restarts:
+        return ""
+    return (
+        " A grey upright mark is a restart: the search had stalled, so it set its best rules "
+        "aside and began again, most often from random ones."
+    )
+
+
+@paper_style()
 def progress_figure(history: Sequence[Record], rivals: Mapping[str, float]) -> ReportFigure:
-    """`rivals` are the fitnesses that get a level line, by name."""
-    records = thinned(history, 2000)
+    """`rivals` are the fitnesses that get a level line, by name. All are drawn as costs."""
+    records, restarts = thinned(history, 2000), restarts_in(history)
     keys = ("generation", "best_fitness", "median_fitness", "best_size", "mean_size")
     columns = {key: [record[key] for record in records] for key in keys}
-    figure, panels = new_figure(2)
-    for axes, names in zip(panels, (keys[1:3], keys[3:]), strict=True):
-        for name, dashes in zip(names, DASHES, strict=False):
-            style = {"linestyle": dashes, "linewidth": 1, "marker": "o" * (len(records) < 20)}
-            axes.plot(columns["generation"], columns[name], label=name.split("_")[0], **style)
+    best, median = (-np.array(columns[key], float) for key in keys[1:3])
+    figure, (costs, sizes) = new_figure(1, 2, 3.5, sharex=True, height_ratios=(4, 3))
+    for axes, values, label, colour in (
+        (costs, best, "best rule", COLOURS[0]),
+        (costs, median, "median cost", COLOURS[1]),
+        (sizes, columns["best_size"], "best rule", COLOURS[0]),
+        (sizes, columns["mean_size"], "mean size", COLOURS[2]),
+    ):
+        style = {"linewidth": 1.2, "zorder": 3} if label == "best rule" else {"linewidth": 0.7}
+        marker = "o" * (len(records) < 20)
+        axes.plot(columns["generation"], values, color=colour, marker=marker, label=label, **style)
+    entries = list(zip(*costs.get_legend_handles_labels(), strict=True))
+    entries.append((sizes.lines[1], "mean size"))
     for name, fitness in rivals.items():
-        panels[0].axhline(fitness, color="black", lw=0.8, linestyle="dotted", label=plain(name))
-    shown = [*columns["best_fitness"], *rivals.values()]
+        level = costs.axhline(-fitness, color="black", linewidth=0.8, linestyle="dotted")
+        entries.append((level, legend_text(baseline_text(name))))
+    for axes in (costs, sizes):
+        mark_restarts(axes, restarts)
+    entries += [(marks, "restart") for marks in costs.collections]
+
+    shown = [*best, *(-fitness for fitness in rivals.values())]
     lowest, highest = min(shown), max(shown)
-    spread = highest - lowest or 1
-    over_generations(panels[0], ylabel="fitness", ylim=(lowest - spread / 2, highest + spread / 10))
-    over_generations(panels[1], ylabel="nodes", ylim=(0, None))
-    for axes in panels:
-        axes.legend(frameon=False, fontsize="small", loc="lower right")
+    spread = highest - lowest or abs(lowest) / 10 or 1
+    costs.set(ylabel="cost (lower is better)", ylim=(lowest - spread / 10, highest + spread / 2))
+    over_generations(sizes, ylabel="size, in nodes", ylim=(0, None))
+    label_whole_numbers(sizes.yaxis, 4)
+    add_legend(figure, entries)
     caption = (
-        "Fitness as the search saw it. On few replicas that is partly luck, and so too "
-        "high. An early median may lie below the axes."
+        "Cost is what the search tries to lower, and is minus the fitness. It is shown as the "
+        "search saw it. That was on few replicas, or independent trials, so the best rule was "
+        "partly lucky and looks better here than it is. The median may lie above the panel. "
+        f"{_NODE}{restarts_note(restarts)}"
     )
-    return ReportFigure("progress", "Fitness and size", caption, figure, columns)
+    columns |= {"best_cost": best.tolist(), "median_cost": median.tolist()}
+    if "starts" in records[0]:
+        columns["starts"] = [record["starts"] for record in records]
+    return ReportFigure("progress", "Cost and size", caption, figure, columns)
 
 
-def symbols_figure(populations: Iterable[tuple[int, Forest, np.ndarray]]) -> ReportFigure:
-    """From some generations, each with its programs and their fitness."""
+@paper_style()
+def symbols_figure(
+    populations: Iterable[tuple[int, Forest, np.ndarray]], history: Sequence[Record] = ()
+) -> ReportFigure:
+    """From some generations, each with its programs and fitness. The history gives the restarts."""
     generations, rows = [], []
     for column, (generation, forest, fitness) in enumerate(populations):
         generations.append(generation)
@@ -71,57 +136,82 @@ def symbols_figure(populations: Iterable[tuple[int, Forest, np.ndarray]]) -> Rep
     picture = np.full((max(columns["position"]) + 1, len(generations)), np.nan)
     picture[columns["position"], columns.pop("column")] = columns["share"]
 
-    figure, (axes,) = new_figure()
-    figure.set_size_inches(9.6, 4.4)
+    figure, (axes,) = new_figure(height=3.2)
     half = (generations[-1] - generations[0]) / max(1, len(generations) - 1) / 2 or 0.5
     extent = generations[0] - half, generations[-1] + half, -0.5, len(picture) - 0.5
     options = {"origin": "lower", "aspect": "auto", "interpolation": "none", "extent": extent}
     image = axes.imshow(picture, colormaps["viridis"], vmin=0, vmax=1, **options)
-    if len(generations) <= _LEGIBLE[0] and len(picture) <= _LEGIBLE[1]:
-        for _, generation, position, symbol, share in rows:
-            ink = "black" if share > 0.6 else "white"
-            axes.text(generation, position, symbol, color=ink, ha="center", va="center", size=8)
-    figure.colorbar(image, label="share of the population with that symbol there")
-    over_generations(axes, ylabel="position in the best program, from the root")
-    axes.yaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    widest = max(map(text_width, set(columns["symbol"]))) + 0.04
+    if widest * len(generations) <= _PICTURE_WIDTH and len(picture) <= _LEGIBLE_ROWS:
+        for column, _, position, symbol, share in rows:
+            x, ink = generations[0] + 2 * half * column, "black" if share > 0.6 else "white"
+            axes.text(x, position, plain(symbol), color=ink, ha="center", va="center", size=SMALL)
+    restarts = [at for at in restarts_in(history) if extent[0] <= at <= extent[1]]
+    mark_restarts(axes, restarts, across=False)
+    bar = figure.colorbar(image, location="bottom", aspect=35, pad=0.03, format=PercentFormatter(1))
+    bar.set_label("share of rules with the same symbol there")
+    over_generations(axes, ylabel="place in the best rule's formula")
+    label_whole_numbers(axes.yaxis)
     caption = (
-        "The paper's Fig. 2, left. Each column is a generation's best program, written out in "
-        "prefix order. All numbers count as one symbol."
+        "The paper's Fig. 2, left. Each column is the best rule of one generation, written from "
+        "the bottom up with each operator before its arguments, so its height is the rule's size. "
+        "A yellow symbol is one that nearly the whole population has in that place. All numbers "
+        f"count as one symbol.{restarts_note(restarts)}"
     )
-    return ReportFigure("symbols", "The best program's symbols", caption, figure, columns)
+    return ReportFigure("symbols", "The best rule's symbols", caption, figure, columns)
 
 
+@paper_style()
 def front_figure(result: Record, baseline: str | None, within: float) -> ReportFigure:
     """It shows gaps to the baseline or, where there are none, costs."""
     keys = ("size", "gap", "gap_error", "fitness", "standard_error", "program")
     columns = {key: [row[key] for row in result["front"]] for key in keys}
-    figure, (axes,) = new_figure()
-    parts: dict[str, list[float]] = {}
-    if baseline and None not in columns["gap"]:
-        heights, errors = columns["gap"], columns["gap_error"]
-        for part in zip(*(row.get("parts", ()) for row in result["front"]), strict=True):
-            name = ", ".join(f"{key} = {value}" for key, value in part[0]["task"].items())
-            parts[name] = [figures["gap"] or 0.0 for figures in part]
-        gaps = np.array([heights, *parts.values()])
-        axes.axhline(0, color=GREY, linewidth=0.5)
-        axes.set_yscale("symlog", linthresh=0.01, subs=range(2, 10))
-        axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-        axes.set_ylabel(f"gap to {plain(baseline)} (linear within ±1%)")
-        axes.set_ylim(min(-0.002, 1.5 * gaps.min()), max(0.012, 1.5 * gaps.max()))
-    else:
-        heights, errors = [-fitness for fitness in columns["fitness"]], columns["standard_error"]
-        axes.set_ylabel("cost")
-    bars = np.array(errors, float)
-    axes.errorbar(columns["size"], heights, bars, marker="o", markersize=3, label="front")
-    short = result["front"].index(result["recommended"])
-    axes.plot(columns["size"][short], heights[short], "*", markersize=13, label="recommended")
-    for name, own in parts.items():
-        axes.plot(columns["size"], own, linewidth=0.9, linestyle="dashed", label=plain(name))
-    axes.set_xlabel("nodes")
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-    axes.legend(frameon=False)
-    caption = (
-        "The best rule of each size, on held-out replicas, with one standard error. The "
-        f"recommended rule is the smallest within {100 * within:g}% of the best."
+    sizes, costs = columns["size"], [-fitness for fitness in columns["fitness"]]
+    against = baseline_text(baseline) if baseline and None not in columns["gap"] else None
+    heights, errors = (
+        (columns["gap"], columns["gap_error"]) if against else (costs, columns["standard_error"])
     )
-    return ReportFigure("front", "Size against cost", caption, figure, columns | parts)
+    parts = _gaps_by_part(result["front"]) if against else {}
+
+    figure, (axes,) = new_figure(height=2.5)
+    styles, short = looks(), result["front"].index(result["recommended"])
+    front = axes.errorbar(sizes, heights, np.array(errors, float), marker="o", **next(styles))
+    star = {"color": next(styles)["color"], "markersize": 10, "markeredgewidth": 0, "zorder": 4}
+    entries = [
+        (front, "best of its size"),
+        (axes.plot(sizes[short], heights[short], "*", **star)[0], "recommended"),
+    ]
+    for (name, gaps), style in zip(parts.items(), styles, strict=False):
+        marker = "." * (len(sizes) == 1)
+        (line,) = axes.plot(sizes, gaps, linewidth=0.8, marker=marker, **style)
+        entries.append((line, legend_text(name)))
+    if against:
+        entries.append((axes.axhline(0, color="black", linewidth=0.6), legend_text(against)))
+        label = wrapped(f"cost above {against}", 1.7, 2)
+        scale_gaps(axes, "y", np.ravel([heights, *parts.values()]), label)
+    else:
+        axes.set_ylabel("cost (lower is better)")
+        if min(costs) > 0 and max(costs) > 10 * min(costs):
+            axes.set_yscale("log")
+            label_logarithmic(axes.yaxis)
+    axes.set_xlabel(_SIZE)
+    label_whole_numbers(axes.xaxis, 8)
+    axes.grid(axis="y")
+    axes.set_axisbelow(True)
+    add_legend(figure, entries)
+    caption = (
+        "A dot is the best rule of its size, scored in trials that the search never saw, with a "
+        f"bar of one standard error. {_NODE} The recommended rule is the smallest that costs at "
+        f"most {100 * within:g}% more than the best."
+    )
+    caption += " Each thin line is one part of the mixture of tasks." if parts else ""
+    columns |= parts | {"cost": costs}
+    return ReportFigure("front", "Size against cost", caption, figure, columns)
+
+
+def _gaps_by_part(front: Sequence[Record]) -> dict[str, list[float]]:
+    parts = {}
+    for part in zip(*(row.get("parts", ()) for row in front), strict=True):
+        name = ", ".join(f"{key} = {value}" for key, value in part[0]["task"].items())
+        parts[name] = [figures["gap"] or 0.0 for figures in part]
+    return parts

@@ -23,14 +23,18 @@ def number_text(value: float, digits: int = 6) -> str:
     return text.replace("-", "−")
 
 
-def percent_text(share: float) -> str:
-    return f"{number_text(round(100 * share, 9))}%"
+def percent_text(share: float, digits: int = 6) -> str:
+    return f"{number_text(round(100 * share, 9), digits)}%"
+
+
+def gap_text(gap: float) -> str:
+    return f"{gap:+.1%}".replace("-", "−") if gap < 100 else f"+{percent_text(gap, 3)}"
 
 
 def _round_numbers(low: float, high: float, most: int) -> list[float]:
     """Positive numbers between these two, about evenly spaced in their logarithms."""
     powers = range(math.floor(math.log10(low)), min(308, math.ceil(math.log10(high)) + 1))
-    for factors in ((1, 2, 5), (1, 3), (1,)):
+    for factors in ((1, 2, 3, 5, 7), (1, 2, 5), (1, 3), (1,)):
         found = [float(f"{factor}e{power}") for power in powers for factor in factors]
         if len(found := [value for value in found if low <= value <= high]) <= most:
             return found

@@ -1,95 +1,157 @@
 """The second paper's figures, for one run and for the conditions of a study."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from matplotlib.ticker import PercentFormatter
 
+from gp_modulation.backprop.export import STEEPEST
 from gp_modulation.backprop.genes import LAYERS, OFFSETS
 from gp_modulation.backprop.measures import LAST_AGE
 from gp_modulation.backprop.settings import BackpropSettings
 from gp_modulation.experiments.backprop.genotypes import measure_run
 from gp_modulation.experiments.registry import settings_from
 from gp_modulation.parallel.team import Team
-from gp_modulation.report.bands import Band, Panel, across, band_figures, wrapped
-from gp_modulation.report.figures import COLOURS, GREY, ReportFigure, new_figure
+from gp_modulation.report.bands import Band, Level, Name, Panel, across, band_figures
+from gp_modulation.report.dots import Group, dot_rows, naming_note
+from gp_modulation.report.figures import COLOURS, DASHES, GREY, ReportFigure, looks, paper_style
+from gp_modulation.report.labels import add_legend
 from gp_modulation.runs.directory import CHECKPOINTS, RunDirectory
 from gp_modulation.runs.experiment import Record
 
 _AGES = list(range(1, LAST_AGE + 1))
 _CONDITIONS_A_FIGURE = 32
-_SEEDS = " Lines are medians over the seeds, and bands span them."
+
+_YEAR, _AGE = Name("year", "year of evolution"), Name("age", "years of training")
+_LAYERS = {
+    "ih": "input to hidden",
+    "hb": "hidden biases",
+    "ho": "hidden to output",
+    "ob": "output biases",
+}
+_OFFSET_NAMES = {
+    "spo1": "spo1, hidden slope",
+    "spo2": "spo2, output slope",
+    "toff": "toff, targets",
+}
+_RATE = "$η_{HO}$"
+_STEEPEST = Level(STEEPEST, f"steepest slope, {STEEPEST:g}")
+
+_SEEDS = " A line is the median over the seeds, and its band spans them."
+_COSTS = " SSE is the sum of squared errors, and CE is cross-entropy."
+_ERROR = "An error is an output that is more than 0.2 from its target."
+_OFFSETS_DEFINED = (
+    " An offset helps a unit that is stuck where its sigmoid is flat: spo1 is added to the slope "
+    "of the hidden units' sigmoid, spo2 is added to that of the output units, and toff moves the "
+    "targets in from 0 and 1."
+)
 _GENES = (
-    "The population's median initial weight ranges, learning rates and momentum. The layers are "
-    "input to hidden (IH), hidden biases (HB), hidden to output (HO) and output biases (OB). "
-    "Compare the paper's figures 1 and 2."
+    "The population's median genes. A network's weights start at random within their layer's "
+    "range, and change at their layer's learning rate. Momentum is the share of its last change "
+    "that a weight repeats. Compare the paper's figures 1 and 2."
 )
 _OFFSETS = (
-    "The population's median offsets. Nothing reads the neutral gene, so it shows how far drift "
-    "alone moves one. Compare the paper's figures 4, 6 and 7."
+    "The population's median offsets. Nothing reads the neutral gene, so it shows how far chance "
+    "alone moves one. An offset above the sigmoid's own steepest slope outweighs it. Compare the "
+    "paper's figures 4, 6 and 7."
 )
 _EFFECTIVE = (
-    "With a large spo2, squared error takes the steps of cross-entropy with the rate η_HO·spo2. "
-    "Selection acts on this product, so its factors can drift in opposite directions."
+    "η_HO is the learning rate of the weights from hidden to output units. Once spo2 is well above "
+    "the sigmoid's own steepest slope, squared error takes the steps of cross-entropy with the "
+    "rate η_HO·spo2. Selection acts on this product, so its factors can drift in opposite "
+    "directions."
 )
 _LEARNING = (
-    "The newest population's genotypes, trained from new weights. An error is an output more than "
-    "0.2 from its target. Compare the paper's figures 3, 5 and 8."
+    f"How networks with the newest population's genes learn, from new random weights. {_ERROR} A "
+    "network has learnt the mapping once it makes none. Compare the paper's figures 3, 5 and 8."
 )
+_LIVING = f"The errors of the living networks, most of which are still young. {_ERROR}"
 
 
 @dataclass(frozen=True)
 class _Condition:
     """The runs of one condition that have begun."""
 
-    label: str
+    name: str
     settings: BackpropSettings
     seeds: list[int]
     histories: list[list[Record]]
     results: list[Record]
+    finished: list[bool]
 
-    def curve(self, label: str, value: Callable[[Record], float], **style: Any) -> Band:
+    @property
+    def label(self) -> str:
+        """Its name, which says so if any run is unfinished."""
+        if all(self.finished):
+            return self.name
+        if len(self.seeds) > 1:
+            return f"{self.name} ({self.finished.count(False)} of {len(self.seeds)} unfinished)"
+        year, years = self.results[0]["year"], self.settings.evolution.years
+        return f"{self.name} (unfinished: year {year:,} of {years:,})"
+
+    def curve(self, name: Name, value: Callable[[Record], float], **style: Any) -> Band:
         years = [record["year"] for record in max(self.histories, key=len)]
-        return across(label, years, [list(map(value, h)) for h in self.histories], **style)
+        return across(name, years, [list(map(value, h)) for h in self.histories], **style)
 
-    def gene(self, label: str, name: str, **style: Any) -> Band:
-        return self.curve(label, lambda record: record["genes"][name], **style)
+    def gene(self, name: Name, gene: str, **style: Any) -> Band:
+        return self.curve(name, lambda record: record["genes"][gene], **style)
 
     def has(self, offset: str) -> bool:
         return self.settings.learning.held.get(offset) != 0
 
 
-def _read(label: str, runs: Sequence[RunDirectory]) -> _Condition:
+def _read(name: str, runs: Sequence[RunDirectory]) -> _Condition:
+    results = [run.result() for run in runs]
     return _Condition(
-        label,
+        name,
         settings_from(runs[0].table()),
         [run.table()["seed"] for run in runs],
         [run.history() for run in runs],
-        [run.result() or measure_run(run, Team(), {})[1] for run in runs],
+        [own or measure_run(run, Team(), {})[1] for run, own in zip(runs, results, strict=True)],
+        [result is not None for result in results],
     )
+
+
+def _without_hash(text: str) -> str:
+    """A run's copy of a user's mapping has a hash in its name, which tells a reader nothing."""
+    return re.sub(r"-[0-9a-f]{12}(?=\.csv$)", "", text)
+
+
+def _terms(conditions: list[_Condition]) -> str:
+    """For a caption: the words that the names of these conditions use."""
+    has_offsets = any(c.has(offset) for c in conditions for offset in OFFSETS)
+    return _COSTS + (_OFFSETS_DEFINED if has_offsets else "")
 
 
 def _gene_panels(condition: _Condition) -> list[Panel]:
     ranges, rates = (
-        [condition.gene(layer.upper(), f"{kind}_{layer}") for layer in LAYERS]
+        [
+            condition.gene(Name(layer.upper(), _LAYERS[layer]), f"{kind}_{layer}", **look)
+            for layer, look in zip(LAYERS, looks(), strict=False)
+        ]
         for kind in ("iw", "eta")
     )
-    rates.append(condition.gene("momentum α", "alpha", color=GREY, linestyle="--"))
+    rates.append(condition.gene(Name("momentum α", "momentum"), "alpha", color=GREY))
     return [
-        Panel(condition.label, "year", "initial weight range", ranges, logarithmic=True),
-        Panel(condition.label, "year", "learning rate η", rates, logarithmic=True),
+        Panel(condition.label, _YEAR, Name("initial weight range", "starting range"), ranges, True),
+        Panel(condition.label, _YEAR, Name("learning rate η", "learning rate"), rates, True),
     ]
 
 
 def _offset_panels(condition: _Condition) -> list[Panel]:
     bands = [
-        condition.gene(name, name, color=colour)
+        condition.gene(Name(name, _OFFSET_NAMES[name]), name, color=colour)
         for name, colour in zip(OFFSETS, COLOURS, strict=False)
         if condition.has(name)
     ]
-    neutral = condition.gene("neutral", "neutral", color=GREY, linestyle="--")
-    return [Panel(condition.label, "year", "offset", [*bands, neutral], True)] if bands else []
+    if not bands:
+        return []
+    bands.append(condition.gene(Name("neutral", "neutral gene"), "neutral", color=GREY, ls="--"))
+    level = _STEEPEST if condition.has("spo1") or condition.has("spo2") else None
+    return [Panel(condition.label, _YEAR, Name("offset", "offset"), bands, True, level)]
 
 
 def _product(record: Record) -> float:
@@ -100,76 +162,90 @@ def _effective_panels(conditions: list[_Condition]) -> list[Panel]:
     """For each condition with spo2: the product, its factors, and the plainest CE's rate."""
     crossed = [c for c in conditions if c.settings.learning.cost == "ce"]
     plainest = sorted(crossed, key=lambda c: sum(map(c.has, OFFSETS)))[:1]
+    reference, y = Name("η_HO of CE", f"{_RATE} of CE"), Name("rate or offset", "rate or offset")
     panels = []
     for c in (c for c in conditions if c.has("spo2")):
-        bands = [c.gene("η_HO", "eta_ho"), c.gene("spo2", "spo2"), c.curve("η_HO·spo2", _product)]
-        bands += [ce.gene("η_HO of CE", "eta_ho", color="black", linewidth=1) for ce in plainest]
-        panels.append(Panel(c.label, "year", "rate or offset", bands, logarithmic=True))
+        bands = [
+            c.gene(Name("η_HO", f"learning rate, {_RATE}"), "eta_ho", linestyle=DASHES[1]),
+            c.gene(Name("spo2", _OFFSET_NAMES["spo2"]), "spo2", linestyle=DASHES[2]),
+            c.curve(Name("η_HO·spo2", "their product"), _product, linewidth=1.4),
+            *(ce.gene(reference, "eta_ho", color="black") for ce in plainest),
+        ]
+        panels.append(Panel(c.label, _YEAR, y, bands, True, _STEEPEST))
     return panels
 
 
 def _learning_panel(condition: _Condition) -> Panel:
     """The band holds the middle half of one run's networks, or else spans the seeds."""
-    first, *others = condition.results
+    (first, *others), name = condition.results, Name("errors", "")
     if others:
-        band = across("errors", _AGES, [result["errors_by_age"] for result in condition.results])
+        band = across(name, _AGES, [result["errors_by_age"] for result in condition.results])
     else:
-        band = Band("errors", _AGES, first["errors_by_age"], *first["error_quartiles_by_age"])
-    return Panel(condition.label, "age", "median errors", [band])
+        band = Band(name, _AGES, first["errors_by_age"], *first["error_quartiles_by_age"])
+    return Panel(condition.label, _AGE, Name("median errors", "median errors"), [band])
 
 
-def _solved_panel(title: str, conditions: list[_Condition]) -> Panel:
-    bands = [across(c.label, _AGES, [r["solved_by_age"] for r in c.results]) for c in conditions]
-    return Panel(title, "age", "share that has solved the mapping", bands)
+def _solved_panel(condition: _Condition) -> Panel:
+    band = across(Name(condition.name, ""), _AGES, [r["solved_by_age"] for r in condition.results])
+    y = Name("share that has solved the mapping", "share that has learnt it")
+    return Panel(condition.label, _AGE, y, [band], level=Level(0.5, "half of the networks"))
 
 
 def _progress_panel(condition: _Condition) -> Panel:
-    median = condition.curve("median", lambda record: record["median_errors"])
-    fewest = condition.curve("fewest", lambda record: record["fewest_errors"])
-    return Panel(condition.label, "year", "errors", [median, fewest])
+    median = condition.curve(Name("median", "median network"), lambda r: r["median_errors"])
+    fewest = condition.curve(Name("fewest", "best network"), lambda r: r["fewest_errors"], ls="--")
+    return Panel(condition.label, _YEAR, Name("errors", "errors"), [median, fewest])
 
 
 def run_figures(run: RunDirectory) -> list[ReportFigure]:
     if not run.steps_in(CHECKPOINTS):
         return []
-    c = _read(settings_from(run.table()).condition, [run])
-    learning = [_learning_panel(c), _solved_panel(c.label, [c])]
+    c = _read(_without_hash(settings_from(run.table()).condition), [run])
     band = " The band holds the middle half of the networks."
-    living = "The errors of the living networks, most of which are still young."
+    kinds = {
+        "learning": ("Learning by age", _LEARNING + band, [_learning_panel(c), _solved_panel(c)]),
+        "offsets": ("Offsets", _OFFSETS, _offset_panels(c)),
+        "effective-rate": ("Effective rate", _EFFECTIVE, _effective_panels([c])),
+        "genes": ("Weight ranges and rates", _GENES, _gene_panels(c)),
+        "errors": ("Errors by year", _LIVING, [_progress_panel(c)]),
+    }
     return [
-        *band_figures("learning", "Learning by age", _LEARNING + band, learning),
-        *band_figures("offsets", "Offsets", _OFFSETS, _offset_panels(c)),
-        *band_figures("effective-rate", "Effective rate", _EFFECTIVE, _effective_panels([c])),
-        *band_figures("genes", "Weight ranges and rates", _GENES, _gene_panels(c)),
-        *band_figures("errors", "Errors by year", living, [_progress_panel(c)]),
+        figure
+        for name, (title, caption, panels) in kinds.items()
+        for figure in band_figures(name, title, caption + _terms([c]), panels)
     ]
 
 
+@paper_style()
 def _comparison(name: str, conditions: list[_Condition]) -> ReportFigure:
-    figure, (ages, stuck) = new_figure(2, sharey=True, width_ratios=(2, 1))
-    figure.set_figheight(1.2 + 0.36 * len(conditions))
-    never, rows = LAST_AGE + 3, []
-    for place, c in enumerate(conditions):
-        heights = place + np.linspace(-0.35, 0.35, len(c.results) + 2)[1:-1]
-        colour = COLOURS[c.settings.learning.cost == "ce"]
-        ages.plot([r["solving_age"] or never for r in c.results], heights, "o", color=colour, ms=4)
-        shares = np.array([r["stuck_share"] for r in c.results], float)
-        stuck.plot(shares, heights, "o", color=colour, ms=4)
-        for seed, r in zip(c.seeds, c.results, strict=True):
-            rows.append((c.label, seed, r["solving_age"], r["stuck_share"]))
-    ticks = range(0, LAST_AGE + 1, 5)
-    ages.set_xticks([*ticks, never], [*map(str, ticks), "  never"])
-    ages.set_yticks(range(len(conditions)), [wrapped(c.label) for c in conditions], size="small")
-    ages.set(xlabel="solving age", xlim=(0, never + 1), ylim=(len(conditions) - 0.5, -0.5))
-    stuck.set(xlabel="stuck share", xlim=(-0.05, 1.05))
-    for axes in (ages, stuck):
-        axes.grid(axis="y", alpha=0.3)
+    groups = [Group(c.label, [f"seed {seed}" for seed in c.seeds]) for c in conditions]
+    figure, (ages, stuck), heights = dot_rows(groups, (5, 3))
+    never, rows = LAST_AGE + 9, []
+    for c, levels in zip(conditions, heights, strict=True):
+        is_crossed = c.settings.learning.cost == "ce"
+        style: dict[str, Any] = {"color": COLOURS[is_crossed], "marker": "os"[is_crossed], "ls": ""}
+        ages.plot([], label="cross-entropy" if is_crossed else "squared error", **style)
+        for seed, result, finished, y in zip(c.seeds, c.results, c.finished, levels, strict=True):
+            age, share = result["solving_age"], result["stuck_share"]
+            face = style["color"] if finished else "white"
+            ages.plot(age or never, y, markerfacecolor=face, markersize=4, **style)
+            stuck.plot(np.nan if share is None else share, y, mfc=face, markersize=4, **style)
+            rows.append((c.name, seed, age, share, finished))
+    if not all(finished for c in conditions for finished in c.finished):
+        ages.plot([], "o", color=GREY, markerfacecolor="white", label="unfinished run")
+    ticks = range(0, LAST_AGE + 1, 10)
+    ages.set_xticks([*ticks, never], [*map(str, ticks), "never"])
+    ages.set(xlabel="years of training\nto learn the mapping", xlim=(0, never + 3))
+    stuck.set(xlabel="errors that\nare stuck", xlim=(-0.08, 1.08), xticks=(0, 0.5, 1))
+    stuck.xaxis.set_major_formatter(PercentFormatter(1))
+    add_legend(figure)
     caption = (
-        "A dot is a seed. The solving age is the median first age without errors; 'never' means "
-        f"that over half of the networks are not there by {LAST_AGE}. The stuck share is the part "
-        "of the outputs still wrong then that is wrong by over 0.99."
+        "A dot is one run. On the left is the age by which half of its networks have been free of "
+        f"errors; 'never' means not by {LAST_AGE}. {_ERROR} On the right, of the errors that are "
+        "left at that last age, is the share that is wrong by more than 0.99. A run with none "
+        f"left has no dot there.{_terms(conditions)}{naming_note(groups)}"
     )
-    headings = "condition", "seed", "solving_age", "stuck_share"
+    headings = "condition", "seed", "solving_age", "stuck_share", "finished"
     columns = dict(zip(headings, zip(*rows, strict=True), strict=True))
     return ReportFigure(name, "The conditions compared", caption, figure, columns)
 
@@ -191,7 +267,7 @@ def _mapping_figures(stem: str, title: str, conditions: list[_Condition]) -> lis
         for figure in band_figures(
             f"{name}-{stem}",
             f"{heading} on {title}",
-            caption + _SEEDS,
+            caption + _SEEDS + _terms(conditions),
             panels,
             shared=name == "learning",
         )
@@ -201,14 +277,21 @@ def _mapping_figures(stem: str, title: str, conditions: list[_Condition]) -> lis
 def study_figures(conditions: dict[str, list[RunDirectory]]) -> list[ReportFigure]:
     begun = {n: [r for r in runs if r.steps_in(CHECKPOINTS)] for n, runs in conditions.items()}
     described = {
-        name: settings_from(runs[0].table()).condition for name, runs in begun.items() if runs
+        name: _without_hash(settings_from(runs[0].table()).condition)
+        for name, runs in begun.items()
+        if runs
     }
     distinct = len(set(described.values())) == len(described)
-    read = [_read(text if distinct else name, begun[name]) for name, text in described.items()]
+    read = [
+        _read(text if distinct else _without_hash(name), begun[name])
+        for name, text in described.items()
+    ]
     by_mapping: dict[tuple[str, str], list[_Condition]] = {}
     for c in read:
         task = c.settings.task
-        by_mapping.setdefault((task.mapping.removesuffix(".csv"), task.title), []).append(c)
+        by_mapping.setdefault(
+            (task.mapping.removesuffix(".csv"), _without_hash(task.title)), []
+        ).append(c)
     read = [c for group in by_mapping.values() for c in group]
     figures = [
         _comparison(f"conditions-{page}", read[start : start + _CONDITIONS_A_FIGURE])

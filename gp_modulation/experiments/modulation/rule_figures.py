@@ -5,6 +5,12 @@ from contextlib import suppress
 import numpy as np
 
 from gp_modulation.common.errors import InputError
+from gp_modulation.experiments.modulation.profiles import (
+    EXPLANATION,
+    FIELDS,
+    frame_steps,
+    profiles_of,
+)
 from gp_modulation.experiments.programs.slider import Portraits
 from gp_modulation.language.program import Program
 from gp_modulation.perceptron.analysis.situations import profile, typical_lengths
@@ -15,10 +21,27 @@ from gp_modulation.perceptron.evaluator import Evaluator
 from gp_modulation.perceptron.language import LEARNERS, perceptron_rule
 from gp_modulation.perceptron.task import Task
 from gp_modulation.report.curves import Curve
-from gp_modulation.report.figures import COLOURS, DASHES, GREY, ReportFigure, columns_of, new_figure
+from gp_modulation.report.figures import (
+    GREY,
+    ReportFigure,
+    columns_of,
+    looks,
+    new_figure,
+    paper_style,
+)
+from gp_modulation.report.labels import add_legend
+from gp_modulation.report.scales import label_whole_numbers
 
-FIELDS = np.linspace(-3, 3, 120)
-"""The values of σ_B·h that F is drawn at. None is 0, where many rules jump."""
+_IN_WORDS = {
+    "evolved": "evolved rule",
+    "intact": "the rule",
+    "without performance": "without performance",
+    "hebb": "Hebb's rule",
+    "bound": "the bound",
+    "informed": "the bound",
+    "bayes-scalar": "Bayes, one variance",
+    "bayes-full": "Bayes, full covariance",
+}
 _REPLICAS = 8192
 _BAYES_WORK = 2 * 10**8
 
@@ -37,29 +60,27 @@ def modulation_portraits(programs: list[Program], task: Task) -> Portraits:
     return Portraits(x, "σB·h (wrong ← 0 → right)", "modulation, F", legend, curves)
 
 
+@paper_style()
 def modulation_figure(program: Program, task: Task) -> ReportFigure:
-    plain = perceptron_rule("variational")
-    optimum = plain if task.teacher_moves else optimal_rule(task)
-    ages = shown_ages(task)
-    rules = {"variational" if optimum == plain else "bound": optimum, "evolved": program}
-    figure, panels = new_figure(2)
+    bound, ages = optimal_rule(task), shown_ages(task)
+    name = "variational" if bound == perceptron_rule("variational") else bound_name(task)
+    rules = {name: profiles_of(bound, task, ages), "evolved": profiles_of(program, task, ages)}
+    figure, panels = new_figure(1, 2, 3.8, sharex=True, sharey=True)
     rows = []
-    lengths = typical_lengths(list(rules.values()), task, ages)
-    for axes, (name, rule), row in zip(panels, rules.items(), lengths, strict=True):
-        curves = profile(rule, task, FIELDS, ages, row)
-        for age, length, curve, dashes in zip(ages, row, curves, DASHES, strict=False):
-            axes.plot(FIELDS, curve, linestyle=dashes, label=f"μ = {age}, |J| = {length:.3g}")
-            rows += [(name, age, length, *point) for point in zip(FIELDS, curve, strict=True)]
-        axes.axvline(0, color=GREY, linewidth=0.5)
-        axes.set(title=name, xlabel="$σ_B h$ (wrong ← 0 → right)", ylabel="modulation, $F$")
-        axes.legend(frameon=False, fontsize="small")
+    for axes, (name, found) in zip(panels, rules.items(), strict=True):
+        for age, length, F, steps, look in zip(ages, *found, found.steps, looks(), strict=False):
+            axes.plot(FIELDS, steps, label=f"after {age:,} example{'s' * (age > 1)}", **look)
+            rows += [(name, age, length, *point) for point in zip(FIELDS, F, steps, strict=True)]
+    panels[0].set_title("The bound")
+    panels[1].set_title("The evolved rule")
+    frame_steps(panels, np.array([found.steps for found in rules.values()]))
+    add_legend(figure)
     caption = (
-        "The paper's Fig. 1. F at the median length of J at each age μ, averaged over the two "
-        "labels. A slope is surprise, and a change with age is performance. The scales need not "
-        "agree, since only the direction of J counts. Old students are hardly ever confidently "
-        "wrong, so evolution leaves the far left of their curves free."
+        "The paper's Fig. 1, with both panels on one scale. The bound is theory's optimum. "
+        f"{EXPLANATION} A slope shows that the rule senses surprise. Old students are hardly "
+        "ever confidently wrong, so evolution leaves the far left of their curves free."
     )
-    columns = columns_of(("rule", "age", "length", "sigma_B*h", "F"), rows)
+    columns = columns_of(("rule", "age", "length", "sigma_B*h", "F", "F/length"), rows)
     return ReportFigure("modulation", "What the rule does", caption, figure, columns)
 
 
@@ -77,27 +98,34 @@ def learning_curves(program: Program, evaluator: Evaluator, key: np.uint64) -> l
         with suppress(InputError):  # they are not defined in every environment
             check_task(name, task, replicas)
             scores[name] = bayes_score(name, task, replicas, int(key), evaluator.team)
-    return [Curve.simulated(name, score, task.dimension) for name, score in scores.items()]
+    curves = [Curve.simulated(name, score, task.dimension) for name, score in scores.items()]
+    return [curve._replace(in_words=_IN_WORDS[curve.label]) for curve in curves]
 
 
+@paper_style()
 def recovery_figure(recovery: Recovery) -> ReportFigure:
     figure, (axes,) = new_figure()
     ages = np.unique(np.linspace(1, recovery.task.examples, 600).round().astype(int))
     curves = {name: score.curve[ages - 1] for name, score in recovery.scores.items()}
-    for (name, curve), dashes, colour in zip(curves.items(), DASHES, COLOURS, strict=False):
-        axes.plot(ages, curve, linestyle=dashes, color=colour, label=name)
-    for age in recovery.task.switch_at:
-        axes.axvline(age, color=GREY, linewidth=0.5)
-    axes.set(xlabel="age, μ", ylabel="generalisation error, $e_g$", ylim=(0, 0.55))
-    figure.legend(loc="outside upper center", ncols=4, frameon=False, fontsize="small")
+    as_in_learning_curves = ("intact", "hebb", "informed", "without performance")
+    for name, look in zip(as_in_learning_curves, looks(), strict=False):
+        axes.plot(ages, curves[name], label=_IN_WORDS[name], **look)
+    style = {"transform": axes.get_xaxis_transform(), "linewidth": 0.5, "zorder": 0}
+    axes.vlines(recovery.task.switch_at, 0, 1, GREY, label="new teacher", **style)
+    top = max(0.55, 1.03 * np.max(list(curves.values())))
+    axes.set(xlabel="examples seen", ylabel="error rate on new examples, $e_g$", ylim=(0, top))
+    label_whole_numbers(axes.xaxis, 5)
+    add_legend(figure)
     lesioned = (
-        f"is shown J at the fixed length {recovery.length:.3g}, the best for this task"
+        f"is always shown the same length, {recovery.length:.3g}, which is the best for this task"
         if recovery.length
-        else "is the same, as it never reads J"
+        else "is unchanged, since it never reads J"
     )
     caption = (
-        "A new teacher takes over at the vertical line, and a rule that recovers slowly "
-        f"perseveres. Without performance the rule {lesioned}. The informed rule is told its "
-        "true overlap."
+        "A new teacher takes over at the upright line, and the student is back to guessing. To "
+        "recover slowly is to persevere. A rule senses its performance through the length of "
+        f"the student's weights J. Without performance, this rule {lesioned}. Hebb's rule is "
+        "F = 1. The bound is theory's optimum, which here is told how close the student truly is "
+        "to the teacher."
     )
     return ReportFigure("recovery", "Perseveration", caption, figure, {"age": ages, **curves})

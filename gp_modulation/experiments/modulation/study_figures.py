@@ -1,11 +1,13 @@
 """The figures of a study of the first experiment."""
 
 from collections import defaultdict
+from string import ascii_uppercase
 from typing import Any
 
 import numpy as np
 
 from gp_modulation.experiments.modulation.experiment import GOOD_GAP
+from gp_modulation.experiments.modulation.invasions import TRAITS_EXPLAINED
 from gp_modulation.experiments.modulation.profiles import (
     EXPLANATION,
     FIELDS,
@@ -14,7 +16,6 @@ from gp_modulation.experiments.modulation.profiles import (
 )
 from gp_modulation.language.program import Program
 from gp_modulation.perceptron.analysis.lesions import THRESHOLD, TRAITS
-from gp_modulation.perceptron.analysis.onsets import RUNNING
 from gp_modulation.perceptron.analysis.statistics import Proportion
 from gp_modulation.perceptron.task import Task
 from gp_modulation.report.dots import Group, dot_rows, mark_level, naming_note
@@ -94,10 +95,12 @@ def gaps_figure(rows: dict[str, list[Record]]) -> ReportFigure:
     for good, style in _OUTCOMES.items():
         if (own := np.array([run["good"] == good for run in runs])).any():
             axes.errorbar(gaps[own], places[own], xerr=errors[own], linestyle="", **style)
-    for own in heights:
-        mark_level(axes, 0, own, color="black", label="the bound")
-        mark_level(axes, GOOD_GAP, own, color=GREY, linestyle="dashed", label="limit of good")
-    scale_gaps(axes, "x", [GOOD_GAP, *gaps], "cost above the bound (lower is better)")
+    for levels in heights:
+        mark_level(axes, 0, levels, color="black", label="the bound")
+        mark_level(
+            axes, GOOD_GAP, levels, color=GREY, ls="dashed", label=f"{GOOD_GAP:.0%} above it"
+        )
+    scale_gaps(axes, "x", [GOOD_GAP, *gaps], "cost above the bound")
     add_legend(figure)
     keys = ("condition", "seed", "gap", "gap_error", "fitness", "size", "good")
     columns = {key: [run[key] for run in runs] for key in keys}
@@ -121,20 +124,20 @@ def onsets_figure(rows: dict[str, list[Record]]) -> ReportFigure:
         _frame_onsets(axes, last, never)
         axes.set_title(_METHOD_TITLES[method])
     entries = [(panels[0].plot([], ls="", **s)[0], s["label"]) for s in _OUTCOMES.values()]
+    letters = dict(zip(rows, ascii_uppercase, strict=False)) if 1 < len(rows) <= 26 else {}
+    for name, letter in letters.items():
+        entries.append((panels[0].plot([], ls="")[0], legend_text(f"{letter}: {name}")))
     add_legend(figure, entries)
     for axes, method in zip(panels, METHODS, strict=True):
         points = defaultdict(list)
         for run in runs:
             x, y = (never if run[method][t] is None else run[method][t] for t in TRAITS)
             points[x, y].append(run)
-        _draw_onsets(axes, points)
+        _draw_onsets(axes, points, letters)
     caption = (
-        "A rule senses surprise if it tells wrong answers from right ones, and performance if it "
-        "reads how well the student is doing from the length of J. A trait's onset is the first "
-        f"of {RUNNING} stored generations in a row in which at least half of the population has "
-        "it. A lesion tests for a trait by hiding its input from the rule; the paper's count "
-        "looks for σ_B·h and J·J in the formula. Above the diagonal, surprise came first. The "
-        "numbers are seeds, given where there is room, and a larger marker holds more runs."
+        f"{TRAITS_EXPLAINED} Above the diagonal, surprise came first. A run is good if it ends "
+        f"within {GOOD_GAP:.0%} of the bound. Where there is room, a marker is named by its seed"
+        f"{', after the letter of its condition' if letters else ''}. A larger one holds more runs."
     )
     return ReportFigure("onsets", "Which came first", caption, figure, columns)
 
@@ -145,21 +148,24 @@ def _frame_onsets(axes: Any, last: int, never: int) -> None:
     axes.plot([0, never], [0, never], color=GREY, linewidth=0.5, zorder=0)
     axes.set_xscale("symlog", linthresh=2)
     axes.set_yscale("symlog", linthresh=2)
+    axes.minorticks_off()
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_ticks([*ticks, never], [*map(str, ticks), "never"], size=SMALL)
     axes.set(xlim=(-0.4, 2.5 * never), xlabel="generation in which surprise takes hold")
     axes.set(ylim=(-0.4, 2.5 * never), ylabel="generation in which\nperformance takes hold")
 
 
-def _draw_onsets(axes: Any, points: dict[tuple[int, int], list[Record]]) -> None:
+def _draw_onsets(
+    axes: Any, points: dict[tuple[int, int], list[Record]], letters: dict[str, str]
+) -> None:
     names = []
     for (x, y), runs in points.items():
         for good, style in _OUTCOMES.items():
             if count := sum(run["good"] == good for run in runs):
                 size = _marker_size(count)
                 axes.plot(x, y, markersize=size, alpha=0.6, markeredgewidth=0, **style)
-        seeds = list(dict.fromkeys(str(run["seed"]) for run in runs))
-        name = ", ".join(seeds) if len(seeds) <= 4 else f"{len(runs)} runs"
+        seeds = [f"{letters.get(run['condition'], '')}{run['seed']}" for run in runs]
+        name = ", ".join(seeds) if len(seeds) <= 3 else f"{len(runs)} runs"
         names.append((x, y, _marker_size(len(runs)) / 2, name))
     name_points(axes, names)
 

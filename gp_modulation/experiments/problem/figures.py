@@ -3,36 +3,45 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import astuple, fields
+from typing import Any
 
 import numpy as np
-from matplotlib.ticker import PercentFormatter
+from matplotlib.ticker import FuncFormatter, MaxNLocator
 
-from gp_modulation.experiments.problem.lesions import EXPLANATION, Lesion
+from gp_modulation.experiments.problem.lesions import Lesion
 from gp_modulation.experiments.programs.slider import Portraits
 from gp_modulation.language.printers import by_rule
 from gp_modulation.language.program import Program, compute, expand
 from gp_modulation.report.curves import Quantities
+from gp_modulation.report.dots import Group, dot_rows, mark_level, naming_note
 from gp_modulation.report.figures import (
     COLOURS,
-    GREY,
+    NORMAL,
+    SMALL,
     ReportFigure,
     columns_of,
     new_figure,
-    plain,
+    paper_style,
     thinned,
 )
+from gp_modulation.report.labels import LINE, add_legend, legend_text, line_count, wrapped
+from gp_modulation.report.scales import gap_text, number_text, percent_text
 from gp_modulation.runs.experiment import Record
 from gp_modulation.scoring.learner import LearnerScorer
 from gp_modulation.scoring.mixture import Mixture
 
 LOSS_AGAINST_AGE = Quantities(
-    "age, in examples", "mean loss", "The loss at each age, averaged over many lives."
+    "examples seen",
+    "mean loss (lower is better)",
+    "The problem's own loss after each example, averaged over many replicas, or independent "
+    "trials. Both scales are logarithmic, so a power law is a straight line.",
 )
-_POINTS, _MOST_PANELS, _PANELS_ABREAST = 250, 12, 3
+_POINTS, _MOST_PANELS, _MOST_STACKED = 250, 12, 2
 _PORTRAIT_AGES, _PORTRAIT_REPLICAS = 40, 256
 _CENTRAL = (0.01, 0.99)
 
 
+@paper_style()
 def rules_figure(programs: Mapping[str, Program], scorer: LearnerScorer) -> ReportFigure | None:
     """Each rule against each input that it reads, in situations that the first program meets."""
     language, first = scorer.language, next(iter(programs.values()))
@@ -46,26 +55,30 @@ def rules_figure(programs: Mapping[str, Program], scorer: LearnerScorer) -> Repo
     ][:_MOST_PANELS]
     if not pairs:
         return None
-    abreast = min(len(pairs), 2 if len(pairs) == 4 else _PANELS_ABREAST)
-    figure, panels = new_figure(abreast, math.ceil(len(pairs) / abreast))
-    figure.set_size_inches(max(5, 3.2 * abreast), 0.4 + 2.6 * len(panels) / abreast)
+    abreast, height, width = (1, 1.8, 2.4) if len(pairs) <= _MOST_STACKED else (2, 1.35, 1.0)
+    down = math.ceil(len(pairs) / abreast)
+    figure, panels = new_figure(abreast, down, 0.1 + height * down)
     rows = []
     for axes, (rule, name) in zip(panels, pairs, strict=False):
         shown = {key: np.array(thinned(list(v), _POINTS)) for key, v in situations[rule].items()}
         x, drawn = shown[name], []
         for label, own, marker in zip(programs, trees, "o+", strict=False):
             y = compute(own[rule], shown) + np.zeros_like(x)
-            axes.plot(x, y, marker, markersize=3.5, alpha=0.6, label=plain(label))
+            axes.plot(x, y, marker, markersize=2.5, markeredgewidth=0.5, alpha=0.6)
             rows += [(rule, name, label, *point) for point in zip(x, y, strict=True)]
             drawn.append(y)
-        axes.set(xlabel=name, ylabel=rule, xlim=_central(x), ylim=_central(np.hstack(drawn)))
+        axes.set(xlim=_central(x), ylim=_central(np.hstack(drawn)))
+        axes.set_xlabel(wrapped(f"input {name}", width, 2, NORMAL))
+        axes.set_ylabel(wrapped(f"rule {rule}", height - 0.5, 2, NORMAL))
+        _label_numbers(axes.xaxis, 6 if abreast == 1 else 3)
+        _label_numbers(axes.yaxis, 5)
     for axes in panels[len(pairs) :]:
         axes.remove()
-    legend = panels[0].get_legend_handles_labels()
-    figure.legend(*legend, loc="outside upper center", ncols=2, frameon=False, markerscale=2)
+    add_legend(figure, zip(panels[0].lines, map(legend_text, programs), strict=False))
     caption = (
-        "Each point is one call of a rule in the evolved program's lives. Where the points lie on "
-        "a curve, that input alone decides the rule's value. The axes leave out the extreme 2%."
+        "Each panel shows the value of one rule against one of its inputs. A point is one use of "
+        "the rule while the evolved program learns. Where the points lie on a curve, that input "
+        "alone decides the rule's value. The axes leave out the most extreme 2% of the points."
     )
     columns = columns_of(("rule", "input", "program", "x", "value"), rows)
     return ReportFigure("rules", "What the rules do", caption, figure, columns)
@@ -78,19 +91,32 @@ def _central(values: np.ndarray) -> tuple[float, float]:
     return low - margin, high + margin
 
 
+def _label_numbers(axis: Any, most: int) -> None:
+    axis.set_major_locator(MaxNLocator(most, steps=[1, 2, 5, 10]))
+    axis.set_major_formatter(FuncFormatter(lambda value, _: number_text(value)))
+
+
+@paper_style()
 def lesions_figure(found: Sequence[Lesion]) -> ReportFigure:
-    figure, (axes,) = new_figure()
-    figure.set_figheight(1.2 + 0.35 * len(found))
-    rises = [lesion.rise or 0.0 for lesion in found]
-    bars = axes.barh([f"{lesion.input} from {lesion.rule}" for lesion in found], rises)
-    labels = ["not read" if one.constant is None else f"{one.rise or 0:+.1%}" for one in found]
-    axes.bar_label(bars, labels, padding=3)
+    names = [wrapped(f"{lesion.input} from {lesion.rule}", 1.1) for lesion in found]
+    row_height = 0.08 + LINE * max(map(line_count, names), default=1)
+    figure, (axes,) = new_figure(height=0.5 + max(0.8, row_height * len(found)))
+    axes.barh(range(len(found)), [lesion.rise or 0.0 for lesion in found], 0.7)
+    axes.set_yticks(range(len(found)), names)
     axes.invert_yaxis()
-    axes.margins(x=0.2)
-    axes.xaxis.set_major_formatter(PercentFormatter(1))
     axes.set(xlabel="rise in cost", ylabel="hidden input")
+    axes.xaxis.set_major_locator(MaxNLocator(3, min_n_ticks=3, steps=[1, 2, 5, 10]))
+    axes.xaxis.set_major_formatter(FuncFormatter(lambda rise, _: percent_text(rise)))
+    for row, lesion in enumerate(found):  # in a column of their own, where no bar can reach
+        text = "not read" if lesion.constant is None else gap_text(lesion.rise or 0.0)
+        axes.text(1.03, row, text, transform=axes.get_yaxis_transform(), va="center", size=SMALL)
+    caption = (
+        "An input is hidden from a rule by putting a constant in its place: the one with which "
+        "the program does best. A bar is how much the cost then rises, so a long bar is an input "
+        "that the rule needs."
+    )
     columns = columns_of([field.name for field in fields(Lesion)], list(map(astuple, found)))
-    return ReportFigure("lesions", "Which inputs matter", EXPLANATION, figure, columns)
+    return ReportFigure("lesions", "Which inputs matter", caption, figure, columns)
 
 
 def loss_portraits(programs: list[Program], scorer: LearnerScorer, key: np.uint64) -> Portraits:
@@ -103,23 +129,29 @@ def loss_portraits(programs: list[Program], scorer: LearnerScorer, key: np.uint6
     return Portraits(ages.tolist(), "age", "mean loss", ["this one"], list(curves))
 
 
+@paper_style()
 def costs_figure(rows: Mapping[str, list[Record]]) -> ReportFigure:
     """From the results of a study's runs, by condition."""
-    figure, (axes,) = new_figure()
-    figure.set_size_inches(8, min(40, 1.6 + 0.9 * len(rows)))
-    for level, runs in enumerate(rows.values()):
-        heights = level + np.linspace(-0.3, 0.3, len(runs) + 2)[1:-1]
+    groups = [Group(name, [f"seed {run['seed']}" for run in runs]) for name, runs in rows.items()]
+    figure, (axes,), heights = dot_rows(groups)
+    entries = {}
+    for runs, levels in zip(rows.values(), heights, strict=True):
         costs = [-run["fitness"] for run in runs]
         errors = np.array([run["standard_error"] for run in runs], float)
-        axes.errorbar(costs, heights, xerr=errors, fmt="o", markersize=4, color=COLOURS[0])
+        dots = axes.errorbar(costs, levels, xerr=errors, fmt="o", color=COLOURS[0])
+        entries["evolved program"] = dots
         for name, known in list(runs[0]["known"].items())[:1]:
-            label = None if level else plain(name)
-            axes.vlines(-known["fitness"], level - 0.4, level + 0.4, GREY, "dashed", label=label)
-    axes.set_yticks(range(len(rows)), [plain(name).replace(",", "\n") for name in rows])
-    axes.set(xlabel="cost", ylim=(len(rows) - 0.5, -0.5))
-    if axes.get_legend_handles_labels()[0]:
-        figure.legend(loc="outside right upper", frameon=False)
+            mark_level(axes, -known["fitness"], levels, color="black", linestyle="dashed")
+            entries[legend_text(name)] = axes.lines[-1]
+    axes.set_xlabel("cost (lower is better)")
+    _label_numbers(axes.xaxis, 5)
+    add_legend(figure, zip(entries.values(), entries, strict=True))
     keys = ("condition", "seed", "fitness", "standard_error", "gap", "size")
     columns = {key: [run[key] for runs in rows.values() for run in runs] for key in keys}
-    caption = "A dot is a run's best program, on held-out replicas, with one standard error."
-    return ReportFigure("costs", "Every run's cost", caption, figure, columns)
+    columns["cost"] = [-fitness for fitness in columns["fitness"]]
+    caption = (
+        "A dot is the best program of one run, scored in trials that the search never saw, with "
+        "a bar of one standard error."
+    )
+    caption += " The dashed line is the problem's first known program." if len(entries) > 1 else ""
+    return ReportFigure("costs", "Every run's cost", caption + naming_note(groups), figure, columns)
