@@ -114,12 +114,16 @@ class Run:
             for row in result["front"]
         ]
 
-    def report(self, *, threads: Whole | None = None, progress: bool = True) -> Path:
+    def report(
+        self, *, figures: str = "svg", threads: Whole | None = None, progress: bool = True
+    ) -> Path:
         """Do what `gpmod report` does, and give the path of the page.
+
+        `figures` is the form of the files in `figures/`: "svg", "pdf" or "png".
 
         >>> run.report()  # doctest: +SKIP
         """
-        return write_report(self.path, threads, progress)
+        return write_report(self.path, figures, threads, progress)
 
     def _given_out(self, program: Any, settings: Any) -> Any:
         return given_out(kind_of(self.config), program, settings, self.path, from_run=True)
@@ -145,11 +149,11 @@ class Run:
 
 
 @called_from_python()
-def write_report(path: Path, threads: Whole | None, progress: bool) -> Path:
+def write_report(path: Path, figures: str, threads: Whole | None, progress: bool) -> Path:
     from gp_modulation.experiments import reports  # Matplotlib is slow to import
 
     with progress_bar("writing the report", progress, at_once=False) as show:
-        return reports.write_report(path, team_of(threads), show)
+        return reports.write_report(path, team_of(threads), show, figures)
 
 
 def open_run(path: PathLike) -> Run:

@@ -82,12 +82,16 @@ class Study:
             {"condition": r["condition"], **varied[r["condition"]], **r} for r in status["runs"]
         ]
 
-    def report(self, *, threads: Whole | None = None, progress: bool = True) -> Path:
+    def report(
+        self, *, figures: str = "svg", threads: Whole | None = None, progress: bool = True
+    ) -> Path:
         """Do what `gpmod report` does, and give the path of the page.
+
+        `figures` is the form of the files in `figures/`: "svg", "pdf" or "png".
 
         >>> found.report()  # doctest: +SKIP
         """
-        return write_report(self.path, threads, progress)
+        return write_report(self.path, figures, threads, progress)
 
     def _repr_html_(self) -> str:
         try:

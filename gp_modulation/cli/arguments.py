@@ -8,6 +8,7 @@ from typing import Any, NoReturn
 from gp_modulation.common.errors import InputError
 from gp_modulation.common.seeds import parse_seeds
 from gp_modulation.parallel.launcher import MAX_THREADS
+from gp_modulation.report import FIGURE_FORMS
 
 EVOLVING = ("run", "resume", "study")
 FORMATS = ("lisp", "infix", "tree", "latex", "python", "dot", "svg")
@@ -155,6 +156,7 @@ def build_parser() -> argparse.ArgumentParser:
 
     add = command("report", "write the HTML page and figures of a run or a study", *_COMPUTE)
     add("directory", type=Path, metavar="DIR")
+    add("--figures", choices=FIGURE_FORMS, default="svg", help="the form of the files in figures/")
 
     command("doctor", "check the installation, on every rank", *_COMPUTE)
     return parser

@@ -1,1 +1,3 @@
 """Tables, figures and pages, from data that they are handed."""
+
+FIGURE_FORMS = ("svg", "pdf", "png")

@@ -4,6 +4,7 @@ import base64
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 import jinja2
 import tomli_w
@@ -12,14 +13,32 @@ from gp_modulation.common.callers import tell_progress
 from gp_modulation.common.errors import Failure
 from gp_modulation.common.files import write_whole
 from gp_modulation.common.text import printable
-from gp_modulation.report.contents import Contents
+from gp_modulation.report.contents import Contents, Equations, Link
+from gp_modulation.report.figures import ReportFigure
+from gp_modulation.report.markup import prose, typeset
 
 REPORT, FIGURES = "report.html", "figures"
 
 _TEMPLATES = jinja2.Environment(
-    loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"), autoescape=True
+    loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
+    autoescape=True,
+    trim_blocks=True,
+    lstrip_blocks=True,
 )
-_TEMPLATES.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
+_TEMPLATES.policies["json.dumps_kwargs"] = {
+    "separators": (",", ":"),
+    "allow_nan": False,
+    "ensure_ascii": False,
+}
+_TEMPLATES.filters |= {
+    "prose": prose,
+    "typeset": typeset,
+    "address": lambda link: quote(f"{link.folder}/{REPORT}", errors="surrogateescape"),
+}
+_TEMPLATES.tests |= {
+    "link": lambda cell: isinstance(cell, Link),
+    "equations": lambda cell: isinstance(cell, Equations),
+}
 
 
 def make_figures_folder(path: Path) -> None:
@@ -31,22 +50,32 @@ def make_figures_folder(path: Path) -> None:
 
 
 def write_page(
-    path: Path, state: str, contents: Contents, settings_title: str, settings: Mapping[str, Any]
+    path: Path,
+    state: str,
+    contents: Contents,
+    settings_title: str,
+    settings: Mapping[str, Any],
+    form: str = "svg",
+    study: Link | None = None,
 ) -> Path:
-    """Write the page and its figures into the folder, and return the page's path."""
-    pictures = []
-    for figure in contents.figures:
-        tell_progress(f"drawing: {figure.title}")
-        figure.save(path / FIGURES)
-        svg = (path / FIGURES / f"{figure.name}.svg").read_bytes()
-        pictures.append((figure, base64.b64encode(svg).decode()))
+    """Write the page, and its figures in this form, into the folder. Gives the page's path."""
     page = _TEMPLATES.get_template("report.html").render(
         name=path.resolve().name,
         state=state,
+        study=study,
         contents=contents,
-        pictures=pictures,
+        pictures=[(figure, _saved(figure, path / FIGURES, form)) for figure in contents.figures],
+        form=form,
         settings_title=settings_title,
         settings=tomli_w.dumps(settings),
     )
     write_whole(path / REPORT, printable(page).encode())
     return path / REPORT
+
+
+def _saved(figure: ReportFigure, folder: Path, form: str) -> str:
+    """Saves the figure, and gives it as SVG in base 64. Drawing is slow, so a file is reused."""
+    tell_progress(f"drawing: {figure.title}")
+    figure.save(folder, form)
+    svg = (folder / f"{figure.name}.svg").read_bytes() if form == "svg" else figure.drawn("svg")
+    return base64.b64encode(svg).decode()

@@ -167,16 +167,14 @@ class Backprop(ExperimentKind):
 
     @classmethod
     def run_page(cls, run: RunDirectory, team: Team) -> "Contents":
-        from gp_modulation.experiments.backprop.figures import run_figures
-        from gp_modulation.report.contents import Contents
+        from gp_modulation.experiments.backprop.page import run_contents
 
-        return Contents(figures=run_figures(run))
+        return run_contents(run, team)
 
     @classmethod
     def study_page(
         cls, conditions: dict[str, list[RunDirectory]], team: Team, progress: ShowProgress
     ) -> "Contents":
-        from gp_modulation.experiments.backprop.figures import study_figures
-        from gp_modulation.report.contents import Contents
+        from gp_modulation.experiments.backprop.page import study_contents
 
-        return Contents(figures=study_figures(conditions))
+        return study_contents(conditions, team, progress)

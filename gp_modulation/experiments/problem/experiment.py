@@ -153,4 +153,4 @@ class ProblemExperiment(ProgramExperiment):
     ) -> "Contents":
         from gp_modulation.experiments.problem.page import study_contents
 
-        return study_contents(conditions)
+        return study_contents(conditions, team, progress)

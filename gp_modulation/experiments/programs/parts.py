@@ -1,25 +1,32 @@
 """What a run's page says of the parts of a mixture."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from gp_modulation.experiments.programs.output import score_cells, score_headings
 from gp_modulation.report.contents import Table
 from gp_modulation.report.curves import Curve, Quantities, curves_figure
 from gp_modulation.report.figures import ReportFigure
+from gp_modulation.report.terminal import cost_cell
 from gp_modulation.runs.experiment import Record
 from gp_modulation.search.mixture import condition_text
 
 
-def parts_tables(settings: Any, best: Record, result: Record | None) -> list[Table]:
-    """Each part beside the whole, given the best program's figures. Without a mixture, nothing."""
+def parts_tables(settings: Any, rows: Mapping[str, Record]) -> list[Table]:
+    """Given the figures of some programs, by name. Without a mixture there is no table."""
     if not settings.mixture:
         return []
-    rows = {"best": best, "recommended": (result or {}).get("recommended")}
-    cells = [[name, *score_cells(settings, row)] for name, row in rows.items() if row]
-    title = "The whole, a geometric mean, and each part of the mixture"
-    return [Table(title, ["", *score_headings(settings)], cells)]
+    cells = [
+        [condition_text(condition), *(_cell(row["parts"][place]) for row in rows.values())]
+        for place, condition in enumerate(settings.conditions)
+    ]
+    note = "The whole cost is the geometric mean over the parts. Here is the cost in each part of "
+    note += "the mixture, and after it the gap." if settings.baseline_name else "the mixture."
+    return [Table("The parts of the mixture", ["part", *rows], cells, note)]
+
+
+def _cell(part: Record) -> str:
+    return cost_cell(part) + ("" if part["gap"] is None else f" ({part['gap']:+.2%})")
 
 
 def curve_figures(

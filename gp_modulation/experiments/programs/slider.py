@@ -2,23 +2,35 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
-from itertools import accumulate
+from itertools import accumulate, groupby
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from gp_modulation.common.callers import tell_progress
 from gp_modulation.common.errors import InputError
 from gp_modulation.experiments.programs.ancestry import largest_jumps
+from gp_modulation.experiments.programs.output import SHOWN_DIGITS
 from gp_modulation.experiments.programs.stored import StoredRun, changed_branch
 from gp_modulation.language.exports import under_names
+from gp_modulation.language.mathematics import formulas
 from gp_modulation.language.parser import parse_program
-from gp_modulation.language.printers import equations
 from gp_modulation.language.program import Program, rounded, trees
-from gp_modulation.report.figures import COLOURS, thinned
-from gp_modulation.report.terminal import brief
+from gp_modulation.report.figures import thinned
+from gp_modulation.report.markup import typeset
+from gp_modulation.report.terminal import cost_cell, gap_cell
 from gp_modulation.report.trees import lay_out
+from gp_modulation.runs.experiment import Record
 
-_MOST_FRAMES, _MOST_NODES, _REPLICAS = 400, 150_000, 1024
+_MOST_SPANS, _MOST_NODES, _REPLICAS = 600, 60_000, 1024
+
+
+class Span(NamedTuple):
+    """The generations, first to last, in which one program was the best."""
+
+    first: int
+    last: int
+    program: Program
 
 
 class Portraits(NamedTuple):
@@ -54,39 +66,102 @@ def _finite(value: float) -> float | None:
     return float(f"{value:.3g}") if abs(value) < 1e300 else None
 
 
-def slider_data(
-    run: StoredRun, key: np.uint64, portray: Callable[[list[Program]], Portraits]
-) -> dict[str, Any]:
-    largest = max(record["best_size"] for record in run.history)
-    records = thinned(run.history, max(2, min(_MOST_FRAMES, _MOST_NODES // largest)))
-    firsts = {record["best_program"]: record["generation"] for record in reversed(records)}
-    places = {text: place for place, text in enumerate(firsts)}
-    programs, scorer = [parse_program(text, run.language) for text in firsts], run.scorer
-    # The history's own figures come from different replicas, and jump by luck.
-    costs = scorer.costs(scorer.forest(programs), key, scorer.affordable(_REPLICAS)).tolist()
-    portraits, rules = portray(programs), []
-    for program, generation, cost, curves in zip(
-        programs, firsts.values(), costs, portraits.curves, strict=True
-    ):
-        new = _novelty(run, program, generation) if generation else range(0)
-        rules.append(
-            {
-                "formula": "\n".join(equations(rounded(program, 3), run.language)),
-                "summary": f"fitness {brief(-cost)}, {len(program)} nodes",
-                "fitness": -cost,
-                "tree": lay_out(under_names(program, run.language))._asdict(),
-                "changed": _in_drawing(new, program),
-                "curves": [list(map(_finite, curve)) for curve in curves.tolist()],
-            }
+def shown_spans(run: StoredRun) -> list[Span]:
+    """All of them, or evenly spaced ones if the page would grow too large."""
+    groups = [list(group) for _, group in groupby(run.history, lambda r: r["best_program"])]
+    mean_size = sum(group[0]["best_size"] for group in groups) / len(groups)
+    return [
+        Span(
+            group[0]["generation"],
+            group[-1]["generation"],
+            parse_program(group[0]["best_program"], run.language),
         )
-    frames = [(record["generation"], places[record["best_program"]]) for record in records]
+        for group in thinned(groups, max(2, min(_MOST_SPANS, int(_MOST_NODES / mean_size))))
+    ]
+
+
+def slider_data(
+    run: StoredRun,
+    spans: list[Span],
+    result: Record,
+    portray: Callable[[list[Program]], Portraits],
+) -> dict[str, Any]:
+    """`result` holds the figures that the rest of the page gives for its programs."""
+    tell_progress("scoring the best program of each generation")
+    births = {span.program: span.first for span in reversed(spans)}
+    programs, places = list(births), {program: place for place, program in enumerate(births)}
+    # The history's own figures come from different replicas, and jump by luck.
+    replicas = run.scorer.affordable(_REPLICAS)
+    scores = run.scorer.scores(programs, run.report_key, replicas)
+    portraits, remarks = portray(programs), _remarks(run, result)
+    rules = [
+        _described(run, program, births[program], score.figures())
+        | {"remark": remarks.get(program, "")}
+        | {"curves": [list(map(_finite, curve)) for curve in curves.tolist()]}
+        for program, score, curves in zip(programs, scores, portraits.curves, strict=True)
+    ]
+    jumps = largest_jumps([scores[places[span.program]].cost for span in spans])
+    baseline = None
+    if name := run.settings.baseline_name:
+        baseline = {"name": name, "cost": run.scorer.baseline_score(run.report_key, replicas).cost}
     return {
-        "frames": frames,
+        "last": spans[-1].last,
+        "spans": [(span.first, span.last, places[span.program]) for span in spans],
         "rules": rules,
-        "jumps": largest_jumps([costs[place] for _, place in frames]),
+        "jumps": [spans[place].first for place in jumps],
+        "restarts": run.restarts,
+        "baseline": baseline,
+        "note": _note(run, spans, replicas),
         "x": portraits.x,
         "x_label": portraits.x_label,
         "y_label": portraits.y_label,
         "legend": portraits.legend,
-        "colours": COLOURS,
     }
+
+
+def _described(run: StoredRun, program: Program, birth: int, figures: Record) -> dict[str, Any]:
+    facts = [f"{len(program)} {'nodes' if len(program) > 1 else 'node'}", _measured(figures)]
+    return {
+        "formulas": [
+            formula._asdict() | {"markup": typeset(formula)}
+            for formula in formulas(rounded(program, SHOWN_DIGITS), run.language)
+        ],
+        "summary": ", ".join(facts),
+        "cost": -figures["fitness"],
+        "tree": lay_out(under_names(program, run.language))._asdict(),
+        "changed": _in_drawing(_novelty(run, program, birth) if birth else range(0), program),
+    }
+
+
+def _measured(figures: Record) -> str:
+    gap = "" if figures["gap"] is None else f", gap {gap_cell(figures)}"
+    return f"cost {cost_cell(figures)}{gap}"
+
+
+def _remarks(run: StoredRun, result: Record) -> dict[Program, str]:
+    """For the programs that the page measures twice, why the figures differ."""
+    rows = {row["program"]: row for row in result.get("front", ())}
+    return {
+        parse_program(text, run.language): (
+            f"The tables above measure this same program on {result['replicas']:,} replicas, and "
+            f"find: {_measured(row)}."
+        )
+        for text, row in (rows | {result["best_program"]: result}).items()
+    }
+
+
+def _note(run: StoredRun, spans: list[Span], replicas: int) -> str:
+    note = (
+        f"To compare them fairly, all are scored again on the same {replicas:,} held-out replicas. "
+        "The tables above may use more, so their costs can differ by about the error shown here. "
+        "The dots mark the largest jumps."
+    )
+    if run.result:
+        note += (
+            " The winner was chosen among the finalists on new replicas, so it need not be the "
+            "best of the last generation."
+        )
+    shown = sum(span.last - span.first + 1 for span in spans)
+    if shown < len(run.history):
+        note += f" To stay small, the page holds {shown:,} of the {len(run.history):,} generations."
+    return note

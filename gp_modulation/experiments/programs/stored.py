@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from gp_modulation.language.forest import Forest
 from gp_modulation.language.language import Language
 from gp_modulation.language.parser import parse_program
 from gp_modulation.language.program import Program, branch_end
+from gp_modulation.numerics.streams import derive_key
 from gp_modulation.parallel.team import Team
 from gp_modulation.runs.directory import POPULATIONS, RunDirectory, step_file
 from gp_modulation.runs.experiment import Arrays
@@ -54,7 +56,14 @@ class StoredRun:
         self.history, self.settings = directory.history(), run_settings(directory)
         self.language: Language = self.settings.run_language
         self.scorer = kind_of(directory.table()).scorer(self.settings, team, held_out=True)
+        self.report_key = derive_key(self.settings.seed, "report")
         self.load = lru_cache(16)(self._load)
+
+    @property
+    def restarts(self) -> list[int]:
+        """The generations in which the archive, or that of any island, began anew."""
+        pairs = pairwise(self.history)
+        return [new["generation"] for old, new in pairs if new.get("starts") != old.get("starts")]
 
     @cached_property
     def generations(self) -> list[int]:

@@ -1,104 +1,133 @@
-"use strict";
 const byId = (id) => document.getElementById(id);
 const data = JSON.parse(byId("data").textContent);
-const slider = byId("generation");
-const DASHES = ["", "6 3", "8 3 2 3", "2 3"];
-const [BLUE, ORANGE] = data.colours;
+const [slider, typed] = [byId("generation"), byId("typed")];
+const [LEFT, RIGHT, TOP, BOTTOM] = [62, 345, 10, 180];
 
-function add(parent, name, attributes, text = "") {
-  const element = document.createElementNS("http://www.w3.org/2000/svg", name);
-  for (const [key, value] of Object.entries(attributes)) element.setAttribute(key, value);
-  element.textContent = text;
-  return parent.appendChild(element);
+// A map from these values to pixels, with its inverse and a few round ticks.
+function scale(values, from, to, leastStep = 0) {
+  const low = values.reduce((a, b) => Math.min(a, b));
+  const span = values.reduce((a, b) => Math.max(a, b)) - low;
+  const map = (value) => from + (to - from) * (span ? (value - low) / span : 0.5);
+  const unit = 10 ** Math.floor(Math.log10(span / 5));
+  const step = Math.max(leastStep, [1, 2, 5, 10].find((n) => n * unit >= span / 5) * unit);
+  const first = Math.ceil(low / step);
+  const ticks = span ? [0, 1, 2, 3, 4, 5].map((i) => (first + i) * step) : [low];
+  map.ticks = ticks.filter((tick) => tick <= low + span);
+  map.inverse = (pixel) => low + (span * (pixel - from)) / (to - from);
+  return map;
 }
 
-// Draws labelled axes around the values, and returns the maps from data to pixels.
-function axes(svg, xs, ys, xLabel, yLabel) {
-  const scale = (values, from, to) => {
-    const low = values.length ? Math.min(...values) : 0;
-    const span = values.length ? Math.max(...values) - low : 0;
-    const map = (value) => from + (to - from) * (span ? (value - low) / span : 0.5);
-    return Object.assign(map, { ticks: span ? [low, low + span] : [low] });
-  };
-  const x = scale(xs, 75, 465);
-  const y = scale(ys, 195, 15);
-  const short = (value, digits) => Number(value.toPrecision(digits));
+function tickLabel(value) {
+  const isPlain = value === 0 || (1e-3 <= Math.abs(value) && Math.abs(value) < 1e6);
+  return (isPlain ? String(Number(value.toPrecision(6))) : value.toExponential(1)).replace("-", "−");
+}
+
+function drawAxes(svg, x, y, xLabel, yLabel) {
+  const middle = { "text-anchor": "middle" };
   svg.replaceChildren();
-  add(svg, "path", { d: "M70 10V200H470", fill: "none", stroke: "black" });
-  for (const t of x.ticks) add(svg, "text", { x: x(t), y: 215, "text-anchor": "middle" }, short(t, 9));
-  for (const t of y.ticks) add(svg, "text", { x: 66, y: y(t) + 4, "text-anchor": "end" }, short(t, 3));
-  add(svg, "text", { x: 270, y: 230, "text-anchor": "middle" }, xLabel);
-  add(svg, "text", { transform: "translate(30 105) rotate(-90)", "text-anchor": "middle" }, yLabel);
-  return [x, y];
+  add(svg, "path", { d: `M${LEFT - 4} ${TOP}V${BOTTOM + 4}H${RIGHT}`, class: "axis" });
+  for (const t of x.ticks) add(svg, "text", { x: x(t), y: BOTTOM + 19, ...middle }, tickLabel(t));
+  for (const t of y.ticks) add(svg, "text", { x: LEFT - 8, y: y(t) + 4, "text-anchor": "end" }, tickLabel(t));
+  add(svg, "text", { x: (LEFT + RIGHT) / 2, y: BOTTOM + 35, ...middle }, xLabel);
+  add(svg, "text", { transform: `translate(11 ${(TOP + BOTTOM) / 2}) rotate(-90)`, ...middle }, yLabel);
 }
 
-function drawFitness(current) {
-  const svg = byId("fitness");
-  const xs = data.frames.map(([generation]) => generation);
-  const ys = data.frames.map(([, rule]) => data.rules[rule].fitness);
-  const [x, y] = axes(svg, xs, ys, "generation", "held-out fitness");
-  const points = xs.map((value, i) => `${x(value)},${y(ys[i])}`).join(" ");
-  add(svg, "polyline", { points, fill: "none", stroke: BLUE });
-  for (const i of data.jumps) add(svg, "circle", { cx: x(xs[i]), cy: y(ys[i]), r: 4, fill: ORANGE });
-  add(svg, "path", { d: `M${x(xs[current])} 10V200`, stroke: "#777" });
+const upright = (svg, x, look) => add(svg, "path", { d: `M${x} ${TOP}V${BOTTOM + 4}`, class: look });
+
+function addToKey(key, look, text) {
+  const entry = byId(key).appendChild(document.createElement("span"));
+  add(add(entry, "svg", {}), "path", { d: "M0 5h26", class: look });
+  entry.append(text);
+}
+
+// A span is the generations, first to last, in which one program was the best.
+function nearestSpan(generation) {
+  const distance = ([first, last]) => Math.max(first - generation, generation - last, 0);
+  return data.spans.reduce((a, b) => (distance(b) < distance(a) ? b : a));
+}
+
+const generationAxis = scale([0, data.last], LEFT, RIGHT, 1);
+
+function drawCosts(generation) {
+  const svg = byId("costs");
+  const level = data.baseline ? [data.baseline.cost] : [];
+  const x = generationAxis;
+  const y = scale([...data.rules.map((rule) => rule.cost), ...level], BOTTOM, TOP);
+  const height = (span) => y(data.rules[span[2]].cost);
+  drawAxes(svg, x, y, "generation", "cost");
+  for (const restart of data.restarts) upright(svg, x(restart), "restart");
+  for (const cost of level) add(svg, "path", { d: `M${LEFT} ${y(cost)}H${RIGHT}`, class: "line-2" });
+  const points = data.spans.flatMap((span) => [0, 1].map((end) => `${x(span[end])},${height(span)}`));
+  add(svg, "polyline", { points: points.join(" "), class: "line-0" });
+  for (const jump of data.jumps) add(svg, "circle", { cx: x(jump), cy: height(nearestSpan(jump)), r: 4, class: "jump" });
+  upright(svg, x(generation), "current");
 }
 
 function drawCurves(rule) {
   const svg = byId("curves");
-  const values = rule.curves.flat().filter((value) => value !== null);
-  const [x, y] = axes(svg, data.x, [0, ...values], data.x_label, data.y_label);
-  add(svg, "path", { d: `M${x(0)} 10V200`, stroke: "#ccc" });
+  const x = scale(data.x, LEFT, RIGHT);
+  const y = scale([0, ...rule.curves.flat().filter((value) => value !== null)], BOTTOM, TOP);
+  drawAxes(svg, x, y, data.x_label, data.y_label);
+  if (data.x[0] < 0) upright(svg, x(0), "restart");
   rule.curves.forEach((curve, i) => {
-    const line = { fill: "none", stroke: data.colours[i], "stroke-width": 1.5, "stroke-dasharray": DASHES[i] };
-    const points = curve.flatMap((f, j) => (f === null ? [] : [`${x(data.x[j])},${y(f)}`]));
-    add(svg, "polyline", { points: points.join(" "), ...line });
-    add(svg, "path", { d: `M380 ${16 + 14 * i}h26`, ...line });
-    add(svg, "text", { x: 410, y: 20 + 14 * i }, data.legend[i]);
+    const points = curve.flatMap((value, j) => (value === null ? [] : [`${x(data.x[j])},${y(value)}`]));
+    add(svg, "polyline", { points: points.join(" "), class: `line-${i}` });
   });
 }
 
-function drawTree({ tree, changed }) {
-  const frame = byId("tree");
-  frame.replaceChildren();
-  const fit = Math.min(1.3, frame.clientWidth / tree.width, frame.clientHeight / tree.height);
-  const zoom = byId("zoom").checked ? 1 : fit;
-  const size = { width: Math.floor(zoom * tree.width), height: Math.floor(zoom * tree.height) };
-  const svg = add(frame, "svg", { viewBox: `0 0 ${tree.width} ${tree.height}`, ...size });
-  tree.parents.forEach((up, i) => {
-    if (up >= 0) add(svg, "path", { d: `M${tree.xs[i]} ${tree.ys[i]}L${tree.xs[up]} ${tree.ys[up]}`, stroke: "#555" });
-  });
-  tree.labels.forEach((label, i) => {
-    const isNew = changed[0] <= i && i < changed[1];
-    const look = isNew
-      ? { class: "changed", fill: "#ffd9b8", stroke: ORANGE, "stroke-width": 2.5 }
-      : { fill: "#f2f2f2", stroke: "#555" };
-    const width = tree.widths[i];
-    add(svg, "rect", { x: tree.xs[i] - width / 2, y: tree.ys[i] - 10, width, height: 20, rx: 6, ...look });
-    add(svg, "text", { x: tree.xs[i], y: tree.ys[i] + 4, "text-anchor": "middle" }, label);
-  });
+function equation({ text, latex, markup }) {
+  const element = byId("equation").content.cloneNode(true);
+  const buttons = element.querySelectorAll("button");
+  [buttons[0].dataset.copy, buttons[1].dataset.copy] = [text, latex];
+  element.querySelector(".typeset").innerHTML = markup; // markup.py has escaped its text
+  return element;
 }
 
-function show() {
-  const [generation, place] = data.frames[slider.value];
+function show(asked) {
+  const generation = Math.min(data.last, Math.max(0, Math.round(asked)));
+  const [first, last, place] = nearestSpan(generation);
+  const shown = Math.min(last, Math.max(first, generation));
   const rule = data.rules[place];
-  byId("summary").textContent = `Generation ${generation}: ${rule.summary}.`;
-  byId("formula").textContent = rule.formula;
-  drawFitness(Number(slider.value));
+  const missing = `Generation ${generation} is not on this page, so this is the nearest. To print it, use gpmod show DIR --generation ${generation}. `;
+  slider.value = generation;
+  if (document.activeElement !== typed) typed.value = generation;
+  byId("summary").textContent = `Generation ${shown}: ${rule.summary}.`;
+  byId("remark").textContent = (shown === generation ? "" : missing) + rule.remark;
+  byId("formula").replaceChildren(...rule.formulas.map(equation));
+  drawCosts(generation);
   drawCurves(rule);
-  drawTree(rule);
+  drawTree(byId("tree"), rule.tree, rule.changed);
 }
 
-if (data.jumps.length) byId("jumps").append("Jumps: ");
-for (const frame of data.jumps) {
-  const button = byId("jumps").appendChild(document.createElement("button"));
-  button.textContent = data.frames[frame][0];
-  button.addEventListener("click", () => {
-    slider.value = frame;
-    show();
-  });
+// The address keeps the generation, for a link to it and for the browser's Back.
+function settle(asked) {
+  show(asked);
+  typed.value = slider.value;
+  history.replaceState(null, "", `#generation-${slider.value}`);
 }
-slider.max = data.frames.length - 1;
-slider.value = slider.max;
-slider.addEventListener("input", show);
-byId("zoom").addEventListener("change", show);
-show();
+
+function followAddress() {
+  const named = location.hash.match(/^#generation-(\d+)$/);
+  show(named ? Number(named[1]) : slider.valueAsNumber);
+  typed.value = slider.value;
+  if (named) byId("generations").scrollIntoView();
+}
+
+slider.addEventListener("input", () => show(slider.valueAsNumber));
+typed.addEventListener("input", () => typed.value && show(typed.valueAsNumber));
+for (const input of [slider, typed]) input.addEventListener("change", () => settle(slider.valueAsNumber));
+for (const button of byId("jumps").querySelectorAll("button")) {
+  button.addEventListener("click", () => settle(Number(button.dataset.generation)));
+}
+byId("costs").addEventListener("click", ({ clientX, currentTarget }) => {
+  const point = new DOMPoint(clientX, 0).matrixTransform(currentTarget.getScreenCTM().inverse());
+  settle(generationAxis.inverse(point.x));
+});
+addEventListener("hashchange", followAddress);
+addEventListener("pageshow", followAddress);
+
+addToKey("costs-key", "line-0", "best of its generation");
+if (data.baseline) addToKey("costs-key", "line-2", data.baseline.name);
+if (data.restarts.length) addToKey("costs-key", "restart", "restart");
+data.legend.forEach((text, i) => addToKey("curves-key", `line-${i}`, text));
+show(data.last);
