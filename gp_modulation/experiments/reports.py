@@ -47,8 +47,6 @@ def _task(run: RunDirectory) -> str:
 
 def _state(run: RunDirectory) -> str:
     status = run_status(run.path)
-    if status["state"] == "finished":
-        return f"finished after {status['planned']:,} {status['unit']}"
     return f"{status['state']}, with {status['done']:,} of {status['planned']:,} {status['unit']}"
 
 
@@ -58,7 +56,7 @@ def _write_run_page(
     if contents.answer is None:
         verdict = "The run has only just begun, so there is nothing to draw yet."
         contents = contents._replace(answer=Answer(_task(run), verdict, (), (), ()))
-    state = f"This run is {_state(run)}.{advice}"
+    state = f"This run is {_state(run)} done.{advice}"
     return write_page(run.path, state, contents, "Settings", run.table(), form, study)
 
 
@@ -106,7 +104,7 @@ def _study_answer(contents: Contents, task: str, summary: Record) -> Answer:
     seeds, count = len(summary["seeds"]), len(summary["conditions"])
     plan = f"runs it with {seeds:,} {'seeds' if seeds > 1 else 'seed'}"
     if count > 1:
-        plan += f" under each of {count:,} conditions, of which this is the first"
+        plan += f" under each of {count:,} conditions, and that task is the first one's"
     answer = contents.answer or Answer("", "No run has finished yet.", (), (), ())
     return answer._replace(task=f"{task} The study {plan}.")
 
@@ -134,9 +132,9 @@ def _run_tables(rows: list[Record], contents: Contents) -> list[Table]:
     by_condition: dict[str, list[dict[str, Any]]] = {}
     for row in rows:
         by_condition.setdefault(row["condition"], []).append(_run_cells(row, contents))
-    tables = []
+    tables: list[Table] = []
     for name, runs in by_condition.items():
-        headings = list(max(runs, key=len))
+        headings = max((list(cells) for cells in runs), key=len)
         if all(cells["state"] == "finished" for cells in runs):
             headings.remove("state")
         lines = [[cells.get(heading, "") for heading in headings] for cells in runs]

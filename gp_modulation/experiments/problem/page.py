@@ -40,11 +40,16 @@ _GOOD = f"a gap of at most {GOOD_GAP:.0%}, or of at most its own standard error"
 
 def _terms(settings: ProblemSettings) -> dict[str, str]:
     cost = ", or ".join(dict.fromkeys(_COSTS[part.task.objective] for part in settings.parts))
+    inputs = (
+        f"{rule} is shown {', '.join(names) or 'nothing'}."
+        for rule, names in settings.traced.description.rules.items()
+    )
     terms = {
         "rule, program": (
             "A rule is a hole in the learner, which evolution fills with a formula. A program is "
             "one formula for each rule."
         ),
+        "inputs": f"What a rule's formula may read. {' '.join(inputs)}",
         "loss": "What the problem's `step` returns for an example. The age counts the examples.",
         "cost": f"Here {cost}. Lower is better. Files hold the fitness, which is minus the cost.",
     }

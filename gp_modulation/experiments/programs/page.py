@@ -79,13 +79,11 @@ class ProgramPage:
         result, settings = self.result, self.run.settings
         rows = {self.name: chosen(result), "best": result}
         rivals = self._kind.rivals(result)
-        return Contents(
-            self.answer,
-            self._equations(self._parsed(result["best_program"])),
-            tables=[self._comparison(rows, rivals), *parts_tables(settings, rivals | rows)]
-            + ([self._front()] if "front" in result else []),
-            symbols=self._symbols([]),
-        )
+        tables = [self._comparison(rows, rivals)]
+        tables += parts_tables(settings, [*rows.items(), *rivals.items()])
+        tables += [self._front()] if "front" in result else []
+        winner = self._equations(self._parsed(result["best_program"]))
+        return Contents(self.answer, winner, tables=tables, symbols=self._symbols([]))
 
     def with_slider(self, portray: Callable[[list[Program]], Portraits]) -> Contents:
         spans = shown_spans(self.run)

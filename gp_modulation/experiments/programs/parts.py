@@ -1,6 +1,6 @@
 """What a run's page says of the parts of a mixture."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -12,17 +12,18 @@ from gp_modulation.runs.experiment import Record
 from gp_modulation.search.mixture import condition_text
 
 
-def parts_tables(settings: Any, rows: Mapping[str, Record]) -> list[Table]:
-    """Given the figures of some programs, by name. Without a mixture there is no table."""
+def parts_tables(settings: Any, rows: Sequence[tuple[str, Record]]) -> list[Table]:
+    """Given the figures of some programs, each after its name. Without a mixture there is no table."""
     if not settings.mixture:
         return []
     cells = [
-        [condition_text(condition), *(_cell(row["parts"][place]) for row in rows.values())]
+        [condition_text(condition), *(_cell(row["parts"][place]) for _, row in rows)]
         for place, condition in enumerate(settings.conditions)
     ]
     note = "The whole cost is the geometric mean over the parts. Here is the cost in each part of "
     note += "the mixture, and after it the gap." if settings.baseline_name else "the mixture."
-    return [Table("The parts of the mixture", ["part", *rows], cells, note)]
+    headings = ["part", *(name for name, _ in rows)]
+    return [Table("The parts of the mixture", headings, cells, note)]
 
 
 def _cell(part: Record) -> str:

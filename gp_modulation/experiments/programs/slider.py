@@ -91,9 +91,10 @@ def slider_data(
     births = {span.program: span.first for span in reversed(spans)}
     programs, places = list(births), {program: place for place, program in enumerate(births)}
     # The history's own figures come from different replicas, and jump by luck.
-    replicas = run.scorer.affordable(_REPLICAS)
+    replicas = min(result["replicas"], run.scorer.affordable(_REPLICAS))
     scores = run.scorer.scores(programs, run.report_key, replicas)
-    portraits, remarks = portray(programs), _remarks(run, result)
+    portraits = portray(programs)
+    remarks = _remarks(run, result) if replicas < result["replicas"] else {}
     rules = [
         _described(run, program, births[program], score.figures())
         | {"remark": remarks.get(program, "")}
@@ -111,7 +112,7 @@ def slider_data(
         "jumps": [spans[place].first for place in jumps],
         "restarts": run.restarts,
         "baseline": baseline,
-        "note": _note(run, spans, replicas),
+        "note": _note(run, spans, replicas, bool(remarks)),
         "x": portraits.x,
         "x_label": portraits.x_label,
         "y_label": portraits.y_label,
@@ -150,12 +151,15 @@ def _remarks(run: StoredRun, result: Record) -> dict[Program, str]:
     }
 
 
-def _note(run: StoredRun, spans: list[Span], replicas: int) -> str:
+def _note(run: StoredRun, spans: list[Span], replicas: int, are_fewer: bool) -> str:
     note = (
         f"To compare them fairly, all are scored again on the same {replicas:,} held-out replicas. "
-        "The tables above may use more, so their costs can differ by about the error shown here. "
         "The dots mark the largest jumps."
     )
+    if are_fewer:
+        note += (
+            " The tables use more replicas, so their costs differ by about the error shown here."
+        )
     if run.result:
         note += (
             " The winner was chosen among the finalists on new replicas, so it need not be the "

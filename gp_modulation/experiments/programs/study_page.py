@@ -7,7 +7,6 @@ from typing import Any
 
 from gp_modulation.experiments.conditions import condition_title
 from gp_modulation.experiments.kind import ShowProgress
-from gp_modulation.experiments.programs.answer import chosen
 from gp_modulation.experiments.programs.page import ProgramPage
 from gp_modulation.experiments.programs.stored import StoredRun
 from gp_modulation.parallel.team import Team
@@ -18,7 +17,7 @@ from gp_modulation.runs.directory import RunDirectory
 from gp_modulation.runs.experiment import Record
 
 _ON_MEMBERS = (
-    "Each seed links to its run. The formula is the recommended one if the run has such, and "
+    "Each seed links to its run. The formula is the recommended one if the run has one, and "
     "otherwise the short form of the best. An unfinished run shows its latest generation."
 )
 
@@ -96,7 +95,7 @@ class StudyPage:
         where = f" of {condition_title(best['condition'])}" if len(self.finished) > 1 else ""
         remark = (
             f"The formula is from seed {best['seed']}{where}, the run with the lowest {measure}. "
-            f"It has a cost of {brief(-chosen(best)['fitness'])}. {best['answer'].verdict}"
+            f"{best['answer'].verdict}"
         )
         return best["answer"]._replace(verdict=f"{opening} {spread}".strip(), remarks=[remark])
 

@@ -80,6 +80,7 @@ function equation({ text, latex, markup }) {
   const buttons = element.querySelectorAll("button");
   [buttons[0].dataset.copy, buttons[1].dataset.copy] = [text, latex];
   element.querySelector(".typeset").innerHTML = markup; // markup.py has escaped its text
+  widths.observe(element.querySelector(".typeset"));
   return element;
 }
 

@@ -10,7 +10,7 @@ function drawTree(holder, tree, changed = [0, 0]) {
   const frame = holder.querySelector(".tree");
   const box = holder.querySelector(".fit input");
   frame.replaceChildren();
-  const fit = Math.min(1.2, frame.clientWidth / tree.width, 508 / tree.height);
+  const fit = Math.min(1.1, frame.clientWidth / tree.width);
   const zoom = box.checked ? fit : Math.max(1, fit);
   const size = { width: Math.floor(zoom * tree.width), height: Math.floor(zoom * tree.height) };
   const svg = add(frame, "svg", { viewBox: `0 0 ${tree.width} ${tree.height}`, ...size });
