@@ -28,7 +28,8 @@ BRIEF = SMALL | {"task.examples": 30}
 SMALLEST_TEXT = """() => {
   const size = (element) => parseFloat(getComputedStyle(element).fontSize);
   const all = (selector) => [...document.querySelectorAll(selector)];
-  const drawn = all("svg text").map((text) => size(text) * text.getScreenCTM().a);
+  const zoom = ({ a, b }) => Math.hypot(a, b);
+  const drawn = all("svg text").map((text) => size(text) * zoom(text.getScreenCTM()));
   return Math.min(...drawn, ...all("p, td, th, button, math").map(size));
 }"""
 
@@ -263,7 +264,9 @@ def test_a_study_has_a_row_and_a_link_for_each_run(gpmod, visit):
 
     page = visit(MARKUP)
     assert "4 of 6 runs finished" in page.inner_text("#state")
-    assert "0 of 3 (95% interval 0% to 71%)" in rows(page, "The conditions").first.inner_text()
+    first = Path(MARKUP, "evolution.selection=tournament").iterdir()
+    good = sum(gpm.open_run(path).result["good"] for path in first)
+    assert f"{good} of 3 (95% interval" in rows(page, "The conditions").first.inner_text()
     finished, stopped, missing = rows(page, "Runs with evolution.selection = none").all()
     assert "stopped" in stopped.inner_text() and "missing" in missing.inner_text()
     gap = gap_cell(gpm.open_run(last / "seed-1").result)

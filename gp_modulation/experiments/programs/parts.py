@@ -13,7 +13,7 @@ from gp_modulation.search.mixture import condition_text
 
 
 def parts_tables(settings: Any, rows: Sequence[tuple[str, Record]]) -> list[Table]:
-    """Given the figures of some programs, each after its name. Without a mixture there is no table."""
+    """From the names and figures of some programs. Without a mixture there is no table."""
     if not settings.mixture:
         return []
     cells = [
