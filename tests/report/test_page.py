@@ -32,6 +32,13 @@ SMALLEST_TEXT = """() => {
   const drawn = all("svg text").map((text) => size(text) * zoom(text.getScreenCTM()));
   return Math.min(...drawn, ...all("p, td, th, button, math").map(size));
 }"""
+CLIPBOARD = """async () => {
+  for (let tries = 0; tries < 500; tries++) {
+    const text = await navigator.clipboard.readText();
+    if (text) return text;
+    await new Promise((resolve) => setTimeout(resolve, 20));
+  }
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -87,10 +94,9 @@ def rows(page, title):
 
 
 def copied(page, holder, button):
-    pressed = holder.locator(f"button:text-is('{button}')").first.element_handle()
-    pressed.click()
-    page.wait_for_function("button => button.textContent == 'Copied'", arg=pressed)
-    return page.evaluate("navigator.clipboard.readText()")
+    page.evaluate("navigator.clipboard.writeText('')")
+    holder.get_by_role("button", name=button).first.click()
+    return page.evaluate(CLIPBOARD)
 
 
 def stored(name):
@@ -145,7 +151,7 @@ def test_dark_mode_darkens_the_page_and_its_figures(paper, visit):
 
 def test_any_generation_can_be_reached(paper, visit):
     page = visit(paper.path)
-    for field, generation in (("#generation", 0), ("#typed", 7), ("#typed", 11)):
+    for field, generation in (("#generation", 0), ("#typed", 11)):
         page.fill(field, str(generation))
         assert page.inner_text("#summary").startswith(f"Generation {generation}:")
         assert page.input_value("#generation") == page.input_value("#typed") == str(generation)

@@ -84,6 +84,8 @@ function equation({ text, latex, markup }) {
   return element;
 }
 
+let drawn = null;
+
 function show(asked) {
   const generation = Math.min(data.last, Math.max(0, Math.round(asked)));
   const [first, last, place] = nearestSpan(generation);
@@ -94,8 +96,11 @@ function show(asked) {
   if (document.activeElement !== typed) typed.value = generation;
   byId("summary").textContent = `Generation ${shown}: ${rule.summary}.`;
   byId("remark").textContent = (shown === generation ? "" : missing) + rule.remark;
-  byId("formula").replaceChildren(...rule.formulas.map(equation));
   drawCosts(generation);
+  if (rule === drawn) return; // or else a click that also leaves the field would lose its button
+  drawn = rule;
+  for (const old of byId("formula").querySelectorAll(".typeset")) widths.unobserve(old);
+  byId("formula").replaceChildren(...rule.formulas.map(equation));
   drawCurves(rule);
   drawTree(byId("tree"), rule.tree, rule.changed);
 }
