@@ -137,7 +137,8 @@ def matrix_figure(comparison: Comparison, rows: str, conditions: Sequence[str]) 
     bar = figure.colorbar(cells, ax=panels, location="bottom", pad=0.06 / height, aspect=30)
     bar.set_label(wrapped(comparison.measure_in_words, room, 2), size=SMALL)
     bar.minorticks_off()
-    bar.set_ticks(wide_gap_ticks(*cells.get_clim(), 5) if is_wide else MaxNLocator(4))
+    low, high = bar.ax.get_xlim()
+    bar.set_ticks(wide_gap_ticks(low, high, 5) if is_wide else MaxNLocator(4))
     as_text = percent_text if comparison.are_gaps else number_text
     bar.formatter = FuncFormatter(lambda value, _: as_text(value))
     for axes, block in zip(panels, blocks, strict=True):

@@ -42,7 +42,7 @@ def dot_rows(
 ) -> tuple[Figure, list[Any], list[np.ndarray]]:
     """A figure, its panels side by side, and for each group the y of its runs."""
     every, line = _runs_a_line(groups), 0.0
-    headings, heights, ticks = {}, [], {}
+    headings, heights, ticks = {}, [], dict[float, str]()
     for group in groups:
         texts = [wrapped(text, _HEADING_WIDTH) for text in (group.name, group.note) if text]
         headings[line] = "\n".join(texts)

@@ -108,11 +108,11 @@ def add_legend(figure: Figure, entries: Iterable[tuple[Any, str]] | None = None)
     artists, labels = zip(*listed, strict=True)
     for abreast in range(min(_MOST_ABREAST, len(labels)), 0, -1):
         legend = figure.legend(artists, labels, loc="outside lower center", ncols=abreast)
-        width, height = legend.get_window_extent().size / figure.dpi
-        if width <= figure.get_figwidth() - 0.1 or abreast == 1:
+        box = legend.get_window_extent()
+        if box.width / figure.dpi <= figure.get_figwidth() - 0.1 or abreast == 1:
             break
         legend.remove()
-    figure.set_figheight(figure.get_figheight() + height + 0.08)
+    figure.set_figheight(figure.get_figheight() + box.height / figure.dpi + 0.08)
 
 
 def name_points(axes: Any, points: Sequence[tuple[float, float, float, str]]) -> None:

@@ -1,4 +1,4 @@
-import io
+from pathlib import Path
 
 import pytest
 
@@ -19,7 +19,7 @@ def run(tmp_path):
 
 def drawn(figures):
     for drawn in figures:
-        drawn.figure.savefig(io.BytesIO(), format="svg")
+        drawn.drawn("svg")
     assert len({drawn.name for drawn in figures}) == len(figures)
     return {drawn.name: drawn for drawn in figures}
 
@@ -33,7 +33,7 @@ def genes(run, name):
     return [record["genes"][name] for record in run.history()]
 
 
-def test_a_runs_plates_draw_its_history_and_its_measures(run):
+def test_a_runs_figures_draw_its_history_and_its_measures(run):
     main = run("backprop")
     figures = drawn(run_figures(main))
     for name in ("spo1", "spo2", "toff", "neutral"):
@@ -42,9 +42,13 @@ def test_a_runs_plates_draw_its_history_and_its_measures(run):
     assert curve(figures["effective-rate"], "η_HO·spo2") == products
     assert curve(figures["genes"], "HO") == genes(main, "iw_ho") + genes(main, "eta_ho")
     assert curve(figures["learning"], "errors") == main.result()["errors_by_age"]
+    assert figures["offsets"].figure.axes[0].lines[-1].get_ydata() == [0.25, 0.25]
+    for figure in figures.values():
+        assert all(words in figure.caption for words in ("spo1 is", "spo2 is", "toff moves"))
+        assert "unfinished" not in figure.figure.get_suptitle()
 
 
-def test_a_run_without_offsets_has_no_plates_of_them(run):
+def test_a_run_without_offsets_has_no_figures_of_them(run):
     assert [drawn.name for drawn in run_figures(run("backprop-ce"))] == [
         "learning",
         "genes",
@@ -58,6 +62,15 @@ def test_an_unfinished_run_is_measured_from_its_checkpoint_even_before_its_first
     (young.path / "result.json").unlink()
     (learning,) = drawn(run_figures(young)).values()
     assert curve(learning, "errors") == errors
+    assert "unfinished" in learning.figure.get_suptitle()
+    assert b"unfinished run" in study_figures({"a": [young]})[0].drawn("svg")
+
+
+def test_no_title_carries_the_hash_of_a_users_mapping():
+    stored = RunDirectory(Path(__file__).parents[1] / "fixtures/format-2/backprop")
+    for figure in (run_figures(stored)[0], study_figures({"a": [stored]})[1]):
+        assert "on xor" in figure.figure.get_suptitle()
+        assert "7eabbcde4925" not in figure.title + figure.figure.get_suptitle()
 
 
 def test_a_study_sets_the_effective_rate_beside_that_of_cross_entropy(run):

@@ -9,7 +9,7 @@ from gp_modulation.scoring.score import Score
 pytestmark = pytest.mark.filterwarnings("error")
 
 
-def test_the_plate_draws_its_columns_on_log_axes():
+def test_the_figure_draws_its_columns_on_log_axes():
     drawn = curves_figure([predicted_curve("hebb", gpm.predict("hebb"))], ERROR_AGAINST_TIME)
     (axes,) = drawn.figure.axes
     assert (axes.get_xscale(), axes.get_yscale()) == ("log", "log")

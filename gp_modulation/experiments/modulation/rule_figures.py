@@ -1,6 +1,8 @@
 """Figures of one rule: its modulation, its learning curve and its recovery."""
 
+from collections.abc import Sequence
 from contextlib import suppress
+from typing import Any
 
 import numpy as np
 
@@ -60,12 +62,11 @@ def modulation_portraits(programs: list[Program], task: Task) -> Portraits:
     return Portraits(x, "σB·h (wrong ← 0 → right)", "modulation, F", legend, curves)
 
 
-@paper_style()
-def modulation_figure(program: Program, task: Task) -> ReportFigure:
+def draw_beside_bound(panels: Sequence[Any], program: Program, task: Task) -> list[tuple]:
+    """The bound in one panel and the rule in another. It returns the rows of what it drew."""
     bound, ages = optimal_rule(task), shown_ages(task)
     name = "variational" if bound == perceptron_rule("variational") else bound_name(task)
     rules = {name: profiles_of(bound, task, ages), "evolved": profiles_of(program, task, ages)}
-    figure, panels = new_figure(1, 2, 3.8, sharex=True, sharey=True)
     rows = []
     for axes, (name, found) in zip(panels, rules.items(), strict=True):
         for age, length, F, steps, look in zip(ages, *found, found.steps, looks(), strict=False):
@@ -74,6 +75,13 @@ def modulation_figure(program: Program, task: Task) -> ReportFigure:
     panels[0].set_title("The bound")
     panels[1].set_title("The evolved rule")
     frame_steps(panels, np.array([found.steps for found in rules.values()]))
+    return rows
+
+
+@paper_style()
+def modulation_figure(program: Program, task: Task) -> ReportFigure:
+    figure, panels = new_figure(1, 2, 3.8, sharex=True, sharey=True)
+    rows = draw_beside_bound(panels, program, task)
     add_legend(figure)
     caption = (
         "The paper's Fig. 1, with both panels on one scale. The bound is theory's optimum. "
