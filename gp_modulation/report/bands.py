@@ -78,7 +78,7 @@ def _top(panels: list[Panel]) -> float:
     return max(highs + [panel.level.height for panel in panels if panel.level])
 
 
-def _draw(axes: Any, panel: Panel, top: float, most_ticks: int) -> None:
+def _draw(axes: Any, panel: Panel, top: float) -> None:
     for band in panel.bands:
         style = {"marker": "." * (len(band.x) == 1), "linewidth": 0.9} | band.style
         (line,) = axes.plot(band.x, band.middle, label=band.name.in_words, **style)
@@ -87,7 +87,7 @@ def _draw(axes: Any, panel: Panel, top: float, most_ticks: int) -> None:
     if level := panel.level:
         axes.axhline(level.height, color="black", lw=0.7, linestyle="dotted", label=level.label)
     axes.set(xlabel=panel.x.in_words, ylabel=panel.y.in_words)
-    label_whole_numbers(axes.xaxis, most_ticks)
+    label_whole_numbers(axes.xaxis)
     if panel.logarithmic and any(value > 0 for band in panel.bands for value in band.middle):
         axes.set_yscale("log", nonpositive="mask")
         label_logarithmic(axes.yaxis, 6)
@@ -103,7 +103,7 @@ def _figure_of(panels: list[Panel], shared: bool) -> Any:
     rows = -(-len(panels) // abreast)
     figure, grid = new_figure(abreast, rows, rows * height + 0.1, sharey=shared)
     for axes, panel in zip(grid, panels, strict=False):
-        _draw(axes, panel, _top(panels if shared else [panel]), 2 if is_small else 5)
+        _draw(axes, panel, _top(panels if shared else [panel]))
         for axis in (axes.xaxis, axes.yaxis):
             axis.label.set_size(SMALL if is_small else NORMAL)
     for axes in grid[len(panels) :]:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.colors import Normalize, SymLogNorm
-from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator
+from matplotlib.ticker import NullLocator
 
 from gp_modulation.report.figures import NORMAL, SMALL, ReportFigure, looks, new_figure, paper_style
 from gp_modulation.report.labels import (
@@ -23,6 +23,7 @@ from gp_modulation.report.scales import (
     LINEAR_GAPS,
     are_wide,
     gap_text,
+    label_linear,
     label_logarithmic,
     number_text,
     percent_text,
@@ -95,7 +96,7 @@ def _scale_conditions(axes: Any, x: Sequence[float]) -> None:
         label_logarithmic(axes.xaxis, 6)
         places = np.log(places)
     else:
-        axes.xaxis.set_major_locator(MaxNLocator(5))
+        label_linear(axes.xaxis)
     if len(values) == 1 or 2 * np.diff(places).min() / np.ptp(places) > max(
         map(text_width, labels)
     ):
@@ -137,10 +138,10 @@ def matrix_figure(comparison: Comparison, rows: str, conditions: Sequence[str]) 
     bar = figure.colorbar(cells, ax=panels, location="bottom", pad=0.06 / height, aspect=30)
     bar.set_label(wrapped(comparison.measure_in_words, room, 2), size=SMALL)
     bar.minorticks_off()
-    low, high = bar.ax.get_xlim()
-    bar.set_ticks(wide_gap_ticks(low, high, 5) if is_wide else MaxNLocator(4))
-    as_text = percent_text if comparison.are_gaps else number_text
-    bar.formatter = FuncFormatter(lambda value, _: as_text(value))
+    label_linear(bar.ax.xaxis, percent_text if comparison.are_gaps else number_text)
+    if is_wide:
+        low, high = bar.ax.get_xlim()
+        bar.set_ticks(wide_gap_ticks(low, high, 5))
     for axes, block in zip(panels, blocks, strict=True):
         for (row, column), text in np.ndenumerate(texts[:, block] if is_written else []):
             is_dark = sum(cells.to_rgba(costs[row, block[column]])[:3]) < 1.7

@@ -12,6 +12,7 @@ from gp_modulation.language.forest import Forest
 from gp_modulation.report.figures import (
     COLOURS,
     GREY,
+    NORMAL,
     SMALL,
     ReportFigure,
     columns_of,
@@ -41,7 +42,7 @@ _NODE = "A node is one symbol of a formula: an input, a number or an operator."
 
 def over_generations(axes: Any, **labels: Any) -> None:
     axes.set(xlabel="generation", **labels)
-    label_whole_numbers(axes.xaxis, 5)
+    label_whole_numbers(axes.xaxis)
 
 
 def restarts_in(history: Sequence[Record]) -> list[int]:
@@ -103,7 +104,7 @@ def progress_figure(history: Sequence[Record], rivals: Mapping[str, float]) -> R
     spread = highest - lowest or abs(lowest) / 10 or 1
     costs.set(ylabel="cost (lower is better)", ylim=(lowest - spread / 10, highest + spread / 2))
     over_generations(sizes, ylabel="size, in nodes", ylim=(0, None))
-    label_whole_numbers(sizes.yaxis, 4)
+    label_whole_numbers(sizes.yaxis)
     add_legend(figure, entries)
     caption = (
         "Cost is what the search tries to lower, and is minus the fitness. It is shown as the "
@@ -187,7 +188,7 @@ def front_figure(result: Record, baseline: str | None, within: float) -> ReportF
         entries.append((line, legend_text(name)))
     if against:
         entries.append((axes.axhline(0, color="black", linewidth=0.6), legend_text(against)))
-        label = wrapped(f"cost above {against}", 1.7, 2)
+        label = wrapped(f"cost above {against}", 1.9, 2, NORMAL)
         scale_gaps(axes, "y", np.ravel([heights, *parts.values()]), label)
     else:
         axes.set_ylabel("cost (lower is better)")
@@ -195,7 +196,7 @@ def front_figure(result: Record, baseline: str | None, within: float) -> ReportF
             axes.set_yscale("log")
             label_logarithmic(axes.yaxis)
     axes.set_xlabel(_SIZE)
-    label_whole_numbers(axes.xaxis, 8)
+    label_whole_numbers(axes.xaxis)
     axes.grid(axis="y")
     axes.set_axisbelow(True)
     add_legend(figure, entries)

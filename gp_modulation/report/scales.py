@@ -1,15 +1,18 @@
 """Axes whose ticks can be read: gaps in per cent, logarithmic scales and whole numbers."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
-from matplotlib.ticker import FixedLocator, FuncFormatter, MaxNLocator, NullFormatter
+from matplotlib.ticker import FixedLocator, FuncFormatter, Locator, MaxNLocator, NullFormatter
+
+from gp_modulation.report.labels import LINE, text_width
 
 LINEAR_GAPS = 0.01
 """Where gaps are drawn on a logarithmic scale, it is linear within this distance from 0."""
 _NARROW_GAPS = 0.06
+_BETWEEN_LABELS = 0.08  # inches
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
@@ -52,8 +55,40 @@ def label_logarithmic(axis: Any, most: int = 7) -> None:
     axis.set_minor_formatter(NullFormatter())
 
 
-def label_whole_numbers(axis: Any, most: int = 6) -> None:
-    axis.set_major_locator(MaxNLocator(most, integer=True, min_n_ticks=1, steps=[1, 2, 5, 10]))
+class _RoomyLocator(Locator):
+    """As many round numbers as have room for their labels, however long the axis turns out."""
+
+    axis: Any
+
+    def __init__(self, text: Callable[[float], str], whole: bool) -> None:
+        self._text, self._whole = text, whole
+
+    def __call__(self) -> list[float]:
+        low, high = sorted(self.axis.get_view_interval())
+        box, is_level = self.axis.axes.bbox, self.axis.axis_name == "x"
+        inches = (box.width if is_level else box.height) / self.axis.axes.figure.dpi
+        for most in range(9, 0, -1):
+            rounds = MaxNLocator(most, steps=[1, 2, 5, 10], integer=self._whole, min_n_ticks=1)
+            ticks = list(rounds.tick_values(low, high))
+            shown = [self._text(tick) for tick in ticks if low <= tick <= high]
+            widest = max(map(text_width, shown), default=0) if is_level else LINE
+            if inches * (ticks[1] - ticks[0]) / (high - low) >= widest + _BETWEEN_LABELS:
+                break
+        return ticks
+
+
+def label_linear(axis: Any, text: Callable[[float], str] = number_text) -> None:
+    axis.set_major_locator(_RoomyLocator(text, whole=False))
+    axis.set_major_formatter(FuncFormatter(lambda value, _: text(value)))
+
+
+def label_whole_numbers(axis: Any) -> None:
+    axis.set_major_locator(_RoomyLocator(_whole_text, whole=True))
+    axis.set_major_formatter(FuncFormatter(lambda value, _: _whole_text(value)))
+
+
+def _whole_text(value: float) -> str:
+    return f"{round(value):,}"
 
 
 def are_wide(gaps: Iterable[float]) -> bool:
@@ -81,8 +116,8 @@ def scale_gaps(axes: Any, which: str, gaps: Iterable[float], label: str) -> None
         getattr(axes, f"set_{which}scale")("symlog", linthresh=LINEAR_GAPS, linscale=0.5)
         axes.set(**{f"{which}lim": (low, high)})
         axis.set_major_locator(FixedLocator(wide_gap_ticks(low, high, 9 if which == "y" else 7)))
+        axis.set_major_formatter(FuncFormatter(lambda gap, _: percent_text(gap)))
         label += f"\n(logarithmic beyond {LINEAR_GAPS:.0%})"
     else:
-        axis.set_major_locator(MaxNLocator(6, min_n_ticks=4, steps=[1, 2, 5, 10]))
-    axis.set_major_formatter(FuncFormatter(lambda gap, _: percent_text(gap)))
+        label_linear(axis, percent_text)
     axis.set_label_text(label)

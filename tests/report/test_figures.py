@@ -240,3 +240,8 @@ def test_a_studys_dots_are_named_by_their_seeds(draw, key):
     names = {label.get_position()[1]: label.get_text() for label in axes.get_yticklabels()}
     dots = {x: names[y] for bars in axes.containers for x, y in bars[0].get_xydata()}
     assert [dots[value] for value in drawn.columns[key]] == ["seed 7", "seed 12"] * 2
+
+
+def test_a_small_panel_labels_more_than_the_start_of_a_long_run():
+    drawn = bands(["same"] * 4)
+    assert {"0", "20,000", "40,000"} <= set(texts_in(drawn))

@@ -122,7 +122,7 @@ def recovery_figure(recovery: Recovery) -> ReportFigure:
     axes.vlines(recovery.task.switch_at, 0, 1, GREY, label="new teacher", **style)
     top = max(0.55, 1.03 * np.max(list(curves.values())))
     axes.set(xlabel="examples seen", ylabel="error rate on new examples, $e_g$", ylim=(0, top))
-    label_whole_numbers(axes.xaxis, 5)
+    label_whole_numbers(axes.xaxis)
     add_legend(figure)
     lesioned = (
         f"is always shown the same length, {recovery.length:.3g}, which is the best for this task"

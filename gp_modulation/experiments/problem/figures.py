@@ -3,10 +3,8 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import astuple, fields
-from typing import Any
 
 import numpy as np
-from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from gp_modulation.experiments.problem.lesions import Lesion
 from gp_modulation.experiments.programs.slider import Portraits
@@ -25,7 +23,7 @@ from gp_modulation.report.figures import (
     thinned,
 )
 from gp_modulation.report.labels import LINE, add_legend, legend_text, line_count, wrapped
-from gp_modulation.report.scales import gap_text, number_text, percent_text
+from gp_modulation.report.scales import gap_text, label_linear, percent_text
 from gp_modulation.runs.experiment import Record
 from gp_modulation.scoring.learner import LearnerScorer
 from gp_modulation.scoring.mixture import Mixture
@@ -70,8 +68,8 @@ def rules_figure(programs: Mapping[str, Program], scorer: LearnerScorer) -> Repo
         axes.set(xlim=_central(x), ylim=_central(np.hstack(drawn)))
         axes.set_xlabel(wrapped(f"input {name}", width, 2, NORMAL))
         axes.set_ylabel(wrapped(f"rule {rule}", height - 0.5, 2, NORMAL))
-        _label_numbers(axes.xaxis, 6 if abreast == 1 else 3)
-        _label_numbers(axes.yaxis, 5)
+        label_linear(axes.xaxis)
+        label_linear(axes.yaxis)
     for axes in panels[len(pairs) :]:
         axes.remove()
     add_legend(figure, zip(panels[0].lines, map(legend_text, programs), strict=False))
@@ -91,11 +89,6 @@ def _central(values: np.ndarray) -> tuple[float, float]:
     return low - margin, high + margin
 
 
-def _label_numbers(axis: Any, most: int) -> None:
-    axis.set_major_locator(MaxNLocator(most, steps=[1, 2, 5, 10]))
-    axis.set_major_formatter(FuncFormatter(lambda value, _: number_text(value)))
-
-
 @paper_style()
 def lesions_figure(found: Sequence[Lesion]) -> ReportFigure:
     names = [wrapped(f"{lesion.input} from {lesion.rule}", 1.1) for lesion in found]
@@ -105,8 +98,7 @@ def lesions_figure(found: Sequence[Lesion]) -> ReportFigure:
     axes.set_yticks(range(len(found)), names)
     axes.invert_yaxis()
     axes.set(xlabel="rise in cost", ylabel="hidden input")
-    axes.xaxis.set_major_locator(MaxNLocator(3, min_n_ticks=3, steps=[1, 2, 5, 10]))
-    axes.xaxis.set_major_formatter(FuncFormatter(lambda rise, _: percent_text(rise)))
+    label_linear(axes.xaxis, percent_text)
     for row, lesion in enumerate(found):  # in a column of their own, where no bar can reach
         text = "not read" if lesion.constant is None else gap_text(lesion.rise or 0.0)
         axes.text(1.03, row, text, transform=axes.get_yaxis_transform(), va="center", size=SMALL)
@@ -144,7 +136,7 @@ def costs_figure(rows: Mapping[str, list[Record]]) -> ReportFigure:
             mark_level(axes, -known["fitness"], levels, color="black", linestyle="dashed")
             entries[legend_text(name)] = axes.lines[-1]
     axes.set_xlabel("cost (lower is better)")
-    _label_numbers(axes.xaxis, 5)
+    label_linear(axes.xaxis)
     add_legend(figure, zip(entries.values(), entries, strict=True))
     keys = ("condition", "seed", "fitness", "standard_error", "gap", "size")
     columns = {key: [run[key] for runs in rows.values() for run in runs] for key in keys}
