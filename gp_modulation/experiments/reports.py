@@ -4,7 +4,7 @@ import logging
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from gp_modulation.common.errors import InputError
+from gp_modulation.common.errors import Failure, InputError
 from gp_modulation.experiments.conditions import condition_title
 from gp_modulation.experiments.jobs import run_status
 from gp_modulation.experiments.kind import ShowProgress
@@ -13,7 +13,7 @@ from gp_modulation.parallel.team import Team
 from gp_modulation.report import FIGURE_FORMS
 from gp_modulation.report.answer import Answer
 from gp_modulation.report.contents import Contents, Link, Table
-from gp_modulation.report.page import REPORT, make_figures_folder, write_page
+from gp_modulation.report.page import REPORT, is_written_by_study, make_figures_folder, write_page
 from gp_modulation.runs.directory import (
     CHECKPOINTS,
     CONFIG,
@@ -112,19 +112,22 @@ def _study_answer(contents: Contents, task: str, summary: Record) -> Answer:
 def _write_summary(row: Record, study: Contents, path: Path) -> None:
     """The page that the study links to. Full pages for all of its runs would take too long."""
     run: RunDirectory = row["run"]
-    if _has_current_page(run.path):
-        return
     member = study.members.get(run.path)
     advice = " For its figures and generations, run `gpmod report` on this run's folder."
     up = "/".join(".." for _ in PurePosixPath(row["path"]).parts)
     back = Link(f"The study {path.resolve().name}", up)
-    _write_run_page(run, member.summary if member else Contents(), "svg", advice, back)
+    try:
+        if not _has_own_page(run.path):
+            _write_run_page(run, member.summary if member else Contents(), "svg", advice, back)
+    except (Failure, OSError) as error:
+        log.warning(f"the link to {run.path} may lead nowhere: {error}")
 
 
-def _has_current_page(path: Path) -> bool:
+def _has_own_page(path: Path) -> bool:
+    """Whether the run has a full page, which was written after its last change."""
     page, sources = path / REPORT, (path / name for name in (CONFIG, HISTORY, RESULT, CHECKPOINTS))
     changed = max(source.stat().st_mtime_ns for source in sources if source.exists())
-    return page.exists() and page.stat().st_mtime_ns > changed
+    return page.exists() and page.stat().st_mtime_ns > changed and not is_written_by_study(page)
 
 
 def _run_tables(rows: list[Record], contents: Contents) -> list[Table]:

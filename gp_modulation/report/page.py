@@ -73,6 +73,11 @@ def write_page(
     return path / REPORT
 
 
+def is_written_by_study(page: Path) -> bool:
+    """Only such a page links back to its study."""
+    return b'<a id="study"' in page.read_bytes()
+
+
 def _saved(figure: ReportFigure, folder: Path, form: str) -> str:
     """Saves the figure, and gives it as SVG in base 64. Drawing is slow, so a file is reused."""
     tell_progress(f"drawing: {figure.title}")

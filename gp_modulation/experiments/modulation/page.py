@@ -62,7 +62,7 @@ def run_contents(directory: RunDirectory, team: Team) -> Contents:
         notes.append(f"F and the recovery are drawn for one part: {describe_task(task)}.")
     if not run.generations:
         notes.append("The paper's Fig. 2 needs the populations, which this run did not store.")
-    elif run.restarts:
+    elif history.restarts_in(run.history):
         notes.append(
             "The search restarted, and each start loses the traits and finds them anew. So an "
             "onset tells of the population at that time, and need not be that of the winner."
@@ -110,7 +110,8 @@ def _figures_of_search(page: ProgramPage) -> list[ReportFigure]:
     if run.generations:
         tell_progress("hiding inputs from the programs of each generation")
         populations = run.populations(thinned(run.generations, history.MOST_GENERATIONS))
-        figures += [history.symbols_figure(populations), invasions_figure(census_of(run))]
+        figures.append(history.symbols_figure(populations, run.history))
+        figures.append(invasions_figure(census_of(run), run.history))
     return figures
 
 

@@ -17,6 +17,7 @@ from gp_modulation.language.mathematics import formulas
 from gp_modulation.language.parser import parse_program
 from gp_modulation.language.program import Program, rounded, trees
 from gp_modulation.report.figures import thinned
+from gp_modulation.report.history import restarts_in
 from gp_modulation.report.markup import typeset
 from gp_modulation.report.terminal import cost_cell, gap_cell
 from gp_modulation.report.trees import lay_out
@@ -110,7 +111,7 @@ def slider_data(
         "spans": [(span.first, span.last, places[span.program]) for span in spans],
         "rules": rules,
         "jumps": [spans[place].first for place in jumps],
-        "restarts": run.restarts,
+        "restarts": restarts_in(run.history),
         "baseline": baseline,
         "note": _note(run, spans, replicas, bool(remarks)),
         "x": portraits.x,

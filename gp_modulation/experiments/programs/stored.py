@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -58,12 +57,6 @@ class StoredRun:
         self.scorer = kind_of(directory.table()).scorer(self.settings, team, held_out=True)
         self.report_key = derive_key(self.settings.seed, "report")
         self.load = lru_cache(16)(self._load)
-
-    @property
-    def restarts(self) -> list[int]:
-        """The generations in which the archive, or that of any island, began anew."""
-        pairs = pairwise(self.history)
-        return [new["generation"] for old, new in pairs if new.get("starts") != old.get("starts")]
 
     @cached_property
     def generations(self) -> list[int]:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from gp_modulation.experiments.programs.stored import StoredRun
+from gp_modulation.report.history import restarts_in
 
 _SCHEMES = {
     "paper": (
@@ -54,7 +55,7 @@ def search_terms(settings: Any) -> dict[str, str]:
 
 
 def search_in_words(run: StoredRun) -> str:
-    evolution, restarts = run.settings.evolution, len(run.restarts)
+    evolution, restarts = run.settings.evolution, len(restarts_in(run.history))
     islands = f", on {evolution.islands} islands" if evolution.islands > 1 else ""
     text = f"The search used {_SCHEMES[evolution.scheme]}. Its seed was {run.settings.seed}"
     text += f"{islands}."
