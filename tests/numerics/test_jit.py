@@ -26,6 +26,7 @@ from sample.callee import offset
 def shift(x):
     return x + offset()
 """
+AS_RANKS_HAVE_IT = {"_PACKAGE": jit._PACKAGE, "_IMPORT": jit._IMPORT}
 # Ranks compile three signatures in different orders, which is what corrupts a shared index.
 RANK = """
 from mpi4py import MPI
@@ -126,6 +127,7 @@ def test_eight_ranks_on_a_cold_cache_are_right_and_leave_it_sound(cache, tmp_pat
         ranks.expect(0)
     finally:
         ranks.kill()
-    monkeypatch.setattr(jit, "_PACKAGE", jit.Path(jit.__file__).parents[1])  # as the ranks had it
+    for name, value in AS_RANKS_HAVE_IT.items():
+        monkeypatch.setattr(jit, name, value)
     values, compiled = start_anew(2, 2.5, 2j)
     assert (repr(values), compiled, len(files(cache))) == ("[3, 3.5, (1+2j)]", 0, 3)
