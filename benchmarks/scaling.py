@@ -1,7 +1,6 @@
 """What one run gains from threads and ranks: measured on this machine, and projected."""
 
 import math
-import os
 import shutil
 import subprocess
 import sys
@@ -16,6 +15,7 @@ import numpy as np
 import psutil
 
 from benchmarks import Figure
+from benchmarks._mpi import MPI_ENVIRONMENT, MPIEXEC
 from benchmarks._ranks import Phase, on_ranks
 from benchmarks.release import RELEASE, ROOT, release_tree
 from gp_modulation.common.errors import Stopped
@@ -30,8 +30,6 @@ BYTES_A_SECOND, LATENCY_SECONDS = 1e9, 50e-6
 """The network that projections assume: about 10-gigabit Ethernet."""
 GROWN = 300
 """Generations after which the programs of `paper` have their full size."""
-_ENVIRONMENT = os.environ | {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
-_MPIEXEC = shutil.which("mpiexec", path=Path(sys.executable).parent) or shutil.which("mpiexec")
 _NO_FINALE = {"final.choose_replicas": 64, "final.check_replicas": 2, "final.report_replicas": 64}
 
 
@@ -44,13 +42,13 @@ def _start(
     tree: Path = ROOT,
 ) -> subprocess.Popen:
     """With no ranks there is no launcher."""
-    launcher = [_MPIEXEC, "-n", str(ranks)] if ranks else []
+    launcher = [MPIEXEC, "-n", str(ranks)] if ranks else []
     flags = [word for key, value in changes.items() for word in ("--set", f"{key}={value}")]
     words = [*launcher, sys.executable, "-m", "gp_modulation", "run", config, *flags]
     return subprocess.Popen(
         [*words, "--threads", str(threads), "--out", out],
         cwd=tree,
-        env=_ENVIRONMENT | {"PYTHONPATH": str(tree)},
+        env=MPI_ENVIRONMENT | {"PYTHONPATH": str(tree)},
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
     )
@@ -108,7 +106,7 @@ def ranks() -> Iterator[Figure]:
     for name, (config, target, changes) in cases.items():
         _run(config, {"evolution.generations": 8} | _NO_FINALE)
         one, beside = (np.array(_run(config, changes, jobs=jobs)) for jobs in (1, 2))
-        for count in (n for n in (2, 4, 8, 16) if _MPIEXEC and n <= max(2, cores)):
+        for count in (n for n in (2, 4, 8, 16) if MPIEXEC and n <= max(2, cores)):
             whole, run = one / _run(config, changes, count)
             measured = (
                 f"{run:.2f}×, or {whole:.2f}× with start-up; "
@@ -191,7 +189,7 @@ def _run_islands(settings: Any, count: int, generations: int) -> list[Phase]:
 
 def growth() -> Iterator[Figure]:
     """With a rank for each island: real ranks for the memory, and pretended ones for the bytes."""
-    for islands in (2, 20) if _MPIEXEC else ():
+    for islands in (2, 20) if MPIEXEC else ():
         changes = {"evolution.islands": islands, "evolution.migrate_every": 20}
         changes |= {"evolution.generations": 21, "store.populations_every": 0} | _NO_FINALE
         phases = _run_islands(load_settings("archive", changes), islands, 21)

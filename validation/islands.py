@@ -1,10 +1,7 @@
 """What islands gain on the committee, and that 32 ranks which are killed give the bytes of one."""
 
-import os
 import random
-import shutil
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
@@ -15,6 +12,8 @@ from pathlib import Path
 import psutil
 
 import gp_modulation as gpm
+from benchmarks._mpi import MPI_ENVIRONMENT, MPIEXEC
+from gp_modulation.common.errors import Failure
 from gp_modulation.runs.directory import RunDirectory
 from validation import Claim
 from validation._studies import study
@@ -36,7 +35,6 @@ KILLED = {
     "final.report_replicas": 1024,
     "checkpoint.seconds": 0,
 }
-_AS_ROOT = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
 
 
 def _gains(work: Path) -> Iterator[Claim]:
@@ -55,13 +53,13 @@ def _gains(work: Path) -> Iterator[Claim]:
 
 
 def _launch(ranks: int, out: Path) -> psutil.Popen:
-    mpiexec = shutil.which("mpiexec", path=Path(sys.executable).parent) or "mpiexec"
+    if not MPIEXEC:
+        raise Failure("this check needs an MPI; scripts/bootstrap mpich installs one")
     flags = [word for key, value in KILLED.items() for word in ("--set", f"{key}={value}")]
     words = "-m", "gp_modulation", "run", "archive", "--resume", "--out", str(out), *flags
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    return psutil.Popen(
-        [mpiexec, "-n", str(ranks), sys.executable, *words], env=os.environ | _AS_ROOT, **quiet
-    )
+    command = [MPIEXEC, "-n", str(ranks), sys.executable, *words]
+    with out.with_suffix(".log").open("w") as log:
+        return psutil.Popen(command, env=MPI_ENVIRONMENT, stdout=log, stderr=log)
 
 
 def _generations(run: Path) -> int:
@@ -84,6 +82,8 @@ def _kills() -> Claim:
             while job.poll() is None and _generations(run) < generation:
                 time.sleep(0.01)
             time.sleep(random.uniform(0, 0.2))
+            if job.poll() is not None:
+                raise Failure(f"the job ended by itself:\n{run.with_suffix('.log').read_text()}")
             family = job.children(recursive=True)
             with suppress(psutil.NoSuchProcess):
                 random.choice([one for one in family if not one.children()]).kill()

@@ -26,9 +26,11 @@ from gp_modulation.common.text import shortened
 from gp_modulation.experiments import jobs
 from gp_modulation.experiments.programs.experiment import stored_program
 from gp_modulation.experiments.registry import configured_run, kind_of, load_settings, settings_in
+from gp_modulation.language.mathematics import formulas
 from gp_modulation.language.parser import parse_program
+from gp_modulation.language.program import rounded
 from gp_modulation.report.progress import progress_bar
-from gp_modulation.report.terminal import measure_cell
+from gp_modulation.report.terminal import measure_cell, measure_name
 from gp_modulation.runs.directory import RunDirectory, holds_study
 from gp_modulation.runs.experiment import Record
 from gp_modulation.runs.loop import drive, step_name
@@ -142,10 +144,17 @@ class Run:
         if result is None:
             return facts + [("latest", status["latest"])] * bool(status["latest"])
         measures = kind_of(self.config).measures(result)
-        facts += [(key, measure_cell(key, value)) for key, value in measures.items()]
-        for label, row in (("best", result), ("recommended", result.get("recommended", {}))):
-            facts += [(label, shortened(row["infix"], 300))] if "infix" in row else []
+        facts += [(measure_name(key), measure_cell(key, value)) for key, value in measures.items()]
+        if "infix" in result:
+            facts.append(("best", self._formula(recommended=False)))
+        if "recommended" in result:
+            facts.append(("recommended", self._formula(recommended=True)))
         return facts
+
+    def _formula(self, recommended: bool) -> str:
+        program, settings = stored_program(self._directory, recommended=recommended)
+        equations = formulas(rounded(program, 4), settings.run_language)
+        return shortened(", ".join(equation.text for equation in equations), 300)
 
 
 @called_from_python()

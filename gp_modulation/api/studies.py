@@ -28,7 +28,7 @@ from gp_modulation.common.seeds import parse_seeds
 from gp_modulation.common.tables import html_table
 from gp_modulation.experiments import jobs
 from gp_modulation.report.progress import progress_bar
-from gp_modulation.report.terminal import measure_cell
+from gp_modulation.report.terminal import measure_cell, measure_name
 from gp_modulation.runs.directory import SUMMARY, holds_run, holds_study
 from gp_modulation.runs.experiment import Record
 from gp_modulation.runs.settings import flatten
@@ -103,7 +103,7 @@ class Study:
         caption += f"; these are the first {_MOST_ROWS_SHOWN}" * (len(rows) > _MOST_ROWS_SHOWN)
         keys = dict.fromkeys(k for row in rows for k in row if k not in ("condition", "path"))
         cells = ([measure_cell(k, row.get(k)) for k in keys] for row in rows[:_MOST_ROWS_SHOWN])
-        return html_table(list(keys), cells, caption)
+        return html_table(list(map(measure_name, keys)), cells, caption)
 
 
 def _varied_settings(conditions: list[Record]) -> dict[str, Record]:

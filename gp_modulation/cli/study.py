@@ -5,8 +5,9 @@ from argparse import Namespace
 from gp_modulation.cli.common import changes, print_next_steps, progress, report_step, varied
 from gp_modulation.common.errors import Failure, InputError
 from gp_modulation.experiments import jobs
+from gp_modulation.experiments.registry import kind_of
 from gp_modulation.parallel.team import Team
-from gp_modulation.report.terminal import measure_cell, print_table
+from gp_modulation.report.terminal import measure_cell, measure_name, print_key, print_table
 from gp_modulation.runs.experiment import Record
 from gp_modulation.runs.study import LABELS, Study, failures_in
 
@@ -40,10 +41,13 @@ def print_summary(summary: Record) -> None:
     rows = (
         [row["path"], row["state"], *(measure_cell(k, row.get(k)) for k in keys)] for row in runs
     )
-    print_table(["run", "state", *keys], rows)
+    print_table(["run", "state", *map(measure_name, keys)], rows)
+    if keys:
+        print_key(kind_of(summary["conditions"][0]["settings"]).measures_key)
     print()
     for condition in summary["conditions"]:
         parts = [f"{condition['finished']} of {len(summary['seeds'])} finished"]
         parts += [f"{count} {key}" for key, count in condition["counts"].items()]
-        parts += [f"median {key} {measure_cell(key, v)}" for key, v in condition["medians"].items()]
+        for key, median in condition["medians"].items():
+            parts.append(f"median {measure_name(key)} {measure_cell(key, median)}")
         print(f"{condition['name'] or 'all runs'}: {', '.join(parts)}")

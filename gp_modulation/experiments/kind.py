@@ -86,6 +86,8 @@ class ExperimentKind(ABC):
     engine: ClassVar[int]
     length_key: ClassVar[str]
     free_keys: ClassVar[tuple[str, ...]] = ()
+    measures_key: ClassVar[str] = ""
+    """What the columns of a study's table mean."""
 
     @classmethod
     def validated(cls, table: Mapping[str, Any]) -> Any:

@@ -102,11 +102,12 @@ def _study_report(path: Path, team: Team, progress: ShowProgress, form: str) -> 
 def _study_answer(contents: Contents, task: str, summary: Record) -> Answer:
     """Given the task of the first condition."""
     seeds, count = len(summary["seeds"]), len(summary["conditions"])
-    plan = f"runs it with {seeds:,} {'seeds' if seeds > 1 else 'seed'}"
+    seeded = f"{seeds:,} {'seeds' if seeds > 1 else 'seed'}"
+    plan = f"The study runs it with {seeded}."
     if count > 1:
-        plan += f" under each of {count:,} conditions, and that task is the first one's"
+        plan = f"That is the first of the study's {count:,} conditions. Each runs with {seeded}."
     answer = contents.answer or Answer("", "No run has finished yet.", (), (), ())
-    return answer._replace(task=f"{task} The study {plan}.")
+    return answer._replace(task=f"{task} {plan}")
 
 
 def _write_summary(row: Record, study: Contents, path: Path) -> None:

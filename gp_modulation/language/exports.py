@@ -3,6 +3,7 @@
 Defined atoms are written out, so that an export stands alone.
 """
 
+import re
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
@@ -22,6 +23,7 @@ _GREEK = (
     "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau phi "
     "chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega"
 ).split()
+_ENDS_IN_WORD = re.compile(r"\\mathrm\{[^{}]*\}$")
 _SIGNED, _SUM, _PRODUCT, _ATOMIC = range(4)
 
 
@@ -76,7 +78,8 @@ def _latex_operator(operator: Operator, is_starred: bool, *parts: _Typeset) -> t
     right = last.within(_PRODUCT)
     if left == "-1":
         return f"-{right}", _PRODUCT
-    needs_dot = right[0].isdigit() or right.startswith(r"\frac")
+    would_merge = right[0].isdigit() or right.startswith(r"\frac")
+    needs_dot = would_merge or bool(_ENDS_IN_WORD.search(left))
     return left + (r" \cdot " if needs_dot else r"\,") + right, _PRODUCT
 
 

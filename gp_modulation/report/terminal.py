@@ -8,6 +8,7 @@ import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from rich.cells import cell_len
 from rich.console import Console
 from rich.table import Table as RichTable
 
@@ -15,6 +16,15 @@ from gp_modulation.parallel.launcher import launcher
 from gp_modulation.report.answer import Answer
 
 _PROSE_WIDTH = 100
+_NARROWEST_FIRST_COLUMN = 12
+_MEASURE_NAMES = {
+    "fitness": "cost",
+    "size": "nodes",
+    "recommended_size": "recommended nodes",
+    "solving_age": "solving age",
+    "solved_share": "solved share",
+    "stuck_share": "stuck share",
+}
 
 
 def _is_on_screen() -> bool:
@@ -64,14 +74,26 @@ def print_json(value: Any) -> None:
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    """The first column is set to the left, and the others to the right."""
-    table = RichTable(box=None, pad_edge=False)
+    """The first column is set to the left, and the others to the right.
+
+    On a narrow screen the first column folds, and the others break only between words.
+    """
+    cells = [list(map(str, row)) for row in rows]
+    table, needed = RichTable(box=None, pad_edge=False), 0
     for place, heading in enumerate(headings):
-        table.add_column(heading, justify="right" if place else "left", overflow="fold")
-    for row in rows:
-        table.add_row(*map(str, row))
-    plain: dict[str, Any] = {} if _is_on_screen() else {"width": 10_000, "color_system": None}
-    Console(markup=False, emoji=False, highlight=False, **plain).print(table)
+        texts = [heading, *(row[place] for row in cells if place < len(row))]
+        least = max(map(cell_len, " ".join(texts).split()), default=1)
+        if place == 0:
+            least = min(least, _NARROWEST_FIRST_COLUMN)
+        justify: Any = "right" if place else "left"
+        table.add_column(heading, justify=justify, overflow="fold", min_width=least)
+        needed += least + 2 * bool(place)
+    for row in cells:
+        table.add_row(*row)
+    style: dict[str, Any] = {"width": 10_000, "color_system": None}
+    if _is_on_screen():
+        style = {"width": max(needed, shutil.get_terminal_size().columns)}
+    Console(markup=False, emoji=False, highlight=False, **style).print(table, crop=False)
 
 
 def decimals_for(value: float) -> int:
@@ -108,8 +130,15 @@ def fitness_cell(figures: Mapping[str, Any]) -> str:
     return with_error(figures["fitness"], figures["standard_error"])
 
 
+def measure_name(key: str) -> str:
+    """What people call one of the measures that a study tabulates."""
+    return _MEASURE_NAMES.get(key, key)
+
+
 def measure_cell(key: str, value: Any) -> str:
-    """One of the measures that a study tabulates."""
+    """Its value under that name, so a fitness is shown as a cost."""
+    if key == "fitness" and value is not None:
+        return brief(-value)
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, float):

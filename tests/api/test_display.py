@@ -31,6 +31,13 @@ def test_a_program_is_typeset_with_the_names_of_its_rules():
     assert r"F &= M\left(z\right) \\ G &= V" in typeset
 
 
+def test_a_run_shows_its_rule_as_true_mathematics(tmp_path):
+    rule = "sqrt(h - 1.23456789 * sigma_B)"
+    settings = TINY | {"evolution.start_from": [rule], "evolution.generations": 1}
+    run = gpm.evolve("paper", tmp_path / "run", settings=settings, threads=1)
+    assert "F = √|h − 1.235·σ_B|" in run._repr_html_()
+
+
 def test_tables_hold_the_figures_and_a_users_text_stays_text(archive_run, tmp_path):
     run = gpm.open_run(shutil.copytree(archive_run, tmp_path / MARKUP))
     settings = TINY | {"task.examples": 5}
@@ -39,7 +46,7 @@ def test_tables_hold_the_figures_and_a_users_text_stays_text(archive_run, tmp_pa
     scores.reverse()
     for thing, expected in (
         (run, f"{run.result['gap']:+.2%}"),
-        (study, f"<td>{study.table[0]['fitness']:.4g}</td>"),
+        (study, f"<td>{-study.table[0]['fitness']:.3f}</td>"),
         (scores, f"<td>h / 3</td><td>{scores[0].fitness:.5g} ±"),
     ):
         html = thing._repr_html_()

@@ -70,3 +70,9 @@ def test_the_terms_define_each_defined_atom_and_what_it_is_made_of():
     assert terms[0] == "bump(a) = step(a − σ_B·h)"
     assert any(term.startswith("h = J·S / |J|") for term in terms)
     assert not any(term.startswith("t is") for term in terms)
+
+
+def test_a_name_of_several_letters_does_not_run_into_the_next_factor():
+    language = with_definitions(PERCEPTRON, ("margin = sigma_B * h",))
+    (formula,) = formulas(parse_program("2 * margin * h * t", language), language)
+    assert formula.latex == r"F = 2\,\mathrm{margin} \cdot h\,t"

@@ -69,6 +69,12 @@ class Backprop(ExperimentKind):
     Settings: ClassVar = BackpropSettings
     engine: ClassVar[int] = 1
     length_key: ClassVar[str] = "evolution.years"
+    measures_key: ClassVar[str] = (
+        "By the solving age, half of the networks have learnt the mapping. The shares are of the "
+        "networks that learn it at all, and of the remaining errors that are entirely wrong. Then "
+        "come the median genes: the output's learning rate, the offsets of the hidden slope, the "
+        "output slope and the targets, and a gene that has no effect."
+    )
 
     def __init__(self, settings: BackpropSettings, team: Team) -> None:
         self.settings, self.files = settings, settings.files

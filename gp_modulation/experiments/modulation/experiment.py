@@ -44,6 +44,11 @@ class Modulation(ProgramExperiment):
     Settings: ClassVar = ModulationSettings
     engine: ClassVar[int] = 1
     noun: ClassVar[str] = "rule"
+    measures_key: ClassVar[str] = (
+        "These are each run's best rule, whose cost is better the lower it is. Its gap is how much "
+        f"that exceeds the bound's, and a run is good within {GOOD_GAP:.0%}. A rule holds if it "
+        "does not break down beyond its training."
+    )
     quantities_key: ClassVar[str] = (
         "A gap is how much the cost exceeds that of the bound, the best rule that theory gives. "
         "e_g(μ) is the share of new examples that the student gets wrong after learning μ."

@@ -58,7 +58,7 @@ def modulation_portraits(programs: list[Program], task: Task) -> Portraits:
     ages, fields = shown_ages(task), FIELDS[::2]
     lengths = typical_lengths(programs, task, ages)
     curves = [profile(p, task, fields, ages, row) for p, row in zip(programs, lengths, strict=True)]
-    legend, x = [f"μ = {age}" for age in ages], fields.round(3).tolist()
+    legend, x = [f"after {age:,} examples" for age in ages], fields.round(3).tolist()
     return Portraits(x, "σB·h (wrong ← 0 → right)", "modulation, F", legend, curves)
 
 

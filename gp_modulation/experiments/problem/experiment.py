@@ -41,6 +41,11 @@ class ProblemExperiment(ProgramExperiment):
     defaults: ClassVar = {**SEARCH_DEFAULTS, **FINAL_DEFAULTS}
     engine: ClassVar[int] = 1
     noun: ClassVar[str] = "program"
+    measures_key: ClassVar[str] = (
+        "These are each run's best program, whose cost is better the lower it is. Its gap is how "
+        "much that exceeds the first known program's, and a run is good if it matches or beats "
+        "that one. A program holds if it does not break down in longer lives."
+    )
     quantities_key: ClassVar[str] = (
         "A gap is how much the cost exceeds that of the first known program. "
         "loss(μ) is the mean loss at example μ."
