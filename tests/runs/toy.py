@@ -29,6 +29,7 @@ class Toy:
     engine = 1
     length_key = "steps"
     free_keys = ()
+    measures_key = ""
     files = {}
 
     def __init__(self, settings, team):
