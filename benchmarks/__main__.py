@@ -1,6 +1,7 @@
 """Measure speed and memory. Both sides of a ratio are timed in the same run."""
 
 import argparse
+import logging
 import os
 import pkgutil
 from importlib import import_module
@@ -18,6 +19,7 @@ def main() -> None:
     chosen = parser.parse_args().topics or topics
     if unknown := set(chosen) - set(topics):
         parser.error(f"unknown topic {unknown.pop()}; choose from {', '.join(topics)}")
+    logging.disable(logging.WARNING)  # such as the advice of each pretended rank
     machine = describe_start(Team())
     print("{cpu}, {cores} cores, {vector_bits}-bit vectors".format(**machine))
     print(", ".join(map(" ".join, machine["versions"].items())), end="\n\n")
