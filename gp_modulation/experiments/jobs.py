@@ -25,7 +25,7 @@ from gp_modulation.runs.directory import CHECKPOINTS, RESULT, SUMMARY, RunDirect
 from gp_modulation.runs.experiment import Experiment, Record
 from gp_modulation.runs.lease import is_written
 from gp_modulation.runs.loop import Watcher, drive, step_name
-from gp_modulation.runs.settings import RunSettings
+from gp_modulation.runs.settings import RunSettings, validate
 from gp_modulation.runs.study import MAX_RUNS, Study, condition_name, read_summary
 from gp_modulation.runs.writer import planned_steps
 
@@ -146,6 +146,8 @@ def reopen_study(path: Path, changes: Mapping[str, Any], more_seeds: Sequence[in
     if len(names) > 1:
         raise InputError(f"{path / SUMMARY} is damaged: it mixes different experiments")
     seeds = list(dict.fromkeys([*summary["seeds"], *more_seeds]))
+    _check_size(len(seeds) * len(conditions))
+    validate(RunSettings, {"experiment": next(iter(names)), "seed": max(seeds)})
     return Study(experiment_class(names.pop()), conditions, seeds, path)
 
 

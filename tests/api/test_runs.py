@@ -102,6 +102,16 @@ def test_a_study_grows_and_has_a_row_for_each_run(tmp_path, gpmod):
     assert len(gpm.study(found, seeds="4", resume=True, threads=1).table) == 12
 
 
+@pytest.mark.parametrize(
+    ("seeds", "reason"), [(2**63, "should be less than"), (range(10**9), "limited to")]
+)
+def test_a_continued_study_has_the_limits_of_a_new_one(tmp_path, seeds, reason):
+    found = gpm.study("paper", tmp_path, seeds=1, settings=BRIEF, threads=1)
+    with pytest.raises(gpm.InputError, match=reason):
+        gpm.study(found, seeds=seeds, resume=True, threads=1)
+    assert [row["seed"] for row in found.table] == [1]
+
+
 def test_a_studys_summary_is_made_again_from_its_folders(tmp_path):
     gpm.study("paper", tmp_path, seeds=[1, 2], settings=BRIEF, threads=1)
     (tmp_path / "summary.json").write_text("{}")
