@@ -27,9 +27,13 @@ from gp_modulation.tracing.mistakes import (
 
 Learner = TypeVar("Learner", bound="Problem")
 
+MAX_EXAMPLES = 10**6
+LARGEST_WORST = 1e20
+"""Past this, a sum of losses could overflow float32."""
+_OBJECTIVES = ("mean", "integrated", "final")
 _DECLARATIONS = ("rules", "known", "defaults", "worst", "objective")
 _TAKEN_SETTINGS = ("replicas", "held_out")
-_EXAMPLES = Annotated[int, Field(ge=1, le=10**6, description="The length of a life.")]
+_EXAMPLES = Annotated[int, Field(ge=1, le=MAX_EXAMPLES, description="The length of a life.")]
 
 
 class Table:
@@ -188,8 +192,6 @@ def _tables(problem_class: type[Problem]) -> list[str]:
 
 def _faults(problem: Problem) -> Iterator[tuple[str, str]]:
     """What is wrong with the declaration, and in which attribute. Only the first is reliable."""
-    from gp_modulation.tracing.reference import OBJECTIVES  # which is slow to import
-
     methods = {"start": ["random"], "step": ["state", "rule", "random", "age"]}
     for name, parameters in methods.items():
         is_defined = getattr(type(problem), name) is not getattr(Problem, name)
@@ -198,10 +200,11 @@ def _faults(problem: Problem) -> Iterator[tuple[str, str]]:
     for fault in _faults_of_rules(getattr(problem, "rules", None)):
         yield "rules", fault
     worst = getattr(problem, "worst", None)
-    if not isinstance(worst, Real) or not 0 < float(worst) <= 1e30:
-        yield "worst", "a problem needs `worst`, the largest loss that counts: above 0, up to 1e30"
-    if problem.objective not in OBJECTIVES:
-        hint = suggestion(str(problem.objective), OBJECTIVES)
+    if not isinstance(worst, Real) or not 0 < float(worst) <= LARGEST_WORST:
+        limits = f"above 0, up to {LARGEST_WORST:g}"
+        yield "worst", f"a problem needs `worst`, the largest loss that counts: {limits}"
+    if problem.objective not in _OBJECTIVES:
+        hint = suggestion(str(problem.objective), _OBJECTIVES)
         yield "objective", f"there is no objective {problem.objective!r:.40}: {hint}"
     if not _is_named(problem.known, str):
         yield "known", 'known should give each program a name, as in {"hebb": "dw = x * y"}'

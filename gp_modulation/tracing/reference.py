@@ -26,7 +26,6 @@ from gp_modulation.tracing.operations import OPERATIONS
 RuleFunction = Callable[..., Any]
 """Takes a rule's inputs as arrays, by name, and gives the rule's values."""
 
-OBJECTIVES = ("mean", "integrated", "final")
 _ROUNDING = 1e-5
 _NUMBERS_AT_ONCE = 2**22
 

@@ -23,11 +23,10 @@ from gp_modulation.scoring.sums import CURVE
 from gp_modulation.tracing.compiler import CompiledTrace, compile_trace
 from gp_modulation.tracing.graph import Trace
 from gp_modulation.tracing.kernel import Lives, Workspace, simulate_lives
+from gp_modulation.tracing.problem import LARGEST_WORST
 from gp_modulation.tracing.reference import Reference, least_loss, rule_functions
 from gp_modulation.tracing.schedule import LEARNER
 
-LARGEST_WORST = 1e20
-"""Past this, a sum of losses could overflow float32."""
 _LEARNER_BYTES = 2**26  # of one thread's batch
 _SAMPLE_REPLICAS, _SAMPLE_AGES, _SAMPLE_SIZE = 16, 1000, 2000
 

@@ -44,6 +44,7 @@ MISTAKES = [
     ("move = error", "move = eror", "in the known program 'average'"),
     ('"error", "w"', '"error", "exp"', "is an operator"),
     ("worst = 10.0", "worst = -1", "largest loss"),
+    ("worst = 10.0", "worst = 1e25", "up to 1e+20"),
 ]
 
 

@@ -10,7 +10,7 @@ from gp_modulation.experiments.problem.defaults import FINAL_DEFAULTS, SEARCH_DE
 from gp_modulation.experiments.problem.export import problem_module
 from gp_modulation.experiments.problem.programs import problem_entries
 from gp_modulation.experiments.problem.scorer import ProblemScorer
-from gp_modulation.experiments.problem.settings import MAX_EXAMPLES, ProblemSettings, ProblemTask
+from gp_modulation.experiments.problem.settings import ProblemSettings, ProblemTask
 from gp_modulation.experiments.problem.traced import SUFFIX
 from gp_modulation.experiments.programs.cautions import BRIEF_LIFE
 from gp_modulation.experiments.programs.entries import Entry
@@ -26,6 +26,7 @@ from gp_modulation.runs.configuration import override
 from gp_modulation.runs.directory import RunDirectory
 from gp_modulation.runs.experiment import Record
 from gp_modulation.scoring.score import Score
+from gp_modulation.tracing.problem import MAX_EXAMPLES
 
 if TYPE_CHECKING:
     from gp_modulation.report.contents import Contents

@@ -19,8 +19,7 @@ from gp_modulation.scoring.batches import MAX_REPLICAS
 from gp_modulation.scoring.objective import Objective
 from gp_modulation.search.mixture import Condition, check_keys, condition_text, value_texts
 from gp_modulation.search.settings import SearchSettings
-
-MAX_EXAMPLES = 10**6
+from gp_modulation.tracing.problem import MAX_EXAMPLES
 
 
 class ProblemTask(Section):
