@@ -88,14 +88,6 @@ class Forest:
         starts = np.concatenate(([0], *sizes)).cumsum()
         return cls(language, np.concatenate(nodes), starts)
 
-    @classmethod
-    def _assemble(
-        cls, language: Language, places: np.ndarray, numbers: np.ndarray, sizes: np.ndarray
-    ) -> "Forest":
-        nodes = ~places
-        nodes[places == NUMBER] = numbers.view(np.int64)
-        return cls(language, nodes, np.concatenate(([0], np.cumsum(sizes, dtype=np.int64))))
-
     def __len__(self) -> int:
         return len(self.starts) - 1
 
@@ -144,4 +136,7 @@ class Forest:
             if stored < len(names) and names[stored] not in by_name:
                 raise InputError(f"stored programs use '{names[stored]}', which is not defined")
         places = np.array([*(by_name.get(name, NUMBER) for name in names), NUMBER], np.int64)
-        return cls._assemble(language, places[arrays["atoms"]], arrays["numbers"], arrays["sizes"])
+        places = places[arrays["atoms"]]
+        nodes = ~places
+        nodes[places == NUMBER] = arrays["numbers"].view(np.int64)
+        return cls.joined(language, [(nodes, arrays["sizes"])])

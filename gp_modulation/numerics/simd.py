@@ -157,12 +157,6 @@ def sqrt(typing: Any, x: Any) -> Any:
 
 
 @intrinsic
-def fill(typing: Any, like: Any, number: Any) -> Any:
-    """The number in every lane of a vector as wide as `like`."""
-    return _lanewise(lambda builder, _, value: value, like, number)
-
-
-@intrinsic
 def power_of_two(typing: Any, x: Any) -> Any:
     """2^(k - 127), for the integer k that the lowest bits of x hold."""
     return _lanewise(instructions.power_of_two, x)

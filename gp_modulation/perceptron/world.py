@@ -161,7 +161,7 @@ def _make_normal(
 
 @loop
 def _draw_labels(
-    world: World, key: np.uint64, first: int, rows: np.ndarray, at: int, scratch: np.ndarray
+    world: World, key: np.uint64, first: int, rows: np.ndarray, scratch: np.ndarray
 ) -> None:
     omega = world.field_correlation
     if omega < 1:
@@ -169,16 +169,16 @@ def _draw_labels(
     if world.label_noise:
         _uniforms(bits(key, 1), first, scratch, 2 * BLOCK)
     for i in range(0, BLOCK, SLICE):
-        field = load(rows, at + i + B, SLICE)
+        field = load(rows, i + B, SLICE)
         if omega < 1:
             noise = gaussian(load(scratch, i, SLICE), load(scratch, i + BLOCK, SLICE))
             field = omega * field + math.sqrt(1 - omega * omega) * noise
         votes = sign(field)
         for unit in range(1, world.units):
-            votes += sign(load(rows, at + unit * UNIT_ROWS + i + B, SLICE))
+            votes += sign(load(rows, unit * UNIT_ROWS + i + B, SLICE))
         if world.label_noise:
             votes = where(load(scratch, i + 2 * BLOCK, SLICE) < world.label_noise, -votes, votes)
-        store(rows, at + i + LABEL, sign(votes))
+        store(rows, i + LABEL, sign(votes))
 
 
 @inline
@@ -225,7 +225,7 @@ def draw_example(
         if world.normal:
             lengths = bits(key, purposes + _LENGTH + unit)
             _make_normal(lengths, first, N, rows, unit * UNIT_ROWS, scratch)
-    _draw_labels(world, bits(key, purposes + _NOISE), first, rows, 0, scratch)
+    _draw_labels(world, bits(key, purposes + _NOISE), first, rows, scratch)
     if world.moves:
         _draw_directions(bits(key, purposes + _TURN), first, N, rows, COS)
         for switch in world.switch_at:

@@ -174,7 +174,7 @@ class Traced(NDArrayOperatorsMixin):
         return self.rearranged(self.codes.transpose(*axes))
 
     T = property(transpose)
-    mT = property(lambda self: self.swapaxes(-1, -2))  # noqa: N815
+    mT = property(lambda self: self.swapaxes(-1, -2))
 
     def flatten(self, order: Any = "C") -> "Traced":
         return Traced(self.codes.flatten(order), self.dtype)

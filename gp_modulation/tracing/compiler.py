@@ -166,9 +166,9 @@ _compiled: dict[tuple[str, int], CompiledTrace] = {}
 _MOST_KEPT = 16
 
 
-def compile_trace(trace: Trace, width: int | None = None) -> CompiledTrace:
-    """The code is kept in this process and on disk. `width` is the lanes of a CPU vector."""
-    width = width or vector_width() // 32
+def compile_trace(trace: Trace) -> CompiledTrace:
+    """The code is kept in this process and on disk."""
+    width = vector_width() // 32  # the lanes of a CPU vector
     key = _digest(trace), width
     if key not in _compiled:
         if len(_compiled) == _MOST_KEPT:

@@ -104,7 +104,7 @@ def _with_runs_of_studies(query: Query) -> tuple[Query, dict[str, str]]:
             raise InputError(f"no run of the study {rule} has finished yet")
         is_alone = sum(map(holds_study, query.rules)) == 1
         for row in runs:
-            name = row.get("condition", "")
+            name = row["condition"]
             rules.append(str(Path(rule, row["path"])))
             trained_on[rules[-1]] = name if name and is_alone else str(Path(rule, name))
     return replace(query, rules=rules), trained_on
