@@ -25,7 +25,13 @@ from gp_modulation.common.tables import html_table
 from gp_modulation.common.text import shortened
 from gp_modulation.experiments import jobs
 from gp_modulation.experiments.programs.experiment import stored_program
-from gp_modulation.experiments.registry import configured_run, kind_of, load_settings, settings_in
+from gp_modulation.experiments.registry import (
+    configured_run,
+    experiment_class,
+    kind_of,
+    load_settings,
+    settings_in,
+)
 from gp_modulation.language.mathematics import formulas
 from gp_modulation.language.parser import parse_program
 from gp_modulation.language.program import rounded
@@ -205,7 +211,7 @@ def evolve(
         path = stored.path if resume and path is None else path
     else:
         chosen = load_settings(source, changes)
-    kind = kind_of({"experiment": chosen.experiment})
+    kind = experiment_class(chosen.experiment)
     note, failures = "", list[BaseException]()
 
     def watch(done: int, total: int, record: Record | None) -> None:

@@ -20,7 +20,7 @@ from gp_modulation.api.boundary import (
 )
 from gp_modulation.api.trees import RuleTree
 from gp_modulation.common.callers import called_from_python, warn_once
-from gp_modulation.common.tables import html_table
+from gp_modulation.common.tables import MOST_ROWS_SHOWN, html_table
 from gp_modulation.common.text import shortened
 from gp_modulation.experiments.kind import Query
 from gp_modulation.experiments.programs.entries import Entry
@@ -34,8 +34,6 @@ from gp_modulation.scoring.score import Score
 if TYPE_CHECKING:
     from gp_modulation.tracing.simulation import Life
 
-_MOST_ROWS_SHOWN = 60
-
 
 class Scores(list[Score]):
     """The scores of several rules, which a notebook shows as one table."""
@@ -45,7 +43,7 @@ class Scores(list[Score]):
     def _repr_html_(self) -> str:
         """Labels are matched by identity, since the list may have been sorted."""
         labels = {id(score): label for score, label in self.labels}
-        shown = [{"rule": labels.get(id(s), ""), **s.cells()} for s in self[:_MOST_ROWS_SHOWN]]
+        shown = [{"rule": labels.get(id(s), ""), **s.cells()} for s in self[:MOST_ROWS_SHOWN]]
         keys = list(dict.fromkeys(key for row in shown for key in row))
         caption = f"The first {len(shown)} of {len(self):,}" if len(self) > len(shown) else ""
         return html_table(keys, ([row.get(key, "") for key in keys] for row in shown), caption)
@@ -127,21 +125,28 @@ def evaluate(
         )
     if is_one_rule(rules):
         return found[0]
-    scores, shown = Scores(found), zip(found, entries[:_MOST_ROWS_SHOWN], strict=False)
+    scores, shown = Scores(found), zip(found, entries[:MOST_ROWS_SHOWN], strict=False)
     scores.labels = [(score, shortened(_label(entry, 3))) for score, entry in shown]
     return scores
 
 
 def _records(
-    rules: Any, query: Query, find: Callable[[Any, list[Entry]], list[Record]], progress: bool
+    rules: Any,
+    changes: Settings,
+    problem: ProblemLike | None,
+    find: Callable[[Any, list[Entry]], list[Record]],
+    progress: bool,
 ) -> Any:
     """What a command prints as JSON: the dict of one rule, or a list for several."""
+    listed = rules_in(rules)
+    query = query_of(listed, changes, problem)
     kind = kind_with_rules(query)
     entries = kind.entries(query)
-    warn_of_lost_task(rules, query, entries)
+    warn_of_lost_task(listed, query, entries)
     with progress_bar("scoring", progress, at_once=False):
         records = json.loads(json.dumps(find(kind, entries)))
-    return [row | {"rule": _label(entry)} for row, entry in zip(records, entries, strict=True)]
+    records = [row | {"rule": _label(entry)} for row, entry in zip(records, entries, strict=True)]
+    return records[0] if is_one_rule(rules) else records
 
 
 @called_from_python()
@@ -159,10 +164,10 @@ def traits(
     >>> gpm.traits("abs(h - sigma_B)")["surprise"]
     True
     """
-    listed, team = rules_in(rule), team_of(threads)
-    query = query_of(listed, changes_of(settings, seed), problem)
-    records = _records(listed, query, lambda kind, own: kind.trait_records(own, team), progress)
-    return records[0] if is_one_rule(rule) else records
+    team, changes = team_of(threads), changes_of(settings, seed)
+    return _records(
+        rule, changes, problem, lambda kind, own: kind.trait_records(own, team), progress
+    )
 
 
 @called_from_python()
@@ -180,10 +185,10 @@ def transfer(
 
     >>> pandas.DataFrame(gpm.transfer("adatron", settings={"task.replicas": 64})["transfer"])
     """
-    listed, team = rules_in(rule), team_of(threads)
-    query = query_of(listed, changes_of(settings, seed), problem)
-    records = _records(listed, query, lambda kind, own: kind.transfer_records(own, team), progress)
-    return records[0] if is_one_rule(rule) else records
+    team, changes = team_of(threads), changes_of(settings, seed)
+    return _records(
+        rule, changes, problem, lambda kind, own: kind.transfer_records(own, team), progress
+    )
 
 
 @called_from_python()

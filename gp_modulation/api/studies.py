@@ -25,7 +25,7 @@ from gp_modulation.api.runs import Run, write_report
 from gp_modulation.common.callers import called_from_python
 from gp_modulation.common.errors import InputError
 from gp_modulation.common.seeds import parse_seeds
-from gp_modulation.common.tables import html_table
+from gp_modulation.common.tables import MOST_ROWS_SHOWN, html_table
 from gp_modulation.experiments import jobs
 from gp_modulation.report.progress import progress_bar
 from gp_modulation.report.terminal import measure_cell, measure_name
@@ -33,8 +33,6 @@ from gp_modulation.runs.directory import SUMMARY, holds_run, holds_study
 from gp_modulation.runs.experiment import Record
 from gp_modulation.runs.settings import flatten
 from gp_modulation.runs.study import MAX_RUNS, failures_in, read_summary
-
-_MOST_ROWS_SHOWN = 60
 
 
 class Study:
@@ -100,9 +98,9 @@ class Study:
             return html_table(None, [("damaged", error)], f"Study {self.path}")
         finished = sum(row["state"] == "finished" for row in rows)
         caption = f"Study {self.path}: {finished:,} of {len(rows):,} runs finished"
-        caption += f"; these are the first {_MOST_ROWS_SHOWN}" * (len(rows) > _MOST_ROWS_SHOWN)
+        caption += f"; these are the first {MOST_ROWS_SHOWN}" * (len(rows) > MOST_ROWS_SHOWN)
         keys = dict.fromkeys(k for row in rows for k in row if k not in ("condition", "path"))
-        cells = ([measure_cell(k, row.get(k)) for k in keys] for row in rows[:_MOST_ROWS_SHOWN])
+        cells = ([measure_cell(k, row.get(k)) for k in keys] for row in rows[:MOST_ROWS_SHOWN])
         return html_table(list(map(measure_name, keys)), cells, caption)
 
 

@@ -16,6 +16,11 @@ def is_array(value: Any) -> bool:
     return hasattr(value, "__array__") and np.ndim(value) > 0
 
 
+def as_list(value: Any) -> list[Any]:
+    """A setting that is a list may be given as its one item."""
+    return list(value) if isinstance(value, list | tuple) else [value]
+
+
 def plain(value: Any, depth: int = 0) -> Any:
     """Scalars become Python's, arrays and other sequences lists, and paths text."""
     if depth > _MAX_NESTING:

@@ -6,6 +6,8 @@ from typing import Any
 
 from gp_modulation.common.text import printable
 
+MOST_ROWS_SHOWN = 60
+
 
 def html_text(value: Any) -> str:
     """Text that stays text."""

@@ -93,14 +93,14 @@ def _power_of_lanes(a: Simd, p: Simd) -> Simd:
     return where(base <= 0, at_zero, unbounded_exp(p * log(base)))
 
 
-def _special(name: str) -> Callable[..., Any]:
+def scipy_special(name: str) -> Callable[..., Any]:
     """A function of `scipy.special`, which is slow to import and so waits for the first call."""
     return lambda x: getattr(import_module("scipy.special"), name)(x)
 
 
 def mills(x: Any) -> Any:
     """φ(x)/Φ(x), the normal density over the normal distribution function."""
-    return np.sqrt(2 / np.pi) / _special("erfcx")(-x / np.sqrt(2))
+    return np.sqrt(2 / np.pi) / scipy_special("erfcx")(-x / np.sqrt(2))
 
 
 ADD = _monotonic(
@@ -232,7 +232,7 @@ TANH = _monotonic(
 )
 CDF = _monotonic(
     "cdf",
-    _special("ndtr"),
+    scipy_special("ndtr"),
     1,
     float32=elementary.cdf,
     effort=18,
@@ -288,7 +288,7 @@ SIGN = _monotonic(
 )
 ERF = _monotonic(
     "erf",
-    _special("erf"),
+    scipy_special("erf"),
     1,
     float32=elementary.erf,
     effort=24,

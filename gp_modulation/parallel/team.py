@@ -127,7 +127,7 @@ class Team:
         Item i goes to rank i mod ranks.
         """
         own = self._do_patiently(function, items[self.rank :: self.ranks])
-        return _interleaved(self.share(own), len(items))
+        return interleaved(self.share(own), len(items))
 
     def map_arrays(
         self, function: Callable[[Item], Sequence[np.ndarray]], items: Sequence[Item], brief: bool
@@ -145,7 +145,7 @@ class Team:
         parts = list(map(bytes_to_arrays, self._exchange(content, heeds_halt=True)))
         width = len(parts[0]) // len(items[:: self.ranks])
         grouped = [[part[i : i + width] for i in range(0, len(part), width)] for part in parts]
-        return _interleaved(grouped, len(items))
+        return interleaved(grouped, len(items))
 
     def _do_at_once(self, function: Callable[[Item], Outcome], items: Sequence[Item]) -> list[Any]:
         """The calling thread takes a part, which saves waking another."""
@@ -155,7 +155,7 @@ class Team:
             for thread in range(1, threads)
         ]
         own = list(map(function, items[::threads]))
-        return _interleaved([own, *(future.result() for future in others)], len(items))
+        return interleaved([own, *(future.result() for future in others)], len(items))
 
     def _do_patiently(
         self, function: Callable[[Item], Outcome], items: Sequence[Item]
@@ -192,6 +192,6 @@ class Team:
             raise
 
 
-def _interleaved(parts: Sequence[Sequence[Any]], count: int) -> list[Any]:
+def interleaved(parts: Sequence[Sequence[Any]], count: int) -> list[Any]:
     """Undoes a dealing out, in which item i went to part i mod parts."""
     return [parts[index % len(parts)][index // len(parts)] for index in range(count)]

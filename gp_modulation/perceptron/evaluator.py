@@ -61,11 +61,6 @@ class _PerceptronCores(Cores):
         simulate(self._world, key, *replicas, code.words, spans, sums, space, self._team.halt_flag)
         return space
 
-    def simulate(self, code: Code, key: np.uint64, batch: Batch, columns: int) -> np.ndarray:
-        sums = np.zeros((1, len(batch.programs), columns))
-        self._run(code, key, batch, sums[0])
-        return sums
-
     def single_costs(self, code: Code, key: np.uint64, first: int, count: int) -> np.ndarray:
         """The first program's cost in each replica."""
         batches = (Batch(np.array([0]), at, BLOCK) for at in range(first, first + count, BLOCK))

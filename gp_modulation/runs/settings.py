@@ -8,7 +8,7 @@ from typing import Any, Literal, Self, TypeVar, Union, get_args, get_origin
 from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, ValidationError, field_validator
 
 from gp_modulation.common.errors import InputError, suggestion
-from gp_modulation.common.plain import plain
+from gp_modulation.common.plain import as_list, plain
 from gp_modulation.parallel.resources import available_memory
 
 Model = TypeVar("Model", bound="Section")
@@ -29,8 +29,7 @@ def _conform(value: Any, annotation: Any) -> Any:
     if get_origin(annotation) is Literal and isinstance(value, str):
         return value.strip().lower()
     if get_origin(annotation) is tuple:
-        items = value if isinstance(value, list | tuple) else [value]
-        return [_conform(item, get_args(annotation)[0]) for item in items]
+        return [_conform(item, get_args(annotation)[0]) for item in as_list(value)]
     if annotation in (int, float) and isinstance(value, bool):
         raise ValueError("should be a number")
     return value

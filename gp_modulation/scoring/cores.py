@@ -24,7 +24,13 @@ class Cores(ABC):
         self._most_programs = min(most_programs, _MOST_PROGRAMS)
 
     @abstractmethod
-    def simulate(self, code: Code, key: np.uint64, batch: Batch, columns: int) -> np.ndarray: ...
+    def _run(self, code: Code, key: np.uint64, batch: Batch, sums: np.ndarray) -> object:
+        """Add the batch's replicas to each program's row of sums."""
+
+    def simulate(self, code: Code, key: np.uint64, batch: Batch, columns: int) -> np.ndarray:
+        sums = np.zeros((1, len(batch.programs), columns))
+        self._run(code, key, batch, sums[0])
+        return sums
 
     def rounds(self, code: Code, first: int, replicas: int, columns: int) -> Iterator[list[Batch]]:
         batches, workers = self._batches(code, first, replicas), self._team.workers

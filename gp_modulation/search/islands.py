@@ -17,7 +17,7 @@ import numpy as np
 from gp_modulation.common.errors import Stopped
 from gp_modulation.language.forest import Forest
 from gp_modulation.language.program import Program
-from gp_modulation.parallel.team import Team
+from gp_modulation.parallel.team import Team, interleaved
 from gp_modulation.runs.experiment import Arrays, Record, Step
 from gp_modulation.runs.settings import MAX_STEPS
 from gp_modulation.scoring.batches import ranges
@@ -165,12 +165,9 @@ class Islands:
 
     def _shared(self, own: list[Any]) -> list[Any]:
         """From a value for each of this rank's islands, those of all islands."""
-        return self._by_island(self._team.share(own if self._reports else []))
+        return interleaved(self._team.share(own if self._reports else []), self._count)
 
     def _gathered(self, own: list[Any], heeds_halt: bool = False) -> list[Any]:
         """The same, for rank 0 alone."""
         by_rank = self._team.gather(own if self._reports else [], heeds_halt)
-        return self._by_island(by_rank) if by_rank else []
-
-    def _by_island(self, by_rank: list[list[Any]]) -> list[Any]:
-        return [by_rank[n % len(by_rank)][n // len(by_rank)] for n in range(self._count)]
+        return interleaved(by_rank, self._count) if by_rank else []

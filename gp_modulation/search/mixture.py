@@ -7,7 +7,9 @@ from itertools import product
 from typing import Any
 
 from gp_modulation.common.errors import InputError, suggestion
+from gp_modulation.common.plain import as_list
 from gp_modulation.common.text import shortened
+from gp_modulation.runs.settings import Model, validate
 
 MAX_PARTS = 64
 _UNMIXED = ("replicas", "held_out")
@@ -26,7 +28,7 @@ def checked_mixture(table: Any) -> dict[str, list[Any]]:
         if isinstance(given, Mapping):
             example = f"mixture.{next(iter(given), 'examples')}=[…]"
             raise InputError(f"mixture.{key} should be a list; name keys of [task] as in {example}")
-        values = list(given) if isinstance(given, list | tuple) else [given]
+        values = as_list(given)
         if not values:
             raise InputError(f"mixture.{key} lists no value")
         if key in _UNMIXED:
@@ -55,6 +57,14 @@ def _text(value: Any) -> str:
 
 def condition_text(condition: Mapping[str, Any]) -> str:
     return ", ".join(f"{key} = {_text(value)}" for key, value in condition.items())
+
+
+def task_under(task: Model, condition: Condition) -> Model:
+    """The task of one part."""
+    try:
+        return validate(type(task), task.model_dump() | condition)
+    except InputError as error:
+        raise InputError(f"the part with {condition_text(condition)}: {error}") from None
 
 
 def value_texts(task: Mapping[str, Any], mixture: Mapping[str, list[Any]]) -> dict[str, str]:

@@ -4,7 +4,6 @@ There are three routines. *Birth* makes the state. *World* does the part of a st
 no rule, and *learn* does the rest, with a pause wherever a rule is called.
 """
 
-import hashlib
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
@@ -155,13 +154,6 @@ def _machine_code(layout: _Layout, width: int) -> bytes:
     return module.machine_code()
 
 
-def _digest(trace: Trace) -> str:
-    digest = hashlib.sha256()
-    for array in trace.pack().values():
-        digest.update(repr(array.shape).encode() + array.tobytes())
-    return digest.hexdigest()
-
-
 _compiled: dict[tuple[str, int], CompiledTrace] = {}
 _MOST_KEPT = 16
 
@@ -169,7 +161,7 @@ _MOST_KEPT = 16
 def compile_trace(trace: Trace) -> CompiledTrace:
     """The code is kept in this process and on disk."""
     width = vector_width() // 32  # the lanes of a CPU vector
-    key = _digest(trace), width
+    key = trace.digest(), width
     if key not in _compiled:
         if len(_compiled) == _MOST_KEPT:
             del _compiled[next(iter(_compiled))]

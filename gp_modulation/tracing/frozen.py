@@ -34,9 +34,8 @@ def _global_generators() -> int:
 def repeatable_traces(problem: Problem) -> Traces:
     """Raises `InputError` unless two traces are the same."""
     first, generators = traces_of(problem), _global_generators()
-    second = traces_of(problem).trace.pack()
-    pairs = zip(first.trace.pack().values(), second.values(), strict=True)
-    if generators == _global_generators() and all(a.tobytes() == b.tobytes() for a, b in pairs):
+    second = traces_of(problem)
+    if generators == _global_generators() and first.trace.digest() == second.trace.digest():
         return first
     watched = zip(_watched(problem), _watched(problem), strict=False)
     differing = (one[0] for one, other in watched if one != other)

@@ -4,6 +4,7 @@ The `start` graph gives the state at birth. The `step` graph takes one state to 
 gives a loss. A state is a flat list of numbers.
 """
 
+import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any
@@ -87,6 +88,13 @@ class Trace:
                 kind = np.float64 if field.name == "numbers" else np.int64
                 arrays[f"{part}_{field.name}"] = np.asarray(getattr(graph, field.name), kind)
         return arrays
+
+    def digest(self) -> str:
+        """A hash that is equal for equal graphs."""
+        digest = hashlib.sha256()
+        for array in self.pack().values():
+            digest.update(repr(array.shape).encode() + array.tobytes())
+        return digest.hexdigest()
 
     @classmethod
     def unpack(

@@ -5,11 +5,11 @@ They mean what they do in NumPy, with no protection. A truth value is the number
 
 import math
 from collections.abc import Callable
-from importlib import import_module
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from gp_modulation.language.operators import scipy_special
 from gp_modulation.numerics import elementary
 from gp_modulation.numerics.elementary import expm1, log, unbounded_exp
 from gp_modulation.numerics.simd import Simd, maximum, minimum, sqrt, where
@@ -25,10 +25,6 @@ class Operation(NamedTuple):
     """On vector lanes, in the terms of `numerics.simd`."""
     instructions: int = 1
     """Roughly how many it compiles to."""
-
-
-def _special(name: str) -> Callable[..., Any]:
-    return lambda x: getattr(import_module("scipy.special"), name)(x)
 
 
 def _equal(a: Simd, b: Simd) -> Simd:
@@ -100,8 +96,8 @@ OPERATIONS = {
     "sin": Operation(1, np.sin, elementary.sin, 35),
     "cos": Operation(1, np.cos, elementary.cos, 35),
     "tanh": Operation(1, np.tanh, elementary.tanh, 25),
-    "erf": Operation(1, _special("erf"), elementary.erf, 70),
-    "ndtr": Operation(1, _special("ndtr"), elementary.cdf, 50),
+    "erf": Operation(1, scipy_special("erf"), elementary.erf, 70),
+    "ndtr": Operation(1, scipy_special("ndtr"), elementary.cdf, 50),
     "arctan2": Operation(2, np.arctan2, _arctan2, 40),
 }
 """By their names in NumPy and SciPy, under which runs store them."""

@@ -46,11 +46,6 @@ class _TracedCores(Cores):
         simulate_lives(self._lives, key, *replicas, code.words, spans, sums, space, halt)
         return space
 
-    def simulate(self, code: Code, key: np.uint64, batch: Batch, columns: int) -> np.ndarray:
-        sums = np.zeros((1, len(batch.programs), columns))
-        self._run(code, key, batch, sums[0])
-        return sums
-
     def single_costs(self, code: Code, key: np.uint64, first: int, count: int) -> np.ndarray:
         """The first program's cost in each replica."""
         lanes, sums = self._lives.lanes, np.zeros((1, CURVE))

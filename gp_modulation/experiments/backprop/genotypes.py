@@ -9,7 +9,7 @@ from gp_modulation.backprop.genes import medians
 from gp_modulation.backprop.settings import BackpropSettings
 from gp_modulation.common.errors import InputError
 from gp_modulation.experiments.backprop.experiment import YEARS_A_RECORD, assess
-from gp_modulation.experiments.registry import load_settings, settings_in
+from gp_modulation.experiments.registry import load_settings, run_settings
 from gp_modulation.parallel.team import Team
 from gp_modulation.runs.directory import RunDirectory
 from gp_modulation.runs.experiment import Record
@@ -48,7 +48,7 @@ def measure_run(
     def read() -> tuple[Any, int, np.ndarray]:
         if config:
             return load_settings(config, changes), *newest_genotypes(run)
-        return settings_in(run.path, run.table(), changes), *newest_genotypes(run)
+        return run_settings(run, changes), *newest_genotypes(run)
 
     settings, year, genotypes = team.lead(read)
     if not isinstance(settings, BackpropSettings):

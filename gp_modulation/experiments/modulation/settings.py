@@ -21,8 +21,11 @@ from gp_modulation.perceptron.bound import (
 from gp_modulation.perceptron.language import PAPER_TERMINALS, PERCEPTRON
 from gp_modulation.perceptron.task import Task
 from gp_modulation.runs.experiment import Record
-from gp_modulation.runs.settings import validate
-from gp_modulation.search.mixture import Condition, check_keys, condition_text, value_texts
+from gp_modulation.search.mixture import (
+    check_keys,
+    task_under,
+    value_texts,
+)
 from gp_modulation.search.settings import LanguageSettings, SearchSettings
 
 
@@ -66,14 +69,8 @@ class ModulationSettings(SearchSettings):
     def parts(self) -> list[Self]:
         if not self.mixture:
             return [self]
-        tasks = map(self._task_under, self.conditions)
+        tasks = (task_under(self.task, condition) for condition in self.conditions)
         return [self.model_copy(update={"task": task, "mixture": {}}) for task in tasks]
-
-    def _task_under(self, condition: Condition) -> Task:
-        try:
-            return validate(Task, self.task.model_dump() | condition)
-        except InputError as error:
-            raise InputError(f"the part with {condition_text(condition)}: {error}") from None
 
     @property
     def longest_task(self) -> Task:

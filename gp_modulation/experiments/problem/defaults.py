@@ -57,11 +57,6 @@ def defined_name(definition: Any) -> str:
     return re.split(r"[(=]", str(definition))[0].strip()
 
 
-def as_list(value: Any) -> list[Any]:
-    """A setting that is a list may be given as its one item."""
-    return list(value) if isinstance(value, list | tuple) else [value]
-
-
 def joined_definitions(earlier: Sequence[Any], later: Sequence[Any]) -> list[Any]:
     """All of the later ones, and those of the earlier whose names are still free."""
     names = set(map(defined_name, later))

@@ -14,9 +14,9 @@ import numpy as np
 
 from gp_modulation.common.callers import worded
 from gp_modulation.common.errors import InputError
+from gp_modulation.common.plain import as_list
 from gp_modulation.common.text import printable
 from gp_modulation.experiments.problem.defaults import (
-    as_list,
     defined_name,
     final_defaults,
     joined_definitions,
@@ -41,7 +41,6 @@ from gp_modulation.runs.configuration import override
 from gp_modulation.runs.settings import flatten, validate
 from gp_modulation.search.mixture import check_keys, checked_mixture, conditions_of
 from gp_modulation.tracing.checks import checked_trace
-from gp_modulation.tracing.graph import Trace
 from gp_modulation.tracing.mistakes import Mistake, blame_user, mistake
 from gp_modulation.tracing.problem import (
     Problem,
@@ -85,17 +84,12 @@ class Instance(NamedTuple):
                 trace = traces_of(
                     with_settings(self.held_out or self.problem, examples=examples)
                 ).trace
-                if _are_equal(trace, own.held_out_trace or own.trace):
+                if trace.digest() == (own.held_out_trace or own.trace).digest():
                     break
                 settings = own.description.settings | {"examples": examples}
                 description = own.description.model_copy(update={"settings": settings})
                 variants.append(Variant(description, trace, None))
         return variants
-
-
-def _are_equal(first: Trace, second: Trace) -> bool:
-    pairs = zip(first.pack().values(), second.pack().values(), strict=True)
-    return all(a.shape == b.shape and a.tobytes() == b.tobytes() for a, b in pairs)
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from gp_modulation.common.errors import InputError
+from gp_modulation.common.plain import as_list
 from gp_modulation.experiments.kind import Query
-from gp_modulation.experiments.problem.defaults import affordable, as_list, joined_definitions
+from gp_modulation.experiments.problem.defaults import affordable, joined_definitions
 from gp_modulation.experiments.problem.settings import ProblemSettings
 from gp_modulation.experiments.programs.entries import (
     Entry,

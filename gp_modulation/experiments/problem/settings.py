@@ -17,7 +17,12 @@ from gp_modulation.runs.experiment import Record
 from gp_modulation.runs.settings import Section, validate
 from gp_modulation.scoring.batches import MAX_REPLICAS
 from gp_modulation.scoring.objective import Objective
-from gp_modulation.search.mixture import Condition, check_keys, condition_text, value_texts
+from gp_modulation.search.mixture import (
+    Condition,
+    check_keys,
+    task_under,
+    value_texts,
+)
 from gp_modulation.search.settings import SearchSettings
 from gp_modulation.tracing.problem import MAX_EXAMPLES
 
@@ -134,10 +139,7 @@ class ProblemSettings(SearchSettings):
         return self._alone({"examples": examples})
 
     def _alone(self, condition: Condition) -> Self:
-        try:
-            task = validate(ProblemTask, self.task.model_dump() | condition)
-        except InputError as error:
-            raise InputError(f"the part with {condition_text(condition)}: {error}") from None
+        task = task_under(self.task, condition)
         settings = self.model_copy(update={"task": task, "mixture": {}})
         settings._traced = self._traced.under(task.model_dump()) or self._traced
         return settings

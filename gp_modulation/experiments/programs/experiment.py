@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from gp_modulation.common.callers import worded
 from gp_modulation.common.errors import InputError
+from gp_modulation.common.plain import as_list
 from gp_modulation.experiments.kind import EvaluateOptions, ExperimentKind, Query, ShowOptions
 from gp_modulation.experiments.programs import evaluation
 from gp_modulation.experiments.programs.cautions import (
@@ -287,5 +288,6 @@ def with_runs_spelt_out(table: Mapping[str, Any]) -> Mapping[str, Any]:
         program, settings = stored_program(RunDirectory(rule))
         return program_text(expand(program, keep_built_in=True), settings.run_language)
 
-    listed = rules if isinstance(rules, list | tuple) else [rules]
-    return override(table, {"evolution.start_from": [spelt_out(str(rule)) for rule in listed]})
+    return override(
+        table, {"evolution.start_from": [spelt_out(str(rule)) for rule in as_list(rules)]}
+    )

@@ -17,11 +17,12 @@ from scipy.interpolate import PchipInterpolator
 
 from gp_modulation.common.errors import Stopped
 from gp_modulation.parallel.halt import Halt
+from gp_modulation.perceptron.task import LONGEST
 from gp_modulation.perceptron.theory.equations import Equations, unit_error
 
 LAST_TIME = 1e10
 MAX_EFFORT = 10**10
-_LOG_LONGEST = math.log(1e15)
+_LOG_LONGEST = math.log(LONGEST)
 _TOLERANCE = 1e-5
 _RESTARTS, _LEAST_STEP, _MOST_STEPS = 16, 1e-7, 3000
 _SAMPLE_SPACING = 0.05
