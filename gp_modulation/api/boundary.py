@@ -35,7 +35,7 @@ _RULES = "text, a DEAP tree, a run, or a dict of a problem's rules"
 
 
 @dataclass(frozen=True)
-class _Formula:
+class _FormulaText:
     """The text of a tree or an expression, which never names a run or a known rule."""
 
     text: str
@@ -139,14 +139,14 @@ def rules_in(rules: Any) -> list[Any]:
 
 def _rule(rule: Any) -> Any:
     if isinstance(rule, gp.PrimitiveTree):
-        return _Formula(tree_text(rule))
+        return _FormulaText(tree_text(rule))
     if isinstance(rule, Mapping):
         return {name: _rule(formula) for name, formula in rule.items()}
     if type(given := plain(rule)) in (str, int, float):
         return os.path.expanduser(str(given))  # noqa: PTH111
     if type(given).__str__ is object.__str__:
         raise _refusal("a rule", _RULES, rule)
-    return _Formula(str(given))  # such as SymPy's expression
+    return _FormulaText(str(given))  # such as SymPy's expression
 
 
 def _rule_text(rule: Any) -> str:

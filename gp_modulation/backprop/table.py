@@ -8,7 +8,7 @@ import numpy as np
 
 from gp_modulation.backprop.mappings import Mapping
 from gp_modulation.common.errors import InputError
-from gp_modulation.common.sheets import Contents, Row, Sheet, blaming_file, places_named
+from gp_modulation.common.sheets import CellKind, Row, Sheet, blaming_file, places_named
 from gp_modulation.common.text import shortened
 
 Outputs = int | tuple[str, ...] | tuple[int, ...]
@@ -25,9 +25,9 @@ def _bit(cell: str) -> bool | None:
         return {"false": False, "true": True}.get(cell.lower())
 
 
-_BITS = Contents(
+_BITS = CellKind(
     is_value=lambda cell: _bit(cell) is not None,
-    kind="binary",
+    name="binary",
     advice="write 0, 1, FALSE or TRUE, between commas, semicolons or tabs",
     if_empty="there are no patterns; write one to a row, as 0s and 1s",
     numbers_head_columns=True,

@@ -20,7 +20,7 @@ WORTH_A_THREAD = 60_000
 TOO_BRIEF_TO_INTERRUPT = 5_000_000
 RETRY_EVERY = 32
 
-Job = Callable[[range], np.ndarray]
+_TrainSlots = Callable[[range], np.ndarray]
 
 
 def _split(slots: range, parts: int) -> list[range]:
@@ -62,7 +62,7 @@ class Trainer:
             self._ways = [self._in_this_thread]
         elif work < TOO_BRIEF_TO_INTERRUPT and team.ranks == 1:
             self._ways.append(self._in_this_thread)
-        self._race = FastestWay(len(self._ways))
+        self._fastest = FastestWay(len(self._ways))
 
     def blank(self) -> np.ndarray:
         """Room for this rank's weights."""
@@ -88,17 +88,17 @@ class Trainer:
             networks = genes[part], ages[part], weights[rows], trained[rows]
             return live(self._layout, *networks, key, slots.start, self._team.halt_flag)
 
-        way, start = self._race.choose(), time.perf_counter()
+        way, start = self._fastest.choose(), time.perf_counter()
         counts = self._ways[way](train)
-        self._race.note(way, time.perf_counter() - start)
+        self._fastest.note(way, time.perf_counter() - start)
         return trained, np.concatenate(counts)
 
-    def _in_this_thread(self, train: Job) -> list[np.ndarray]:
+    def _in_this_thread(self, train: _TrainSlots) -> list[np.ndarray]:
         counts = train(self._own)
         self._team.agree(True)  # a halt cuts the kernel short
         return self._team.share(counts)
 
-    def _in_pool(self, train: Job) -> list[np.ndarray]:
+    def _in_pool(self, train: _TrainSlots) -> list[np.ndarray]:
         dealt = [slots for turn in zip(*self._parts, strict=True) for slots in turn]
         outcomes, ranks = self._team.map(train, dealt), self._team.ranks
         return [counts for rank in range(ranks) for counts in outcomes[rank::ranks]]

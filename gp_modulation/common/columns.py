@@ -12,7 +12,7 @@ import numpy as np
 
 from gp_modulation.common.errors import InputError
 from gp_modulation.common.numbers import decimal_marks, number_in, readings_of
-from gp_modulation.common.sheets import SAMPLE_ROWS, Contents, Row, Sheet, folded
+from gp_modulation.common.sheets import SAMPLE_ROWS, CellKind, Row, Sheet, folded
 
 Cell = float | str | None
 """Text is folded to one spelling, and a gap is None."""
@@ -44,9 +44,9 @@ def _is_gap(cell: str) -> bool:
     return cell.lower() in _GAPS
 
 
-_ANYTHING = Contents(
+_ANYTHING = CellKind(
     is_value=lambda cell: bool(_readings(cell)),
-    kind="a number",
+    name="a number",
     advice="",
     if_empty="there is no table of at least two rows and two columns",
     numbers_head_columns=True,
@@ -66,7 +66,7 @@ class _MixedSheet(Sheet):
         while start < _MOST_HEADINGS and self._heads(rows[start : start + SAMPLE_ROWS]):
             start += 1
         if sum(len(row.filled) > 1 for row in rows[start:]) < 2:
-            raise InputError(self._contents.if_empty)
+            raise InputError(self._cell_kind.if_empty)
         return rows[:start], rows[start:]
 
     def _heads(self, rows: list[Row]) -> bool:

@@ -10,7 +10,7 @@ from unicodedata import normalize
 import numpy as np
 
 from gp_modulation.common.errors import InputError
-from gp_modulation.common.sheets import Contents, Row, Sheet, blaming_file
+from gp_modulation.common.sheets import CellKind, Row, Sheet, blaming_file
 
 _MARKS = {".": ",", ",": "."}  # each decimal mark, and what may then group the thousands
 _PATTERNS = {
@@ -32,9 +32,9 @@ def readings_of(cell: str) -> dict[str, float]:
     return {mark: value for mark, value in values.items() if math.isfinite(value)}
 
 
-_NUMBERS = Contents(
+_NUMBERS = CellKind(
     is_value=lambda cell: bool(readings_of(cell)),
-    kind="a number",
+    name="a number",
     advice="every cell of the table must hold a number",
     if_empty="there are no rows of numbers",
     numbers_head_columns=False,

@@ -17,11 +17,11 @@ SAMPLE_ROWS = 200
 _NUMBERS = re.compile(r"[+-]?[\d\s.,;]+")
 
 
-class Contents(NamedTuple):
+class CellKind(NamedTuple):
     """What the cells of a table should hold, and how to say so."""
 
     is_value: Callable[[str], bool]
-    kind: str
+    name: str
     """Completes "this is not…"."""
     advice: str
     if_empty: str
@@ -93,11 +93,11 @@ def _rows(text: str, separator: str) -> Iterator[Row]:
 class Sheet:
     """A file's rows, as the headings above its table and the table's body."""
 
-    def __init__(self, text: str, contents: Contents) -> None:
+    def __init__(self, text: str, cell_kind: CellKind) -> None:
         if "\0" in text:
             raise InputError("this is not a text file; save it as CSV, in UTF-8")
-        self._contents = contents
-        self.separator = max(contents.separators, key=lambda mark: self._yield_of(text, mark))
+        self._cell_kind = cell_kind
+        self.separator = max(cell_kind.separators, key=lambda mark: self._yield_of(text, mark))
         if text.count(self.separator) + text.count("\n") > MAX_CELLS:
             raise InputError(f"the table is larger than the limit of {MAX_CELLS:,} cells")
         self.headings, self.body = self._split(list(_rows(text, self.separator)))
@@ -107,7 +107,7 @@ class Sheet:
         self.columns = self._used_columns()
 
     def _count_values(self, row: Row) -> int:
-        return sum(map(self._contents.is_value, row.cells))
+        return sum(map(self._cell_kind.is_value, row.cells))
 
     def _yield_of(self, text: str, separator: str) -> tuple[int, ...]:
         try:
@@ -122,18 +122,18 @@ class Sheet:
 
     def _is_heading(self, row: Row, width: int) -> bool:
         """Whether this is a title or a header. A faulty row of the body must not pass for one."""
-        if self._contents.numbers_head_columns and width > 3 and row.counts_columns(width):
+        if self._cell_kind.numbers_head_columns and width > 3 and row.counts_columns(width):
             return True
         first = row.filled[0]
-        opens_with_text = not self._contents.is_value(first) and not _NUMBERS.fullmatch(first)
+        opens_with_text = not self._cell_kind.is_value(first) and not _NUMBERS.fullmatch(first)
         return opens_with_text and self._count_values(row) <= (len(row.filled) < width)
 
     def _split(self, rows: list[Row]) -> tuple[list[Row], list[Row]]:
-        is_value = self._contents.is_value
+        is_value = self._cell_kind.is_value
         widths = Counter(len(row.filled) for row in rows if any(map(is_value, row.cells)))
         if not widths:
             if len(rows) < 2:
-                raise InputError(self._contents.if_empty)
+                raise InputError(self._cell_kind.if_empty)
             return rows[:1], rows[1:]  # so that the first value is refused by name
         width = max(widths, key=lambda width: (widths[width], width))
         starts = (place for place, row in enumerate(rows) if not self._is_heading(row, width))
@@ -148,12 +148,12 @@ class Sheet:
 
     def values(self, row: Row) -> list[str]:
         """The row's cell in each column. Any that is missing or no value is refused by name."""
-        contents, width, length = self._contents, self.columns[-1] + 1, len(row.cells)
+        cell_kind, width, length = self._cell_kind, self.columns[-1] + 1, len(row.cells)
         cells = [row.cells[column] for column in self.columns if column < length]
         for column, cell in zip(self.columns, cells, strict=False):
-            if not contents.is_value(cell):
-                cause = f"{cell[:40]!r} is not {contents.kind}" if cell else "the cell is empty"
-                raise row.fault(column, f"{cause}; {contents.advice}")
+            if not cell_kind.is_value(cell):
+                cause = f"{cell[:40]!r} is not {cell_kind.name}" if cell else "the cell is empty"
+                raise row.fault(column, f"{cause}; {cell_kind.advice}")
         if length != width:
             cause = f"the row ends at column {length}, but the table at column {width}"
             raise row.fault(min(length, width), cause)

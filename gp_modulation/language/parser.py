@@ -375,7 +375,7 @@ class _Infix(_Reader):
         if formula is None:
             raise self.error(name, f"'{name.text}' does not take {len(arguments)} arguments")
         try:
-            return _Formula(formula, self.language, arguments).expression()
+            return _Dialect(formula, self.language, arguments).expression()
         except InputError as error:
             raise self.error(name, f"in '{name.text}': {str(error).splitlines()[0]}") from None
 
@@ -406,7 +406,7 @@ class _Infix(_Reader):
         return token
 
 
-class _Formula(_Infix):
+class _Dialect(_Infix):
     """Reads one of the formulas in `dialects`, with branches in place of its parameters."""
 
     def __init__(self, text: str, language: Language, arguments: Sequence[_Branch]) -> None:

@@ -80,23 +80,23 @@ class RunDirectory:
 
     def table(self) -> dict[str, Any]:
         """The configuration that the run was made with, whatever has become of config.toml."""
-        witness, path = self._witness(), self.path / CONFIG
+        header, path = self._newest_header(), self.path / CONFIG
         try:
             written = read_table(path)
         except InputError as error:
-            if witness is None:
+            if header is None:
                 raise
             warn_once(log, f"{error}; using the checkpoint's copy")
-            return witness.configuration
-        if witness is None or not (edits := self._edits(written, witness)):
+            return header.configuration
+        if header is None or not (edits := self._edits(written, header)):
             return written
         heading = f"{path} is not what the run was made with, so the checkpoint's copy is used:"
         warn_once(log, "\n".join([heading, *edits[:_MOST_EDITS_NAMED]]))
-        return witness.configuration
+        return header.configuration
 
-    def _edits(self, written: Mapping[str, Any], witness: Checkpoint) -> list[str]:
+    def _edits(self, written: Mapping[str, Any], header: Checkpoint) -> list[str]:
         """A line for each setting that is not the checkpoint's."""
-        now, then = flatten(written), flatten(witness.configuration)
+        now, then = flatten(written), flatten(header.configuration)
         # A later release that resumes the run adds its new settings before it next saves.
         keys = then | now if (self.path / RESULT).exists() else then
 
@@ -104,7 +104,7 @@ class RunDirectory:
             return f"{json.dumps(table[key], default=str):.80}" if key in table else "not set"
 
         def is_edited(key: str) -> bool:
-            if key in witness.free_keys and type(now.get(key)) in (int, float):
+            if key in header.free_keys and type(now.get(key)) in (int, float):
                 return False
             return now.get(key) != then.get(key)
 
@@ -113,10 +113,10 @@ class RunDirectory:
             for key in filter(is_edited, keys)
         ]
 
-    def _witness(self) -> Checkpoint | None:
+    def _newest_header(self) -> Checkpoint | None:
         """The newest checkpoint's header, which the other files are checked against.
 
-        One that agrees with neither the history nor the configuration is itself the stranger.
+        One that agrees with neither the history nor the configuration belongs to another run.
         """
         for step in self.steps_in(CHECKPOINTS)[-1:]:
             header = Checkpoint.read_header(self.path / step_file(CHECKPOINTS, step))
@@ -144,7 +144,8 @@ class RunDirectory:
 
     def history(self) -> list[Record]:
         """The records so far, without a last line that is still being written."""
-        witness, shape, path = self._witness(), self._shape(HISTORY_RECORDS), self.path / HISTORY
+        header, shape = self._newest_header(), self._shape(HISTORY_RECORDS)
+        path = self.path / HISTORY
         content, records = self._history_lines(), list[Record]()
         for number, line in enumerate(content.split(b"\n")[:-1], 1):
             if not line.strip():
@@ -156,9 +157,9 @@ class RunDirectory:
             if fault_in(record, shape) or record.get("generation", len(records)) != len(records):
                 raise InputError(f"line {number} of {path} is damaged; {self._remedy}")
             records.append(record)
-        if witness and len(content) < witness.history_length:  # as in a copy of a running run
+        if header and len(content) < header.history_length:  # as in a copy of a running run
             warn_once(log, f"{path} is missing or cut short; {self._remedy}")
-        elif witness and not witness.fits(content):
+        elif header and not header.fits(content):
             raise InputError(f"{path} has been changed, or is not this run's; {self._remedy}")
         return records
 
@@ -168,25 +169,25 @@ class RunDirectory:
 
     def result(self) -> Record | None:
         """None until the run has finished. The checkpoint's copy overrules result.json."""
-        witness, path = self._witness(), self.path / RESULT
+        header, path = self._newest_header(), self.path / RESULT
         try:
             written = read_json(path)
         except InputError:
             written = None
         if written is None and not path.exists():
             return None
-        if witness and witness.result is not None:
-            if written != witness.result:
+        if header and header.result is not None:
+            if written != header.result:
                 fault = f"{path} is damaged or not this run's, so the checkpoint's copy is used"
                 warn_once(log, f"{fault}; {self._remedy}")
-            return witness.result
-        if witness and self._is_unfinished() and path.exists():
+            return header.result
+        if header and self._is_unfinished() and path.exists():
             warn_once(log, f"{path} is ignored, as this run has not finished")
             return None
         shape = self._shape(RESULTS)
         if found := fault_in(written, shape):
             raise InputError(f"{path} is damaged: {found}; {self._remedy}")
-        last = self._last_state(witness) if witness else None
+        last = self._last_state(header) if header else None
         if last and not shape.model_validate(written).may_come_from(last):
             raise InputError(f"{path} is not this run's; {self._remedy}")
         return written

@@ -52,7 +52,7 @@ class Islands:
         self._settings, self._team, self._count = settings, team, settings.evolution.islands
         groups = min(self._count, team.ranks)
         self._own = range(team.rank % groups, self._count, groups)
-        self._reports = team.rank < groups  # of the ranks that share an island, the first
+        self._is_reporter = team.rank < groups  # of the ranks that share an island, the first
         if team.ranks > self._count:
             self._crews = [team.split(team.rank % groups)]
         else:
@@ -68,7 +68,9 @@ class Islands:
     def advance(self, states: States | None, done: int, most: int) -> list[Step]:
         """Up to the next migration at most. The ranks do not wait for each other before that."""
         every = self._settings.evolution.migrate_every
-        generations = range(done, done + min(most, every - done % every, self._fitting()))
+        generations = range(
+            done, done + min(most, every - done % every, self._sendable_generations())
+        )
         emigrants = self._emigrants(states) if states and done % every == 0 else []
 
         def course(island: int) -> tuple[State, list[_Report]]:
@@ -90,7 +92,7 @@ class Islands:
             return [Step(reached)] * len(generations)
         return [Step(reached, *self._joined(row)) for row in zip(*reports, strict=True)]
 
-    def _fitting(self) -> int:
+    def _sendable_generations(self) -> int:
         """How many generations rank 0 can be sent at once."""
         evolution, every = self._settings.evolution, self._settings.store.populations_every
         nodes = 100 * (evolution.population if evolution.scheme == "paper" else 10)
@@ -165,9 +167,9 @@ class Islands:
 
     def _shared(self, own: list[Any]) -> list[Any]:
         """From a value for each of this rank's islands, those of all islands."""
-        return interleaved(self._team.share(own if self._reports else []), self._count)
+        return interleaved(self._team.share(own if self._is_reporter else []), self._count)
 
     def _gathered(self, own: list[Any], heeds_halt: bool = False) -> list[Any]:
         """The same, for rank 0 alone."""
-        by_rank = self._team.gather(own if self._reports else [], heeds_halt)
+        by_rank = self._team.gather(own if self._is_reporter else [], heeds_halt)
         return interleaved(by_rank, self._count) if by_rank else []

@@ -25,7 +25,7 @@ from gp_modulation.tracing.mistakes import (
     mistake,
 )
 
-Learner = TypeVar("Learner", bound="Problem")
+SomeProblem = TypeVar("SomeProblem", bound="Problem")
 
 MAX_EXAMPLES = 10**6
 LARGEST_WORST = 1e20
@@ -134,7 +134,7 @@ def table_setting(problem_class: type[Problem]) -> str | None:
     return next(iter(_tables(problem_class)), None)
 
 
-def with_settings(problem: Learner, **changes: Any) -> Learner:
+def with_settings(problem: SomeProblem, **changes: Any) -> SomeProblem:
     """A new problem of the same class, with some settings changed."""
     problem_class, settings = type(problem), settings_of(problem) | changes
     if problem_class.__init__ is Problem.__init__:

@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from gp_modulation.backprop.genes import NAMES, genotype
-from gp_modulation.backprop.population import founders, renew, rules_of_life
+from gp_modulation.backprop.population import demography_of, founders, renew
 from gp_modulation.backprop.settings import BackpropSettings
 
 ALL_OFFSETS = {"offsets": ["spo1", "spo2", "toff"]}
@@ -13,7 +13,7 @@ SURE = 1e-3
 
 
 def life(learning=ALL_OFFSETS, **evolution):
-    return rules_of_life(BackpropSettings(learning=learning, evolution=evolution))
+    return demography_of(BackpropSettings(learning=learning, evolution=evolution))
 
 
 def clones(value, count=100):

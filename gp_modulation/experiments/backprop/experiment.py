@@ -10,7 +10,7 @@ import numpy as np
 from gp_modulation.backprop.genes import OFFSETS, medians
 from gp_modulation.backprop.layout import lay_out
 from gp_modulation.backprop.measures import measure
-from gp_modulation.backprop.population import founders, renew, rules_of_life
+from gp_modulation.backprop.population import demography_of, founders, renew
 from gp_modulation.backprop.settings import BackpropSettings
 from gp_modulation.backprop.trainer import Trainer
 from gp_modulation.common.errors import InputError
@@ -58,8 +58,8 @@ def _trainer(settings: BackpropSettings, population: int, team: Team) -> Trainer
 
 def assess(settings: BackpropSettings, genes: np.ndarray, team: Team) -> Record:
     """The measures of any genotypes, with the genes that the settings hold put in."""
-    life = rules_of_life(settings)
-    genes = np.where(life.evolves > 0, genes, life.held)
+    demography = demography_of(settings)
+    genes = np.where(demography.evolves > 0, genes, demography.held)
     return measure(_trainer(settings, len(genes), team), genes, settings.seed)
 
 
@@ -79,7 +79,7 @@ class Backprop(ExperimentKind):
     def __init__(self, settings: BackpropSettings, team: Team) -> None:
         self.settings, self.files = settings, settings.files
         self._trainer = _trainer(settings, settings.evolution.population, team)
-        self._life = rules_of_life(settings)
+        self._demography = demography_of(settings)
         if team.ranks > max(2, settings.evolution.population // _FEWEST_NETWORKS):
             logging.getLogger(__name__).warning(
                 f"with under {_FEWEST_NETWORKS} networks each, these {team.ranks} ranks will "
@@ -90,7 +90,7 @@ class Backprop(ExperimentKind):
         if columns := self.settings.patterns.columns:
             logging.getLogger(__name__).info(f"The mapping's {columns}")
         size = self.settings.evolution.population
-        genes = founders(self._life, size, derive_key(self.settings.seed, "founders"))
+        genes = founders(self._demography, size, derive_key(self.settings.seed, "founders"))
         return LivingNetworks(genes, np.zeros(size, np.int64), self._trainer.blank())
 
     def advance(self, state: LivingNetworks, done: int, most: int) -> list[Step]:
@@ -103,7 +103,7 @@ class Backprop(ExperimentKind):
         )
         errors, ages = counts[:, 0].copy(), state.ages + 1
         births = derive_key(seed, "births", year)
-        next_genes, next_ages = renew(self._life, state.genes, ages, errors, births)
+        next_genes, next_ages = renew(self._demography, state.genes, ages, errors, births)
         record = None
         if year % YEARS_A_RECORD == 0:
             record = {

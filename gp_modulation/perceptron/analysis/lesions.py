@@ -16,7 +16,7 @@ TRAITS = ("surprise", "performance")
 
 
 @dataclass(frozen=True)
-class Effort:
+class Thoroughness:
     """How carefully to look. Lengths of J are given by their decimal logarithms."""
 
     grid: tuple[float, ...]
@@ -25,9 +25,9 @@ class Effort:
     replicas: int
 
 
-QUICK = Effort((-6, -3, -2, *np.arange(-1.2, 1.9, 0.2), 2.5, 3, 6), 64, 128, 512)
+QUICK = Thoroughness((-6, -3, -2, *np.arange(-1.2, 1.9, 0.2), 2.5, 3, 6), 64, 128, 512)
 """For samples of a population, where a rare wrong verdict moves a share but little."""
-THOROUGH = Effort(tuple(np.arange(-14.8, 14.9, 0.2)), 256, 1024, 16_384)
+THOROUGH = Thoroughness(tuple(np.arange(-14.8, 14.9, 0.2)), 256, 1024, 16_384)
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,10 @@ def without_performance(program: Program, length: float) -> Program:
 
 
 def _best_lengths(
-    programs: Sequence[Program], evaluator: LearnerScorer, key: np.uint64, effort: Effort
+    programs: Sequence[Program],
+    evaluator: LearnerScorer,
+    key: np.uint64,
+    thoroughness: Thoroughness,
 ) -> np.ndarray:
     """For each program the best point of the grid, and then of ever closer neighbours."""
 
@@ -65,18 +68,23 @@ def _best_lengths(
         costs = evaluator.costs(blinded, key, evaluator.affordable(replicas)).reshape(powers.shape)
         return powers[np.arange(len(programs)), costs.argmin(axis=1)]
 
-    best = best_of(np.tile(np.array(effort.grid, float), (len(programs), 1)), effort.grid_replicas)
+    best = best_of(
+        np.tile(np.array(thoroughness.grid, float), (len(programs), 1)), thoroughness.grid_replicas
+    )
     for step in (0.12, 0.04):
-        best = best_of(best[:, None] + [0, -step, step], effort.search_replicas)
+        best = best_of(best[:, None] + [0, -step, step], thoroughness.search_replicas)
     return 10**best
 
 
 def lesion(
-    programs: Sequence[Program], evaluator: LearnerScorer, key: np.uint64, effort: Effort = THOROUGH
+    programs: Sequence[Program],
+    evaluator: LearnerScorer,
+    key: np.uint64,
+    thoroughness: Thoroughness = THOROUGH,
 ) -> list[Lesions]:
     """Both lesions of each program, all on the same replicas."""
     sighted = [program for program in programs if STUDENT in expand(program)]
-    found = _best_lengths(sighted, evaluator, key, effort).tolist() if sighted else []
+    found = _best_lengths(sighted, evaluator, key, thoroughness).tolist() if sighted else []
     lengths = dict(zip(sighted, found, strict=True))
     forest = evaluator.forest(
         form
@@ -84,8 +92,8 @@ def lesion(
         for form in (p, without_surprise(p), without_performance(p, lengths.get(p, 1.0)))
     )
     # The lengths were chosen on the first replicas, so they are judged on later ones.
-    replicas = evaluator.affordable(effort.replicas)
-    costs = evaluator.costs(forest, key, replicas, effort.search_replicas).reshape(-1, 3)
+    replicas = evaluator.affordable(thoroughness.replicas)
+    costs = evaluator.costs(forest, key, replicas, thoroughness.search_replicas).reshape(-1, 3)
     ratios = (costs[:, 1:] / costs[:, :1]).tolist()
     return [
         Lesions(row[0], row[1], lengths.get(p)) for p, row in zip(programs, ratios, strict=True)

@@ -19,7 +19,7 @@ from gp_modulation.language.program import Program
 from gp_modulation.perceptron.language import COMMITTEE_FIELDS, TIME
 from gp_modulation.perceptron.theory import quadrature
 from gp_modulation.perceptron.theory.environment import Environment
-from gp_modulation.perceptron.theory.formula import Formula
+from gp_modulation.perceptron.theory.formula import LoweredRule
 
 _LABELS = np.array([1.0, -1.0]).reshape(2, 1, 1, 1)
 _HUGE = 1e60
@@ -133,8 +133,8 @@ class Equations:
         """The u near which an average last failed to converge."""
         self._hints = np.empty(0)
         self._t = 0.0
-        self._rule = rule if callable(rule) else Formula(rule)
-        if isinstance(self._rule, Formula):
+        self._rule = rule if callable(rule) else LoweredRule(rule)
+        if isinstance(self._rule, LoweredRule):
             self.start = np.array([0, math.log(environment.start_length)])
             self._steps = _FIXED_STEPS + len(self._rule)
             self.reads_fields = any(map(self._rule.reads, COMMITTEE_FIELDS))
@@ -150,7 +150,7 @@ class Equations:
         student = Student.at(*np.clip(state, -40, 40))  # a solver's trial steps can be wild
         with np.errstate(all="ignore"):
             rates = velocity(self.environment, student, self._averages(student))
-        return rates * (1, isinstance(self._rule, Formula))
+        return rates * (1, isinstance(self._rule, LoweredRule))
 
     def is_singular(self, state: np.ndarray, t: float) -> bool:
         """Whether F has a pole in u at this state, which makes the mean of F² diverge."""
@@ -174,7 +174,7 @@ class Equations:
             examples = perceptron_examples(self.environment, student, u)
         else:
             examples = _committee_examples(self.environment, student, u, self.reads_fields)
-        if isinstance(self._rule, Formula):
+        if isinstance(self._rule, LoweredRule):
             gain = self._rule(self._terminals(student, examples)) / student.length
         else:
             gain = self._rule(student, examples)

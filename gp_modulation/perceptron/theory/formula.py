@@ -19,7 +19,7 @@ Term = int | Node
 """The outcome of an earlier step, an input, or a number."""
 
 
-class Formula:
+class LoweredRule:
     """A lowered rule, which is called with its inputs."""
 
     def __init__(self, rule: Program) -> None:

@@ -2,7 +2,7 @@ import numpy as np
 
 from gp_modulation.language.program import compute
 from gp_modulation.perceptron.language import perceptron_rule
-from gp_modulation.perceptron.theory.formula import Formula
+from gp_modulation.perceptron.theory.formula import LoweredRule
 from tests.support import OPERATORS, random_programs
 
 
@@ -16,7 +16,9 @@ def test_scalars_alone_give_what_explicit_vectors_give():
     def agreeing(products):
         with np.errstate(all="ignore"):
             return sum(
-                np.allclose(Formula(p)(scalars | products), compute(p, scalars | {"J": J, "S": S}))
+                np.allclose(
+                    LoweredRule(p)(scalars | products), compute(p, scalars | {"J": J, "S": S})
+                )
                 for p in random_programs(200, 1, OPERATORS)
             )
 
@@ -25,10 +27,10 @@ def test_scalars_alone_give_what_explicit_vectors_give():
 
 
 def test_equal_branches_are_run_once():
-    assert len(Formula(perceptron_rule("exp(h) + exp(h)"))) == len(
-        Formula(perceptron_rule("abs(exp(h))"))
+    assert len(LoweredRule(perceptron_rule("exp(h) + exp(h)"))) == len(
+        LoweredRule(perceptron_rule("abs(exp(h))"))
     )
 
 
 def test_a_constant_rule_is_its_number():
-    assert Formula(perceptron_rule("2 * 3 + dot(J - J, S)"))({}) == 6
+    assert LoweredRule(perceptron_rule("2 * 3 + dot(J - J, S)"))({}) == 6
