@@ -15,7 +15,7 @@ from gp_modulation.tracing.mistakes import Misuse
 from gp_modulation.tracing.tape import Tape, codes_of, current_tape, is_node, numbers_in
 
 HANDLERS: dict[str, Callable[..., Any]] = {}
-"""By a function's name. `ufuncs.py` and `functions.py` fill it."""
+"""By a function's name. `ufuncs.py`, `functions.py` and `shapes.py` fill it."""
 
 BOOL, INT, FLOAT = np.dtype(bool), np.dtype(np.int64), np.dtype(np.float64)
 _DTYPES = {"b": BOOL, "i": INT, "u": INT, "f": FLOAT}
