@@ -66,7 +66,9 @@ def terms_of(program: Program, language: Language) -> list[str]:
     nodes = sum((atom.body for atom in defined), program)
     shown = dict.fromkeys(sum(fold_trees(nodes, _made_explicit), ()))
     lines = [_definition_text(atom) for atom in defined]
-    lines += [atom.meaning for atom in shown if isinstance(atom, Input | Operator)]
+    inputs = sorted((atom for atom in shown if isinstance(atom, Input)), key=spell)
+    lines += [atom.meaning for atom in inputs]
+    lines += [atom.meaning for atom in shown if isinstance(atom, Operator)]
     return list(filter(None, [*lines, *_guards(expand(program))]))
 
 

@@ -59,3 +59,11 @@ def test_a_problem_is_explained_by_its_docstring_and_compared_with_what_is_known
 def test_only_real_falls_of_the_record_cost_are_jumps():
     assert largest_jumps([100, 120, 80, 90, 79.99, 81, 40]) == [2, 6]
     assert len(largest_jumps(100 * 0.9 ** np.arange(50))) == 5
+
+
+def test_a_committees_symbols_are_those_of_one_unit(gpmod):
+    alone = {"evolution.population": 1, "evolution.generations": 1, "evolution.scheme": "paper"}
+    changes = SMALL | alone | {"evolution.start_from": '["exp(-0.3 * sigma_B * (h + h3 + h2))"]'}
+    out = gpmod("run", "committee", *flags(changes), "--out", "run").out
+    assert "S / (N/3)" in out and "whose sign is its vote" in out
+    assert out.index("h = J") < out.index("h2 is") < out.index("h3 is")

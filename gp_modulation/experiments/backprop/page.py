@@ -82,9 +82,7 @@ def _answer(settings: BackpropSettings, result: Record) -> Answer:
     found = answer(settings, result)
     if "year" not in result:
         return found
-    return found._replace(
-        verdict=f"Not finished, so this is of year {result['year']:,}. {found.verdict}"
-    )
+    return found._replace(verdict=f"Not finished: this is year {result['year']:,}. {found.verdict}")
 
 
 def _summary(settings: BackpropSettings, result: Record) -> Contents:

@@ -4,7 +4,8 @@ from gp_modulation.experiments.modulation.settings import ModulationSettings
 from gp_modulation.experiments.programs.answer import chosen, comparison, short_form, subject
 from gp_modulation.experiments.programs.validity import verdict
 from gp_modulation.language.mathematics import formulas, terms_of
-from gp_modulation.perceptron.language import UPDATE_TERMS
+from gp_modulation.language.program import Program
+from gp_modulation.perceptron.language import FIELD, UPDATE_TERMS
 from gp_modulation.report.answer import Answer
 from gp_modulation.report.terminal import brief, percent
 from gp_modulation.runs.experiment import Record
@@ -16,11 +17,20 @@ _AVERAGES = {
     "mean": "on average over a life",
     "final": "at the end of a life",
 }
+_COMMITTEE_TERMS = (
+    "the student is three perceptrons, or units, and answers by their majority",
+    "F sets the size of each update of a unit, J ← J + F·σ_B·S / (N/3)",
+    "J is the unit's weight vector, S its third of the example, and σ_B the label, +1 or −1",
+)
+_UNITS_FIELD = "h = J·S / |J| is the unit's field, whose sign is its vote"
+
+
+def _has_committee(settings: ModulationSettings) -> bool:
+    return any(part.task.units > 1 for part in settings.parts)
 
 
 def task_in_words(settings: ModulationSettings) -> str:
-    parts = [part.task for part in settings.parts]
-    student = "perceptron" if all(task.units == 1 for task in parts) else "committee of perceptrons"
+    student = "committee of perceptrons" if _has_committee(settings) else "perceptron"
     return f"A {student} learns from a teacher, one example at a time: {settings.task_text}."
 
 
@@ -31,10 +41,17 @@ def answer(settings: ModulationSettings, result: Record, scorer: LearnerScorer) 
         task_in_words(settings),
         _verdict(settings, result),
         formulas(short, language),
-        [*UPDATE_TERMS, *terms_of(short, language)],
+        _terms(settings, short),
         [*on_pruning, _error_rate(settings, result), *filter(None, [holds])],
         short,
     )
+
+
+def _terms(settings: ModulationSettings, program: Program) -> list[str]:
+    terms = terms_of(program, settings.run_language)
+    if not _has_committee(settings):
+        return [*UPDATE_TERMS, *terms]
+    return [*_COMMITTEE_TERMS, *(_UNITS_FIELD if term == FIELD.meaning else term for term in terms)]
 
 
 def _verdict(settings: ModulationSettings, result: Record) -> str:

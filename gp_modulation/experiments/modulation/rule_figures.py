@@ -88,6 +88,8 @@ def modulation_figure(program: Program, task: Task) -> ReportFigure:
         f"{EXPLANATION} A slope shows that the rule senses surprise. Old students are hardly "
         "ever confidently wrong, so evolution leaves the far left of their curves free."
     )
+    if task.units > 1:
+        caption += " This is one unit's rule when the other two disagree, so that its vote decides."
     columns = columns_of(("rule", "age", "length", "sigma_B*h", "F", "F/length"), rows)
     return ReportFigure("modulation", "What the rule does", caption, figure, columns)
 

@@ -27,7 +27,7 @@ from gp_modulation.runs.experiment import Record
 
 _MOST_KNOWN_CURVES = 6
 _SOURCE = (
-    "The method is that of Nestor Caticha and Juan Pablo Neirotti, “The evolution of learning "
+    "The idea is that of Nestor Caticha and Juan Pablo Neirotti, “The evolution of learning "
     "systems: to Bayes or not to be”, with this problem's learner in the place of their perceptron."
 )
 _COSTS = {
@@ -41,7 +41,7 @@ _GOOD = f"a gap of at most {GOOD_GAP:.0%}, or of at most its own standard error"
 def _terms(settings: ProblemSettings) -> dict[str, str]:
     cost = ", or ".join(dict.fromkeys(_COSTS[part.task.objective] for part in settings.parts))
     inputs = (
-        f"{rule} is shown {', '.join(names) or 'nothing'}."
+        f"{rule} may read {', '.join(names) or 'nothing'}."
         for rule, names in settings.traced.description.rules.items()
     )
     terms = {

@@ -69,7 +69,7 @@ class ProgramPage:
         cautions = [f"Caution: {caveat}." for caveat in run.settings.caveats([self.result])]
         verdict = answer.verdict
         if not run.result:
-            verdict = f"Not finished, so this is of generation {len(run.history) - 1:,}. {verdict}"
+            verdict = f"Not finished: this is generation {len(run.history) - 1:,}. {verdict}"
         remarks = [*answer.remarks, *cautions, search_in_words(run)]
         return answer._replace(verdict=verdict, remarks=remarks)
 
