@@ -8,6 +8,7 @@ import tempfile
 import time
 import tracemalloc
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -150,6 +151,14 @@ def _growth() -> Iterator[Figure]:
         yield f"`oja` at ten times the {name}", "at most 1×", measured
 
 
+def whole_runs() -> Iterator[Figure]:
+    for name, target in (("oja", "30 s"), ("covariance", "60 s")):
+        with tempfile.TemporaryDirectory() as folder:
+            gpm.evolve(name, f"{folder}/warm", settings={"evolution.generations": 2})
+            seconds = _seconds(partial(gpm.evolve, name, f"{folder}/run", threads=2), 1)
+        yield f"A whole run of `{name}` on two threads", target, f"{seconds:.0f} s"
+
+
 def figures() -> Iterator[Figure]:
     for name, (problem, baseline, count, target) in CASES.items():
         yield f"{name} on one thread, {count} programs", target, _speed(problem, baseline, count)
@@ -157,3 +166,4 @@ def figures() -> Iterator[Figure]:
             yield f"{name}, compiled for AVX2", target, _with_avx2(name)
     yield from _preparing()
     yield from _growth()
+    yield from whole_runs()

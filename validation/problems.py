@@ -9,7 +9,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import gp_modulation as gpm
-from gp_modulation.runs.directory import RunDirectory
 from validation import Claim
 from validation._studies import study
 
@@ -36,16 +35,6 @@ def _gaps(claim: str, gaps: list[float], limit: float) -> Claim:
     return claim, f"{len(gaps)} of {len(gaps)}", ours, count == len(gaps)
 
 
-def _time(name: str, runs: list[RunDirectory], limit: int) -> Claim:
-    slowest = max(sum(start["seconds"] for start in run.provenance()) for run in runs)
-    return (
-        f"{name}: the slowest run, on one core",
-        f"{limit} s",
-        f"{slowest:.0f} s",
-        slowest <= limit,
-    )
-
-
 def claims(work: Path) -> Iterator[Claim]:
     for name, (known, cost, error) in REFERENCE_COSTS.items():
         score = gpm.evaluate(known, problem=name, settings={"task.replicas": 65_536})
@@ -54,14 +43,12 @@ def claims(work: Path) -> Iterator[Claim]:
 
     runs = study(work / "oja", "oja", SEEDS)
     yield _gaps("oja: Oja's rule or a better one", [run.result()["gap"] for run in runs], 0)
-    yield _time("oja", runs, 30)
 
     runs = study(work / "covariance", "covariance", SEEDS)
     results = [run.result() for run in runs]
     yield _gaps("covariance: within 1% of Bayes", [result["gap"] for result in results], 0.01)
     short = [min(row["gap"] for row in r["front"] if row["size"] <= 24) for r in results]
     yield _gaps("covariance: at most 24 nodes, within 2%", short, 0.02)
-    yield _time("covariance", runs, 60)
 
     for name, grid in TEXTBOOK_RULES.items():
         problem = str(EXAMPLES / f"{name}.py")

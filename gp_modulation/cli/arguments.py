@@ -8,10 +8,9 @@ from typing import Any, NoReturn
 from gp_modulation.common.errors import InputError
 from gp_modulation.common.seeds import parse_seeds
 from gp_modulation.parallel.launcher import MAX_THREADS
-from gp_modulation.report import FIGURE_FORMS
+from gp_modulation.report import FIGURE_FORMS, PROGRAM_FORMS
 
 EVOLVING = ("run", "resume", "study")
-FORMATS = ("lisp", "infix", "tree", "latex", "python", "dot", "svg")
 
 _RULE = (
     "a run directory, a named rule (hebb, perceptron, adatron, variational, bound), LISP or infix"
@@ -133,7 +132,7 @@ def build_parser() -> argparse.ArgumentParser:
     add = command("show", "print a rule, or what a run evolved", "--recommended", *_JUDGE)
     add("rule", metavar="DIR|RULE", help=_RULE)
     add("--generation", type=int, metavar="G", help="the best of generation G, counted from 0")
-    add("--format", choices=FORMATS, type=str.lower, help="print this form alone")
+    add("--format", choices=PROGRAM_FORMS, type=str.lower, help="print this form alone")
     add("--simplify", action="store_true", help="shrink the rule by algebra, pruning and rounding")
     add("--tolerance", type=share, metavar="X", help="of cost, for --simplify; default: 0.2%%")
     add("--ancestry", action="store_true", help="show the ancestors at which the rule improved")

@@ -1,6 +1,5 @@
 """What several commands do alike: read `--set` and rules, show progress, and say what next."""
 
-import shlex
 import sys
 import time
 from argparse import Namespace
@@ -10,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from gp_modulation.common.errors import InputError
+from gp_modulation.common.text import as_argument
 from gp_modulation.experiments.kind import Query
 from gp_modulation.parallel.team import Team
 from gp_modulation.report.progress import logged_notes, progress_bar
@@ -44,8 +44,7 @@ def varied(arguments: Namespace) -> dict[str, list[str]]:
 
 
 def report_step(path: Path) -> tuple[str, str]:
-    word = shlex.quote(f"./{path}" if str(path).startswith("-") else str(path))
-    return f"gpmod report {word}", "a page with the rules and their figures"
+    return f"gpmod report {as_argument(path)}", "a page with the rules and their figures"
 
 
 def print_next_steps(steps: Sequence[tuple[str, str]]) -> None:

@@ -2,6 +2,7 @@
 
 import gzip
 import re
+import shlex
 import zlib
 from pathlib import Path
 
@@ -30,6 +31,11 @@ def shortened(label: str, width: int = 48) -> str:
     """On one line, and with its middle left out if it is too long."""
     label, tail = " ".join(label.split()), 17
     return label if len(label) <= width else f"{label[: width - tail - 1]}…{label[-tail:]}"
+
+
+def as_argument(path: Path) -> str:
+    """The path as one word of a command, which is not taken for a flag."""
+    return shlex.quote(f"./{path}" if str(path).startswith("-") else str(path))
 
 
 def printable(text: str) -> str:

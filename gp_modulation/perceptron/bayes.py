@@ -49,7 +49,7 @@ def check_task(name: str, task: Task, replicas: int) -> None:
 
 
 def bayes_score(name: str, task: Task, replicas: int, seed: int, team: Team) -> Score:
-    """The score of one of `LEARNERS`, the same for any team. It has no gap.
+    """The score of one of `BAYES_LEARNERS`, the same for any team. It has no gap.
 
     Its replicas are explicit vectors, which the fast evaluator's bound cannot share.
     """

@@ -47,7 +47,7 @@ NAMED_RULES = {
     "variational": f"{_WIDTH} * mills(sigma_B * h * {OVERLAP} / {_WIDTH})",
 }
 
-LEARNERS = ("bayes-scalar", "bayes-full")
+BAYES_LEARNERS = ("bayes-scalar", "bayes-full")
 """These have names too, but keep more than J, and so are no programs."""
 
 _WITHOUT_SHORTHANDS = Language(

@@ -14,6 +14,7 @@ from gp_modulation.report.figures import (
     columns_of,
     new_figure,
     paper_style,
+    thinned,
 )
 from gp_modulation.report.labels import LINE, add_legend, add_title, line_count, wrapped
 from gp_modulation.report.scales import label_logarithmic, label_whole_numbers
@@ -66,7 +67,7 @@ class Panel:
 def across(name: Name, x: Sequence[float], series: Sequence[Sequence[float]], **style: Any) -> Band:
     """The median and the range of some series, thinned out. They may end at different points."""
     table = np.array(list(zip_longest(*series)), float).reshape(-1, len(series))
-    kept = np.unique(np.linspace(0, len(table) - 1, min(len(table), _POINTS)).astype(int))
+    kept = thinned(range(len(table)), _POINTS)
     middle, low, high = (
         f(table[kept], axis=1).tolist() for f in (np.nanmedian, np.nanmin, np.nanmax)
     )

@@ -6,7 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gp_modulation.common.errors import InputError
+from gp_modulation.common.errors import Failure, InputError
+from gp_modulation.common.files import write_whole
+from gp_modulation.report import FIGURE_FORMS
 from gp_modulation.report.figures import (
     COLOURS,
     DASHES,
@@ -19,7 +21,6 @@ from gp_modulation.report.labels import add_legend, add_title, legend_text
 from gp_modulation.report.scales import label_logarithmic
 from gp_modulation.scoring.score import Score
 
-FORMATS = (".svg", ".png", ".pdf")
 MAX_CURVES = len(COLOURS) * len(DASHES)
 CURVE_POINTS = 300
 _TITLE = "Learning curves"
@@ -86,8 +87,9 @@ def _legend_entry(curve: Curve) -> str:
 
 def check_plot(path: Path, count: int) -> None:
     """Refuse a plot of this many curves before the work of finding them is done."""
-    if path.suffix.lower() not in FORMATS:
-        raise InputError(f"cannot draw {path}: its name must end in one of {', '.join(FORMATS)}")
+    endings = [f".{form}" for form in FIGURE_FORMS]
+    if path.suffix.lower() not in endings:
+        raise InputError(f"cannot draw {path}: its name must end in one of {', '.join(endings)}")
     if not 1 <= count <= MAX_CURVES:
         raise InputError(f"a plot holds between 1 and {MAX_CURVES} curves, not {count:,}")
     try:
@@ -106,6 +108,6 @@ def save_plot(path: Path, curves: Iterable[Curve], quantities: Quantities, title
 def save_picture(path: Path, drawn: ReportFigure) -> None:
     picture = drawn.drawn(path.suffix[1:].lower())
     try:
-        path.write_bytes(picture)
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror}") from None
+        write_whole(path, picture)
+    except Failure as error:
+        raise InputError(str(error)) from None

@@ -7,9 +7,8 @@ from gp_modulation.language.exports import graphviz, latex, latex_name, under_na
 from gp_modulation.language.language import Language
 from gp_modulation.language.printers import by_rule, infix, lisp, program_text, text_tree
 from gp_modulation.language.program import Program, expand, trees
+from gp_modulation.report import PROGRAM_FORMS
 from gp_modulation.report.trees import svg
-
-FORMS = ("lisp", "infix", "tree", "latex", "python", "dot", "svg")
 
 
 def written(
@@ -32,7 +31,7 @@ def written(
             return graphviz(under_names(program, language))
         case "svg":
             return svg(under_names(program, language))
-    raise InputError(f"unknown format {form!r}: {suggestion(form, FORMS)}")
+    raise InputError(f"unknown format {form!r}: {suggestion(form, PROGRAM_FORMS)}")
 
 
 def _latex(program: Program, language: Language) -> str:

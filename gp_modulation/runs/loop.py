@@ -1,6 +1,5 @@
 """Drives an experiment from its start, or a checkpoint, to its result or a stop."""
 
-import shlex
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -8,6 +7,7 @@ from pathlib import Path
 
 from gp_modulation.common.callers import worded
 from gp_modulation.common.errors import Stopped
+from gp_modulation.common.text import as_argument
 from gp_modulation.parallel.team import Team
 from gp_modulation.runs.experiment import Experiment, Record
 from gp_modulation.runs.settings import RunSettings
@@ -83,9 +83,8 @@ def drive(
 
 
 def how_to_resume(path: Path) -> str:
-    text = f"./{path}" if str(path).startswith("-") else str(path)
     return worded(
-        f"continue with: gpmod resume {shlex.quote(text)}",
+        f"continue with: gpmod resume {as_argument(path)}",
         f"continue with out={str(path)!r}, resume=True",
     )
 

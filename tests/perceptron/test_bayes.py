@@ -5,13 +5,13 @@ from gp_modulation.common.errors import InputError, Stopped
 from gp_modulation.parallel.halt import Halt
 from gp_modulation.parallel.team import Team
 from gp_modulation.perceptron.bayes import bayes_score
-from gp_modulation.perceptron.language import LEARNERS
+from gp_modulation.perceptron.language import BAYES_LEARNERS
 from gp_modulation.perceptron.task import Task
 
 REFERENCE = {"bayes-scalar": -527.4, "bayes-full": -418.9}
 
 
-@pytest.mark.parametrize("name", LEARNERS)
+@pytest.mark.parametrize("name", BAYES_LEARNERS)
 def test_a_learner_meets_its_reference_and_not_one_that_is_2_percent_off(name):
     score = bayes_score(name, Task(), 10_000, 1, Team(1))
     spread = 4 * np.hypot(score.standard_error, 0.5)

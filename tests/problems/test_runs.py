@@ -10,7 +10,7 @@ import pytest
 from deap import gp
 
 import gp_modulation as gpm
-from gp_modulation.report.formats import FORMS
+from gp_modulation.report import PROGRAM_FORMS
 from tests.problems.sources import SMALL, write
 from tests.runs.processes import GPMOD, mpiexec, results
 from tests.support import flags
@@ -54,7 +54,7 @@ def test_every_command_works_on_a_run_and_none_executes_its_code(gpmod):
     assert result["gap"] is None and result["good"] is None
     commands = [["status"], ["show", "--simplify"], ["show", "--recommended"], ["report"]]
     commands += [["evaluate", "--plot", "curves.png"], ["traits", "--plot", "lesions.png"]]
-    for command, *rest in [*commands, *(["show", "--format", form] for form in FORMS)]:
+    for command, *rest in [*commands, *(["show", "--format", form] for form in PROGRAM_FORMS)]:
         assert gpmod(command, "run", *rest).status == 0, (command, rest)
     assert "needs the source again" in gpmod("evaluate", "run", "--set", "task.size=3").err
 

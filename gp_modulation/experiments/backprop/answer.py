@@ -4,6 +4,7 @@ from gp_modulation.backprop import export
 from gp_modulation.backprop.genes import GENES, OFFSETS
 from gp_modulation.backprop.measures import LAST_AGE
 from gp_modulation.backprop.settings import BackpropSettings
+from gp_modulation.language.exports import latex
 from gp_modulation.language.mathematics import Formula
 from gp_modulation.report.answer import Answer
 from gp_modulation.report.terminal import percent
@@ -11,6 +12,10 @@ from gp_modulation.runs.experiment import Record
 
 _COSTS = {"sse": "squared error", "ce": "cross-entropy"}
 _MEANINGS = {gene.name: gene.meaning for gene in GENES}
+
+
+def age_text(age: float | None) -> str:
+    return f"not by {LAST_AGE}" if age is None or age > LAST_AGE else f"{age:g}"
 
 
 def task_in_words(settings: BackpropSettings) -> str:
@@ -62,8 +67,7 @@ def _error_signal(settings: BackpropSettings, genes: dict[str, float]) -> Formul
     if not genes["spo2"]:
         return Formula("δ = (t − o)·o·(1 − o)", r"\delta = (t - o)\,o\,(1 - o)")
     offset = f"{genes['spo2']:.3g}"
-    digits, _, power = offset.partition("e")
-    in_latex = rf"{digits} \times 10^{{{int(power)}}}" if power else digits
+    in_latex = latex((float(offset),))
     return Formula(
         f"δ = (t − o)·(o·(1 − o) + {offset})",
         rf"\delta = (t - o)\,\left(o\,(1 - o) + {in_latex}\right)",

@@ -5,7 +5,7 @@ from gp_modulation.backprop.genes import GENES
 from gp_modulation.backprop.measures import LAST_AGE
 from gp_modulation.backprop.settings import BackpropSettings
 from gp_modulation.common.errors import InputError
-from gp_modulation.experiments.backprop.answer import on_cross_entropy
+from gp_modulation.experiments.backprop.answer import age_text, on_cross_entropy
 from gp_modulation.experiments.backprop.genotypes import measure_run, median_genes
 from gp_modulation.experiments.kind import EvaluateOptions, Query, ShowOptions, warn_of_ignored
 from gp_modulation.experiments.registry import kind_of, settings_from
@@ -105,10 +105,6 @@ def _print_genes(settings: BackpropSettings, year: int, genes: dict[str, float])
         print(f"{gene.name:8}{genes[gene.name]:10.3g}  {gene.meaning}{note}")
 
 
-def _age(age: int | None) -> str:
-    return f"not by {LAST_AGE}" if age is None else str(age)
-
-
 def _print_measures(settings: BackpropSettings, result: Record) -> None:
     patterns, outputs = settings.patterns.targets.shape
     inputs, stuck = settings.patterns.inputs.shape[1], result["stuck_share"]
@@ -120,8 +116,8 @@ def _print_measures(settings: BackpropSettings, result: Record) -> None:
             ["solved", *(f"{result['solved_by_age'][age - 1]:.0%}" for age in _AGES)],
         ],
     )
-    print(f"\nsolving age: {_age(result['solving_age'])}")
+    print(f"\nsolving age: {age_text(result['solving_age'])}")
     print(f"stuck share: {'no output is wrong' if stuck is None else f'{stuck:.2f}'}")
     for name, age in result["solving_age_without"].items():
         verdict = {True: " (unused)", False: " (used)", None: ""}[result["unused"][name]]
-        print(f"solving age without {name}: {_age(age)}{verdict}")
+        print(f"solving age without {name}: {age_text(age)}{verdict}")

@@ -7,7 +7,7 @@ from typing import Any
 from gp_modulation.backprop.genes import GENES, OFFSETS
 from gp_modulation.backprop.measures import LAST_AGE
 from gp_modulation.backprop.settings import BackpropSettings
-from gp_modulation.experiments.backprop.answer import answer, on_cross_entropy
+from gp_modulation.experiments.backprop.answer import age_text, answer, on_cross_entropy
 from gp_modulation.experiments.backprop.figures import run_figures, study_figures
 from gp_modulation.experiments.backprop.genotypes import measure_run
 from gp_modulation.experiments.conditions import condition_title
@@ -65,10 +65,6 @@ _TERMS = {
 _SHOWN_AGES = (1, 2, 5, 10, 20, LAST_AGE)
 
 
-def _age(age: float | None) -> str:
-    return f"not by {LAST_AGE}" if age is None or age > LAST_AGE else f"{age:g}"
-
-
 def _stuck(result: Record) -> str:
     return "no errors" if result["stuck_share"] is None else f"{result['stuck_share']:.0%}"
 
@@ -91,10 +87,10 @@ def _summary(settings: BackpropSettings, result: Record) -> Contents:
 
 
 def _measures_table(result: Record) -> Table:
-    rows = [["solving age", _age(result["solving_age"])]]
+    rows = [["solving age", age_text(result["solving_age"])]]
     for name, age in result["solving_age_without"].items():
         use = {True: ", so it is unused", False: ", so it is needed", None: ""}
-        rows.append([f"solving age without {name}", _age(age) + use[result["unused"][name]]])
+        rows.append([f"solving age without {name}", age_text(age) + use[result["unused"][name]]])
     note = (
         "The population's genes are trained from new weights. The solving age is when half of the "
         "networks have been free of errors. An offset is unused if setting it to 0 costs at most "
@@ -155,7 +151,7 @@ def study_contents(
 def _cells(settings: BackpropSettings, result: Record) -> dict[str, Any]:
     evolved = [name for name in OFFSETS if name not in settings.learning.held]
     return {
-        "solving age": _age(result["solving_age"]),
+        "solving age": age_text(result["solving_age"]),
         "stuck share": _stuck(result),
         **{name: f"{result['genes'][name]:.3g}" for name in evolved},
         "error signal": Equations(answer(settings, result).formulas),
@@ -173,7 +169,12 @@ def _solved(results: list[Record]) -> str:
 
 def _conditions_table(finished: dict[str, list[Record]]) -> Table:
     rows = [
-        [condition_title(name), own[0]["settings"].condition, _solved(own), _age(_median_age(own))]
+        [
+            condition_title(name),
+            own[0]["settings"].condition,
+            _solved(own),
+            age_text(_median_age(own)),
+        ]
         for name, own in finished.items()
     ]
     headings = "condition", "in words", "runs that learn the mapping", "median solving age"

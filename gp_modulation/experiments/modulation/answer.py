@@ -60,8 +60,8 @@ def _verdict(settings: ModulationSettings, result: Record) -> str:
         bound = "the bound, which is told how close it is to the teacher, as no rule can be"
     text = f"{subject(result, 'rule')} {comparison(figures['gap'], figures['gap_error'], bound)}."
     if hebb := result.get("hebb"):
-        side = "lower" if hebb["gap"] < 0 else "higher"
-        text += f" That of Hebb's rule, F = 1, is {percent(hebb['gap'])} {side}."
+        side = "less" if hebb["gap"] < 0 else "more"
+        text += f" Hebb's rule, F = 1, costs {percent(hebb['gap'])} {side} than the bound."
     return text
 
 

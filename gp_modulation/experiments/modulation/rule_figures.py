@@ -20,7 +20,7 @@ from gp_modulation.perceptron.analysis.transfer import Recovery
 from gp_modulation.perceptron.bayes import bayes_score, check_task
 from gp_modulation.perceptron.bound import bound_name, optimal_rule
 from gp_modulation.perceptron.evaluator import Evaluator
-from gp_modulation.perceptron.language import LEARNERS, perceptron_rule
+from gp_modulation.perceptron.language import BAYES_LEARNERS, perceptron_rule
 from gp_modulation.perceptron.task import Task
 from gp_modulation.report.curves import Curve
 from gp_modulation.report.figures import (
@@ -104,7 +104,7 @@ def learning_curves(program: Program, evaluator: Evaluator, key: np.uint64) -> l
     found = evaluator.scores(list(rules.values()), key, evaluator.affordable(_REPLICAS))
     scores = dict(zip(rules, found, strict=True))
     replicas = min(_REPLICAS, _BAYES_WORK // (task.examples * task.dimension**2))
-    for name in LEARNERS if replicas >= 16 else ():
+    for name in BAYES_LEARNERS if replicas >= 16 else ():
         with suppress(InputError):  # they are not defined in every environment
             check_task(name, task, replicas)
             scores[name] = bayes_score(name, task, replicas, int(key), evaluator.team)

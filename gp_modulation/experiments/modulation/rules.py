@@ -23,7 +23,7 @@ from gp_modulation.experiments.registry import configured_run, kind_of, settings
 from gp_modulation.language.parser import parse_program
 from gp_modulation.language.program import Program
 from gp_modulation.perceptron.bound import means_bound
-from gp_modulation.perceptron.language import LEARNERS
+from gp_modulation.perceptron.language import BAYES_LEARNERS
 from gp_modulation.perceptron.theory.environment import CURVES
 from gp_modulation.runs.configuration import override, read_config
 from gp_modulation.runs.directory import RunDirectory, holds_run
@@ -34,7 +34,7 @@ def simulated_entries(query: Query) -> list[Entry]:
     """Rules, and Bayesian learners."""
     theory = worded("gpmod theory", "predict")
     hint = f"is a curve of {theory}; evaluate takes variational, bayes-scalar or bayes-full"
-    return read_entries(query, _RuleReader(query, LEARNERS, hint).read)
+    return read_entries(query, _RuleReader(query, BAYES_LEARNERS, hint).read)
 
 
 def theoretical_entries(query: Query) -> list[Entry]:
@@ -70,7 +70,7 @@ class _RuleReader:
         if not isinstance(rule, str):  # DEAP prints a tree as calls, which is valid infix
             return self._entry("", parse_program(str(rule), settings.run_language), settings)
         word = rule.strip().lower().replace("_", "-")
-        if word in LEARNERS + CURVES:
+        if word in BAYES_LEARNERS + CURVES:
             if word not in self._names:
                 raise InputError(f"'{word}' {self._hint}")
             return Entry(word, (), settings)
