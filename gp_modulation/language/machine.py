@@ -16,7 +16,7 @@ from gp_modulation.language.opcodes import (
     operate,
 )
 from gp_modulation.numerics.jit import inline, loop
-from gp_modulation.numerics.simd import load, splat, starting_at, store
+from gp_modulation.numerics.simd import Simd, load, splat, starting_at, store
 
 _ADD, _MULTIPLY = OPCODES[operators.ADD], OPCODES[operators.MULTIPLY]
 _SUBTRACT, _SUBTRACT_FROM = OPCODES[operators.SUBTRACT], REVERSED_OPCODES[operators.SUBTRACT]
@@ -49,27 +49,29 @@ def reads(instructions: np.ndarray, register: int) -> bool:
 @inline
 def execute(instructions: np.ndarray, registers: np.ndarray, out: np.ndarray, width: int) -> None:
     """Put the rule's value into `out`."""
-    position = 0
-    while True:
-        position = _execute_common(instructions, position, registers, out, width)
-        if position == len(instructions):
-            return
+    position = _execute_common(instructions, 0, splat(0, width), registers, out, width)
+    while position < len(instructions):
         opcode = instructions[position] & (REGISTER_STRIDE - 1)
         row = (instructions[position] - opcode) * (width // REGISTER_STRIDE)
         _operate_in_slices(opcode, out, starting_at(registers, row), width)
-        position += 1
+        accumulator = load(out, 0, width)
+        position = _execute_common(instructions, position + 1, accumulator, registers, out, width)
 
 
 @inline
 def _execute_common(
-    instructions: np.ndarray, first: int, registers: np.ndarray, out: np.ndarray, width: int
+    instructions: np.ndarray,
+    first: int,
+    accumulator: Simd,
+    registers: np.ndarray,
+    out: np.ndarray,
+    width: int,
 ) -> int:
     """Go on from `first` for as long as the operators are the paper's. Returns where that ends.
 
-    The accumulator comes from `out`, and goes back there. With more operators in this loop, LLVM
-    would no longer keep it in the CPU's registers.
+    The accumulator then goes to `out`. With more operators in this loop, LLVM would no longer keep
+    it in the CPU's registers.
     """
-    accumulator = load(out, 0, width)
     for position in range(np.uint64(first), np.uint64(len(instructions))):
         opcode = instructions[position] & (REGISTER_STRIDE - 1)
         row = (instructions[position] - opcode) * (width // REGISTER_STRIDE)

@@ -337,7 +337,7 @@ class _Infix(_Reader):
             return self.apply(token, ABS, inner)
         if token.text == "√":
             return self.apply(token, SQRT, self.factor_after(token))
-        name = token._replace(text=_MODULES.sub("", token.text))
+        name = _Token(_MODULES.sub("", token.text), token.column) if "." in token.text else token
         if self.ahead.text != "(" or SIGNED_NUMBER.fullmatch(name.text):
             return self.value(name, is_qualified=name != token)
         atom = self.language.find(name.text)
@@ -354,10 +354,12 @@ class _Infix(_Reader):
         """A number, an atom without arguments, or a constant such as `np.pi`."""
         if _JULIA_NUMBER.fullmatch(name.text):
             return self.leaf(name._replace(text=name.text.replace("f", "e")))
-        is_own = self.language.folded(name.text) in self.parameters or self.language.find(name.text)
-        if name.text in dialects.CONSTANTS and (is_qualified or not is_own):
+        if name.text in dialects.CONSTANTS and (is_qualified or not self.is_own(name.text)):
             return _Branch((dialects.CONSTANTS[name.text],))
         return self.leaf(name)
+
+    def is_own(self, word: str) -> bool:
+        return self.language.folded(word) in self.parameters or bool(self.language.find(word))
 
     def arguments(self) -> list[_Branch]:
         self.enter(opening := self.take())

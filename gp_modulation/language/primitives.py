@@ -186,14 +186,18 @@ def tree_text(tree: gp.PrimitiveTree) -> str:
     check_limits(len(tree), 0)
     stack: list[str] = []
     for node in reversed(tree):
-        if not isinstance(node, gp.Primitive | gp.Terminal):
+        if not isinstance(node, (gp.Primitive, gp.Terminal)):
             raise InputError(f"a tree holds DEAP's primitives and terminals, not {node!r:.40}")
         if len(stack) < node.arity:
             raise InputError(f"the tree is not whole: its '{node.name}' lacks an argument")
-        if _is_number(node) and not math.isfinite(_value(node)):
-            raise InputError(f"the tree holds the number {_value(node)}")
-        parts = [stack.pop() for _ in range(node.arity)]
-        stack.append(repr(_value(node)) if _is_number(node) else node.format(*parts))
+        if node.arity:
+            stack.append(node.format(*[stack.pop() for _ in range(node.arity)]))
+        elif not _is_number(node):
+            stack.append(node.format())
+        elif math.isfinite(value := _value(node)):
+            stack.append(repr(value))
+        else:
+            raise InputError(f"the tree holds the number {value}")
     if len(stack) != 1:
         raise InputError(f"the nodes make {len(stack)} trees, not one")
     return stack[0]
