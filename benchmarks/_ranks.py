@@ -15,6 +15,8 @@ import numpy as np
 from gp_modulation.parallel.team import Team
 
 _PATIENCE = 600  # seconds
+_TURN = threading.Lock()
+"""The rank that holds it is the one that runs."""
 
 
 class Phase(NamedTuple):
@@ -29,8 +31,8 @@ class Phase(NamedTuple):
 class _Group:
     """What the ranks of one communicator have in common."""
 
-    def __init__(self, size: int, turn: threading.Lock) -> None:
-        self.turn, self.barrier = turn, threading.Barrier(size, timeout=_PATIENCE)
+    def __init__(self, size: int) -> None:
+        self.barrier = threading.Barrier(size, timeout=_PATIENCE)
         self.posted: list[Any] = [None] * size
         self.phases: list[Phase] = []
 
@@ -45,13 +47,13 @@ class Communicator:
     def _meet(self, value: Any) -> list[Any]:
         group = self._group
         group.posted[self.rank] = value
-        group.turn.release()
+        _TURN.release()
         try:
             group.barrier.wait()
             values = list(group.posted)
             group.barrier.wait()
         finally:
-            group.turn.acquire()
+            _TURN.acquire()
         return values
 
     def Iallgather(self, header: np.ndarray, headers: np.ndarray) -> "Communicator":
@@ -76,7 +78,7 @@ class Communicator:
 
     def Split(self, colour: int) -> "Communicator":
         colours = self._meet(colour)
-        groups = self._meet(_Group(colours.count(colour), self._group.turn))
+        groups = self._meet(_Group(colours.count(colour)))
         return Communicator(groups[colours.index(colour)], colours[: self.rank].count(colour))
 
 
@@ -90,12 +92,19 @@ class _Rank(Team):
         return len(self._communicator._group.phases)
 
 
+def pass_turn() -> None:
+    """Let the ranks that wait for the core go first."""
+    _TURN.release()
+    time.sleep(0.001)
+    _TURN.acquire()
+
+
 def on_ranks(ranks: int, job: Callable[[Team], Any]) -> tuple[list[Any], list[Phase]]:
     """Each rank's outcome or exception, and the phases of the job."""
-    group = _Group(ranks, threading.Lock())
+    group = _Group(ranks)
 
     def run(rank: int) -> Any:
-        with group.turn:
+        with _TURN:
             team = _Rank(1, Communicator(group, rank))
             with team.together():
                 return job(team)

@@ -10,13 +10,14 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 import numpy as np
 import psutil
 
 from benchmarks import Figure
 from benchmarks._mpi import MPI_ENVIRONMENT, MPIEXEC
-from benchmarks._ranks import Phase, on_ranks
+from benchmarks._ranks import Phase, on_ranks, pass_turn
 from benchmarks.release import RELEASE, ROOT, release_tree
 from gp_modulation.common.errors import Stopped
 from gp_modulation.experiments.jobs import conduct_run
@@ -25,6 +26,7 @@ from gp_modulation.experiments.registry import load_settings
 from gp_modulation.parallel.resources import available_cores
 from gp_modulation.parallel.team import Team
 from gp_modulation.runs.directory import RunDirectory
+from gp_modulation.search.archive import ArchiveScheme
 
 BYTES_A_SECOND, LATENCY_SECONDS = 1e9, 50e-6
 """The network that projections assume: about 10-gigabit Ethernet."""
@@ -163,16 +165,25 @@ def one_population() -> Iterator[Figure]:
 
 
 def many_islands(islands: int = 128, generations: int = 200) -> Iterator[Figure]:
-    """The ranks take turns, so the loop's own clock would cut their work far too short."""
+    """Turns change after every generation, so that a slow spell of the host slows all alike."""
     settings = load_settings("archive", {"evolution.islands": islands})
     _run_islands(load_settings("archive", {"evolution.islands": 2}), 2, 6)  # loads the kernels
-    phases = _run_islands(settings, islands, generations)
+    step = ArchiveScheme.step
+
+    def step_in_turn(*arguments: Any) -> Any:
+        pass_turn()
+        return step(*arguments)
+
+    with mock.patch.object(ArchiveScheme, "step", step_in_turn):
+        phases = _run_islands(settings, islands, generations)
     work = sum(sum(phase.seconds) for phase in phases) / islands
     measured = f"{work / _projected_seconds(phases):.0%} efficient, projected"
     yield f"{islands} islands on {islands} ranks, {generations} generations", "85%", measured
 
 
 def _run_islands(settings: Any, count: int, generations: int) -> list[Phase]:
+    """The ranks take turns, so the loop's own clock would cut their work far too short."""
+
     def job(team: Team) -> int:
         experiment, state, done = Modulation(settings, team), None, 0
         team.share(None)

@@ -90,8 +90,9 @@ def _kills() -> Claim:
             psutil.wait_procs([job, *family])
         _launch(RANKS, run).wait()
         starts = [start["from_step"] for start in RunDirectory(run).provenance()]
-        holds = _bytes(run) == _bytes(alone) and len(starts) == KILLS + 1
-    ours = f"{'the same' if holds else 'others'}, from generations {starts}"
+        are_same = _bytes(run) == _bytes(alone)
+    ours = f"{'the same' if are_same else 'others'}, from generations {starts}"
+    holds = are_same and len(starts) == KILLS + 1
     return f"{RANKS} ranks, killed {KILLS} times", "the bytes of one process", ours, holds
 
 
