@@ -38,6 +38,7 @@ def shrink_runs(monkeypatch):
         monkeypatch.setattr(api, name, partial(briefly, getattr(api, name)))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_commands_and_examples_work(page, gpmod, monkeypatch):
     text = page.read_text().replace("\\\n", "")

@@ -70,6 +70,7 @@ def test_ranks_do_not_change_a_run_even_if_their_number_changes(expected, tmp_pa
     assert outcome(tmp_path) == expected
 
 
+@pytest.mark.slow
 def test_the_cpu_does_not_change_a_run(expected, tmp_path):
     launch([], "run", "backprop", "--out", tmp_path, *flags(SHORT), NUMBA_CPU_NAME="generic")
     assert outcome(tmp_path) == expected

@@ -30,6 +30,7 @@ def test_a_run_prints_its_best_beside_hebb_and_the_bound_and_can_be_repeated(gpm
     assert len({(run / "history.jsonl").read_bytes() for run in (one, two, Path("again"))}) == 1
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="the CPU targets are x86's")
 @pytest.mark.parametrize("config", ["paper", "archive"])
 def test_a_history_does_not_depend_on_threads_hashing_or_the_cpu(config, gpmod):

@@ -120,6 +120,7 @@ def test_a_failed_write_leaves_no_entry_and_no_draft(cache, monkeypatch):
     assert start_anew(2) == ([3], 1) and not files(cache)
 
 
+@pytest.mark.slow
 def test_eight_ranks_on_a_cold_cache_are_right_and_leave_it_sound(cache, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     ranks = Process([*mpiexec("openmpi", 8), sys.executable, "-c", RANK], tmp_path / "log", {})
