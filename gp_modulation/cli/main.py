@@ -1,6 +1,5 @@
 """The entry point: signals first, then MPI, then the command, and one message if it fails."""
 
-import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -11,14 +10,12 @@ from pathlib import Path
 
 from gp_modulation.cli.arguments import EVOLVING, parse_arguments
 from gp_modulation.common.errors import Failure, Stopped
+from gp_modulation.common.garbage import seldom_collected
 from gp_modulation.parallel.halt import Halt
 from gp_modulation.parallel.launcher import launcher
 from gp_modulation.parallel.mpi import BadLaunch, connect
 from gp_modulation.parallel.notices import show_notices
 from gp_modulation.parallel.output import discard, outliving, replace_closed_streams
-
-_OBJECTS_A_COLLECTION = 200_000
-"""A search makes many tuples and hardly any cycles, so Python need seldom look for those."""
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -26,7 +23,6 @@ def main(argv: Sequence[str] | None = None) -> int:
     evolves = bool(words) and words[0] in EVOLVING
     if evolves:
         halt.on_signals()
-        gc.set_threshold(_OBJECTS_A_COLLECTION)
     replace_closed_streams()
     # Our threads are the parallelism; a BLAS pool in each rank would only crowd the node.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -39,6 +35,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         if isinstance(sys.stdout, TextIOWrapper):  # formulas and exports are not ASCII
             sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
         if evolves:
+            stack.enter_context(seldom_collected())  # while it imports, too
             stack.enter_context(redirect_stdout(outliving(sys.stdout, halt)))
             stack.enter_context(redirect_stderr(outliving(sys.stderr, halt)))
         return _status_of(words, halt, speaks)

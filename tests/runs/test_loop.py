@@ -1,3 +1,4 @@
+import gc
 import shlex
 from pathlib import Path
 
@@ -32,6 +33,13 @@ def test_the_command_to_continue_takes_any_folder_name_as_text(name, tmp_path, m
     monkeypatch.chdir(tmp_path)
     *_, path = words = shlex.split(stop_after(1, name).partition("continue with: ")[2])
     assert len(words) == 3 and Path(path) == Path(name) and not path.startswith("-")
+
+
+def test_garbage_is_seldom_collected_in_a_run_and_as_before_after_it(tmp_path):
+    before, during = gc.get_threshold(), []
+    run_toy(tmp_path / "finished", lambda *_: during.append(gc.get_threshold()[0]))
+    stop_after(1, tmp_path / "stopped")
+    assert min(during) > before[0] and gc.get_threshold() == before
 
 
 def test_threads_do_not_change_a_run(gpmod, unbroken):
