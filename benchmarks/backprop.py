@@ -10,11 +10,11 @@ from pathlib import Path
 
 import numpy as np
 
+from gp_modulation.api.kinds import load_settings
 from gp_modulation.backprop import reference
+from gp_modulation.backprop.experiment import Backprop
 from gp_modulation.backprop.genes import NAMES
 from gp_modulation.backprop.layout import lay_out, layers
-from gp_modulation.experiments.backprop.experiment import Backprop
-from gp_modulation.experiments.registry import load_settings
 from gp_modulation.parallel.resources import available_cores
 from gp_modulation.parallel.team import Team
 from gp_modulation.runs.study import Study

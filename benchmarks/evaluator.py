@@ -13,8 +13,8 @@ import numpy as np
 from deap import gp
 
 from benchmarks import Figure, _baseline
-from gp_modulation.experiments.modulation.experiment import Modulation
-from gp_modulation.experiments.registry import load_settings
+from gp_modulation.api.kinds import load_settings
+from gp_modulation.evolution.search import ProgramSearch
 from gp_modulation.language.forest import Forest
 from gp_modulation.language.primitives import to_tree
 from gp_modulation.numerics.target import vector_width
@@ -24,7 +24,6 @@ from gp_modulation.perceptron.language import PERCEPTRON, perceptron_rule
 from gp_modulation.perceptron.task import Task
 from gp_modulation.runs.arrays import encode
 from gp_modulation.search.paper import Generation
-from gp_modulation.search.population import Population
 
 PROGRAMS, REPLICAS = 300, 256
 KEY = np.uint64(1)
@@ -98,7 +97,7 @@ def _threads() -> Iterator[Figure]:
 def _next_generation(state: Generation, changes: dict[str, int], threads: int = 1) -> tuple:
     """The seconds to breed, score and pack it, and the nodes evaluated."""
     settings = load_settings("paper", changes)
-    experiment = Modulation(settings, Team(threads))
+    experiment = ProgramSearch(settings, Team(threads))
     nodes = len(experiment.advance(state, 1, 1)[0].state.population.forest.nodes)
     seconds = _seconds(lambda: encode(experiment.advance(state, 1, 1)[0].population), 7)
     return seconds, nodes * settings.task.replicas * settings.task.examples
@@ -106,13 +105,11 @@ def _next_generation(state: Generation, changes: dict[str, int], threads: int = 
 
 def _tenfold(state: Generation) -> Generation:
     slots = np.tile(np.arange(len(state.curves)), 10)
-    old = state.population
-    population = Population(old.forest.take(slots), old.fitness[slots], old.parents[slots])
-    return Generation(population, state.curves[slots])
+    return state.take(slots)
 
 
 def _generations() -> Iterator[Figure]:
-    experiment, state, log = Modulation(load_settings("paper"), Team(1)), None, []
+    experiment, state, log = ProgramSearch(load_settings("paper"), Team(1)), None, []
     for index in range(300):
         start = time.perf_counter()
         (step,) = experiment.advance(state, index, 1)

@@ -25,8 +25,8 @@ from gp_modulation.language.primitives import deap_set
 from gp_modulation.numerics.jit import cache_folder
 from gp_modulation.numerics.target import vector_width
 from gp_modulation.parallel.team import Team
-from gp_modulation.problems.covariance import Covariance
-from gp_modulation.problems.oja import Oja
+from gp_modulation.problems.built_in.covariance import Covariance
+from gp_modulation.problems.built_in.oja import Oja
 from gp_modulation.search.settings import LanguageSettings
 from gp_modulation.tracing.checks import checked_trace
 from gp_modulation.tracing.scorer import TracedScorer

@@ -35,7 +35,7 @@ def _seconds(*words: Any) -> float:
 
 def _checkpoints(run: Path, title: str) -> Figure:
     (start,) = RunDirectory(run).provenance()
-    share = start["checkpoint_seconds"] / start["seconds"]
+    share = start.checkpoint_seconds / start.seconds
     return f"Checkpoints' share of {title}", "< 2%", f"{share:.2%}"
 
 

@@ -18,14 +18,13 @@ import psutil
 from benchmarks import Figure
 from benchmarks._mpi import MPI_ENVIRONMENT, MPIEXEC
 from benchmarks._ranks import Phase, on_ranks, pass_turn
-from benchmarks.release import RELEASE, ROOT, release_tree
+from gp_modulation.api.kinds import load_settings
 from gp_modulation.common.errors import Stopped
-from gp_modulation.experiments.jobs import conduct_run
-from gp_modulation.experiments.modulation.experiment import Modulation
-from gp_modulation.experiments.registry import load_settings
+from gp_modulation.evolution.search import ProgramSearch
 from gp_modulation.parallel.resources import available_cores
 from gp_modulation.parallel.team import Team
 from gp_modulation.runs.directory import RunDirectory
+from gp_modulation.runs.loop import drive
 from gp_modulation.search.archive import ArchiveScheme
 
 BYTES_A_SECOND, LATENCY_SECONDS = 1e9, 50e-6
@@ -36,12 +35,7 @@ _NO_FINALE = {"final.choose_replicas": 64, "final.check_replicas": 2, "final.rep
 
 
 def _start(
-    config: str,
-    changes: Mapping[str, Any],
-    out: str,
-    ranks: int,
-    threads: int = 1,
-    tree: Path = ROOT,
+    config: str, changes: Mapping[str, Any], out: str, ranks: int, threads: int = 1
 ) -> subprocess.Popen:
     """With no ranks there is no launcher."""
     launcher = [MPIEXEC, "-n", str(ranks)] if ranks else []
@@ -49,44 +43,29 @@ def _start(
     words = [*launcher, sys.executable, "-m", "gp_modulation", "run", config, *flags]
     return subprocess.Popen(
         [*words, "--threads", str(threads), "--out", out],
-        cwd=tree,
-        env=MPI_ENVIRONMENT | {"PYTHONPATH": str(tree)},
+        env=MPI_ENVIRONMENT,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
     )
 
 
 def _run(
-    config: str,
-    changes: Mapping[str, Any],
-    ranks: int = 0,
-    threads: int = 1,
-    jobs: int = 1,
-    tree: Path = ROOT,
+    config: str, changes: Mapping[str, Any], ranks: int = 0, threads: int = 1, jobs: int = 1
 ) -> tuple[float, float]:
     """The seconds of the whole command, and of the run itself. Several jobs start together."""
     with tempfile.TemporaryDirectory() as folder:
         outs, start = [f"{folder}/{job}" for job in range(jobs)], time.perf_counter()
-        started = [_start(config, changes, out, ranks, threads, tree) for out in outs]
+        started = [_start(config, changes, out, ranks, threads) for out in outs]
         if any(job.wait() for job in started):
             raise subprocess.CalledProcessError(1, started[0].args)
         whole = time.perf_counter() - start
-        return whole, max(RunDirectory(out).provenance()[0]["seconds"] for out in outs)
+        return whole, max(RunDirectory(out).provenance()[0].seconds for out in outs)
 
 
 def threads() -> Iterator[Figure]:
-    with release_tree() as old:
-        if not old:
-            return
-        for tree in (old, ROOT):  # no timing includes compiling
-            _run("archive", {"evolution.generations": 8}, tree=tree)
-        turns = [
-            [_run("archive", {}, 0, 2, tree=tree)[0] for tree in (old, ROOT)] for _ in range(2)
-        ]
-    before, now = np.min(turns, axis=0)
+    _run("archive", {"evolution.generations": 8})  # no timing includes compiling
+    now = min(_run("archive", {}, threads=2)[0] for _ in range(2))
     alone, beside = (_run("archive", {}, jobs=jobs)[0] for jobs in (1, 2))
-    measured = f"{before / now:.2f}× ({now:.1f} s against {before:.1f} s)"
-    yield f"`run archive` on two threads, against commit {RELEASE} on two", "1.7×", measured
     measured = f"{alone / now:.2f}×; two separate jobs gain {2 * alone / beside:.2f}×"
     yield "`run archive` on two threads, against one", "", measured
 
@@ -140,7 +119,7 @@ def _continued(run: Path, changes: Mapping[str, Any], count: int, generations: i
                 team.halt.request()
 
         with suppress(Stopped):
-            conduct_run(settings, copy, team, True, watch)
+            drive(ProgramSearch(settings, team), settings, copy, team, True, watch)
 
     phases = on_ranks(count, job)[1]
     shutil.rmtree(copy)
@@ -153,9 +132,8 @@ def one_population() -> Iterator[Figure]:
         changes = {"task.replicas": replicas} | _NO_FINALE
         with tempfile.TemporaryDirectory() as folder:
             run = Path(folder, "run")
-            conduct_run(
-                load_settings("paper", changes | {"store.populations_every": 0}), run, Team()
-            )
+            settings = load_settings("paper", changes | {"store.populations_every": 0})
+            drive(ProgramSearch(settings, Team()), settings, run, Team())
             turns = [[_continued(run, changes, count, 30) for count in (1, 15)] for _ in range(3)]
         alone, shared = np.min(turns, axis=0)
         measured = (
@@ -185,7 +163,7 @@ def _run_islands(settings: Any, count: int, generations: int) -> list[Phase]:
     """The ranks take turns, so the loop's own clock would cut their work far too short."""
 
     def job(team: Team) -> int:
-        experiment, state, done = Modulation(settings, team), None, 0
+        experiment, state, done = ProgramSearch(settings, team), None, 0
         team.share(None)
         start = team.elapsed()
         while done < generations:

@@ -4,26 +4,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 if TYPE_CHECKING:
-    from gp_modulation.api import (
-        Run,
-        Study,
-        evaluate,
-        evolve,
-        open_run,
-        open_study,
-        parse,
-        plot_curves,
-        predict,
-        primitive_set,
-        render,
-        restricted_optima,
-        simplify,
-        simulate,
-        study,
-        to_sympy,
-        traits,
-        transfer,
-    )
+    from gp_modulation.api.rules import parse, primitive_set, render, simplify, to_sympy
+    from gp_modulation.api.runs import Run, evolve, open_run
+    from gp_modulation.api.scores import evaluate, simulate, traits, transfer
+    from gp_modulation.api.studies import Study, open_study, study
+    from gp_modulation.api.theory import plot_curves, predict, restricted_optima
     from gp_modulation.common.errors import InputError
     from gp_modulation.scoring.score import Score
     from gp_modulation.tracing.arrays import array
@@ -56,20 +41,25 @@ __all__ = [
     "traits",
     "transfer",
 ]
-_OUTSIDE_API = {
-    "InputError": "common.errors",
-    "Problem": "tracing.problem",
-    "Score": "scoring.score",
-    "Table": "tracing.problem",
-    "array": "tracing.arrays",
+_HOMES = {
+    "api.rules": "parse primitive_set render simplify to_sympy",
+    "api.runs": "Run evolve open_run",
+    "api.scores": "evaluate simulate traits transfer",
+    "api.studies": "Study open_study study",
+    "api.theory": "plot_curves predict restricted_optima",
+    "common.errors": "InputError",
+    "scoring.score": "Score",
+    "tracing.arrays": "array",
+    "tracing.problem": "Problem Table",
 }
 
 
 def __getattr__(name: str) -> Any:
     """Names are imported on first use, so that the command line starts quickly."""
-    if name not in __all__:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_OUTSIDE_API.get(name, 'api')}"), name)
+    for module, names in _HOMES.items():
+        if name in names.split():
+            return getattr(import_module(f"{__name__}.{module}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:

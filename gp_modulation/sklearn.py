@@ -1,20 +1,18 @@
 """An evolved learning rule as a scikit-learn classifier. It needs the `sklearn` extra."""
 
-import os
 import warnings
 from typing import Any, Self
 
 import numpy as np
 
+from gp_modulation.api.boundary import rule_source
 from gp_modulation.classifier.students import Students
 from gp_modulation.common.errors import InputError
-from gp_modulation.experiments.problem.programs import carried_over, given_program
-from gp_modulation.experiments.problem.traced import Description
-from gp_modulation.experiments.programs.experiment import stored_program
+from gp_modulation.evolution.reading import program_of
 from gp_modulation.language.printers import infix, program_text
 from gp_modulation.language.program import Program
-from gp_modulation.problems.classifier import Classifier
-from gp_modulation.runs.directory import RunDirectory, holds_run
+from gp_modulation.problems.built_in.classifier import Classifier
+from gp_modulation.problems.traced import Description
 
 try:
     from sklearn.base import BaseEstimator, ClassifierMixin
@@ -142,13 +140,7 @@ class EvolvedClassifier(ClassifierMixin, BaseEstimator):
 
 
 def _program(rule: Any) -> Program:
-    rule = getattr(rule, "path", rule)  # a Run
-    if not isinstance(rule, str | os.PathLike):
-        return given_program("shipped" if rule is None else rule, _LANGUAGE)
-    if not holds_run(path := os.fspath(rule)):
-        return given_program(path, _LANGUAGE)
-    program, settings = stored_program(RunDirectory(path))
-    return carried_over(program, settings.run_language, _LANGUAGE, path)
+    return program_of(rule_source("shipped" if rule is None else rule), _LANGUAGE)
 
 
 def _are_grouped(classes: np.ndarray) -> bool:

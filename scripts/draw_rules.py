@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 import gp_modulation as gpm
-from gp_modulation.experiments.modulation.rule_figures import draw_beside_bound
-from gp_modulation.experiments.registry import load_settings
+from gp_modulation.api.kinds import load_settings
 from gp_modulation.language.rules import read_rule
 from gp_modulation.perceptron.language import perceptron_rule
+from gp_modulation.perceptron.pages.rule_figures import draw_beside_bound
 from gp_modulation.perceptron.task import Task
 from gp_modulation.report.figures import COLOURS, GREY, looks, new_figure, paper_style, picture_of
 from gp_modulation.report.labels import add_legend

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
-from gp_modulation.experiments.registry import EXPERIMENTS, experiment_class
+from gp_modulation.api.kinds import KINDS, kind_named
+from gp_modulation.problems.defaults import FINAL_DEFAULTS, SEARCH_DEFAULTS
 from gp_modulation.runs.configuration import built_in_names, locate
 from gp_modulation.runs.settings import fields
 
@@ -71,8 +72,8 @@ def _lines() -> Iterator[str]:
         comments = (line[2:] for line in locate(name).read_text().splitlines() if line[:1] == "#")
         yield f"| `{name}` | {next(comments)} |"
     first_rows: list[str] = []
-    for name in EXPERIMENTS:
-        rows = list(_rows(experiment_class(name)))
+    for name in KINDS:
+        rows = list(_rows(name))
         yield f'\n## `experiment = "{name}"`\n\n{ABOUT[name]}\n'
         if len(set(rows) & set(first_rows)) > len(rows) / 2:
             rows = [row for row in rows if row not in first_rows]
@@ -82,10 +83,11 @@ def _lines() -> Iterator[str]:
         first_rows = first_rows or rows
 
 
-def _rows(kind: Any) -> Iterator[str]:
-    for key, field in fields(kind.Settings).items():
+def _rows(name: str) -> Iterator[str]:
+    defaults = {**SEARCH_DEFAULTS, **FINAL_DEFAULTS} if name == "problem" else {}
+    for key, field in fields(kind_named(name).settings).items():
         if key != "experiment":
-            default = json.dumps(kind.defaults.get(key, field.default))
+            default = json.dumps(defaults.get(key, field.default))
             yield f"| `{key}` | `{default}` | {_allowed(field)} | {field.description} |"
 
 

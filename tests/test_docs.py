@@ -13,7 +13,7 @@ import pytest
 from deap import gp
 
 import gp_modulation
-from gp_modulation import api
+from gp_modulation.api import runs, studies
 from gp_modulation.cli.arguments import parse_arguments
 from tests.support import SMALL, flags
 
@@ -34,8 +34,8 @@ def shrink_runs(monkeypatch):
         seeds = {"seeds": 1} if "seeds" in options else {}
         return start(*arguments, settings=(settings or {}) | SMALL, **options | seeds, threads=1)
 
-    for name in ("evolve", "study"):
-        monkeypatch.setattr(api, name, partial(briefly, getattr(api, name)))
+    for module, name in ((runs, "evolve"), (studies, "study")):
+        monkeypatch.setattr(module, name, partial(briefly, getattr(module, name)))
 
 
 @pytest.mark.slow

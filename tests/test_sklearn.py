@@ -14,7 +14,7 @@ from sklearn.preprocessing import StandardScaler, scale
 from sklearn.utils.estimator_checks import check_estimator
 
 import gp_modulation as gpm
-from gp_modulation.problems.classifier import Classifier
+from gp_modulation.problems.built_in.classifier import Classifier
 from gp_modulation.sklearn import EvolvedClassifier
 from tests.support import SMALL
 

@@ -6,17 +6,15 @@ So runs made by other code, other versions of its libraries or other settings ar
 import hashlib
 import json
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import gp_modulation
+from gp_modulation.api.jobs import plan_study
+from gp_modulation.api.runs import Run
 from gp_modulation.common.errors import Failure
-from gp_modulation.experiments.jobs import plan_study
 from gp_modulation.parallel.team import Team
-from gp_modulation.runs.directory import RunDirectory
-from gp_modulation.runs.experiment import Record
 from gp_modulation.runs.study import Study
 from validation import Claim
 
@@ -36,28 +34,28 @@ def fingerprint(planned: Study) -> str:
 
 
 def conducted(
-    planned: Study, watch: Callable[[int, int, Record], None] = lambda *_: None
-) -> dict[str, list[RunDirectory]]:
+    planned: Study, watch: Callable[[int, int, str], None] = lambda *_: None
+) -> dict[str, list[Run]]:
     """The finished runs of each condition."""
-    planned = replace(planned, path=planned.path / fingerprint(planned))
-    runs: dict[str, list[RunDirectory]] = {}
-    for row in planned.conduct(Team(), True, watch)["runs"]:
-        if row["state"] != "finished":
-            raise Failure(f"{row['path']} has not finished; see: gpmod status {planned.path}")
-        runs.setdefault(row["condition"], []).append(RunDirectory(planned.path / row["path"]))
+    planned = planned._replace(path=planned.path / fingerprint(planned))
+    runs: dict[str, list[Run]] = {}
+    for row in planned.conduct(Team(), True, watch).runs:
+        if row.state != "finished":
+            raise Failure(f"{row.path} has not finished; see: gpmod status {planned.path}")
+        runs.setdefault(row.condition, []).append(Run(planned.path / row.path))
     return runs
 
 
 def study(
     path: Path, config: str, seeds: Iterable[int], changes: Mapping[str, Any] | None = None
-) -> list[RunDirectory]:
+) -> list[Run]:
     (runs,) = conducted(plan_study(config, changes or {}, {}, list(seeds), path)).values()
     return runs
 
 
 def runs_under(claim: str, results: list[Any], limit: float, wanted: int) -> Claim:
     """That so many of the runs' best programs cost less than the limit, on held-out replicas."""
-    costs = sorted(-result["fitness"] for result in results)
+    costs = sorted(result["cost"] for result in results)
     count = sum(cost < limit for cost in costs)
     ours = f"{count} of {len(costs)}; from {costs[0]:.4f} to {costs[-1]:.4f}"
     return claim, f"{wanted} of {len(costs)}", ours, count >= wanted

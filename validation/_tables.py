@@ -17,7 +17,7 @@ from statsmodels.datasets import anes96, fair, modechoice, randhie
 from gp_modulation.common.columns import array_columns
 from gp_modulation.common.errors import Failure
 from gp_modulation.common.labelled import features_and_labels
-from gp_modulation.problems.classifier import standardised
+from gp_modulation.problems.built_in.classifier import standardised
 
 _MLBENCH = "usr/lib/R/site-library/mlbench/data"
 

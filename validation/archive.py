@@ -8,12 +8,12 @@ import statistics
 from collections.abc import Iterator
 from pathlib import Path
 
+from gp_modulation.api.runs import Run
 from gp_modulation.numerics.streams import derive_key
 from gp_modulation.parallel.team import Team
 from gp_modulation.perceptron.evaluator import Evaluator
 from gp_modulation.perceptron.language import perceptron_rule
 from gp_modulation.perceptron.task import Task
-from gp_modulation.runs.directory import RunDirectory
 from validation import Claim
 from validation._studies import study
 
@@ -32,10 +32,10 @@ def _count(claim: str, gaps: list[float], limit: float, wanted: int) -> Claim:
     return claim, f"{wanted} of {len(gaps)}", ours, count >= wanted
 
 
-def _steps_to_one_percent(run: RunDirectory) -> float:
+def _steps_to_one_percent(run: Run) -> float:
     """When the search's best first came within 1%, on replicas that it never saw."""
     firsts = {}
-    for record in run.history():
+    for record in run.history:
         firsts.setdefault(record["best_program"], record["learning_steps"])
     for program, steps in firsts.items():
         if (
@@ -48,12 +48,12 @@ def _steps_to_one_percent(run: RunDirectory) -> float:
 
 def claims(work: Path) -> Iterator[Claim]:
     runs = study(work / "archive", "archive", SEEDS)
-    results = [run.result() for run in runs]
+    results = [run.result for run in runs]
     yield _count("runs within 0.5% of the bound", [r["gap"] for r in results], 0.005, 15)
     short = [min(row["gap"] for row in r["front"] if row["size"] <= 30) for r in results]
     yield _count("runs with a rule of at most 30 nodes within 1%", short, 0.01, 10)
     steps = statistics.median(map(_steps_to_one_percent, runs))
     yield "median learning steps to get within 1%", "at most 1e9", f"{steps:.2g}", steps <= 1e9
 
-    noisy = [run.result()["gap"] for run in study(work / "label-noise", "label-noise", SEEDS)]
+    noisy = [run.result["gap"] for run in study(work / "label-noise", "label-noise", SEEDS)]
     yield _count("label noise 0.1: runs within 1% of its bound", noisy, 0.01, 14)

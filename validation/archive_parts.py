@@ -4,10 +4,10 @@ import statistics
 from collections.abc import Iterator
 from pathlib import Path
 
+from gp_modulation.api.runs import Run
 from gp_modulation.language.printers import lisp
 from gp_modulation.perceptron.language import PERCEPTRON
 from gp_modulation.perceptron.task import Task
-from gp_modulation.runs.directory import RunDirectory
 from gp_modulation.search.population import Population
 from validation import Claim
 from validation._studies import study
@@ -22,7 +22,7 @@ PARTS = {
 HASTY_END = {f"final.{use}_replicas": 64 for use in ("choose", "check", "report")}
 
 
-def _early_gaps(runs: list[RunDirectory]) -> tuple[float, float]:
+def _early_gaps(runs: list[Run]) -> tuple[float, float]:
     """The mean gaps of the best rule, and of the best of at most 30 nodes, after a short run."""
     best, short = [], []
     for run in runs:

@@ -10,11 +10,10 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+from gp_modulation.api.kinds import load_settings
+from gp_modulation.backprop.experiment import Backprop
 from gp_modulation.backprop.export import STEEPEST
-from gp_modulation.experiments.backprop.experiment import Backprop
-from gp_modulation.experiments.registry import load_settings
 from gp_modulation.runs.configuration import built_in_names
-from gp_modulation.runs.experiment import Record
 from gp_modulation.runs.study import Study
 from validation import Claim
 from validation._studies import conducted
@@ -42,6 +41,7 @@ KNOWN_MISSES = {
     "QuasiReg: CE's spo1 vanishes",
 }
 
+Record = dict[str, Any]
 Measure = Callable[[Record], Any]
 Results = dict[str, list[Record]]
 
@@ -183,4 +183,4 @@ def claims(work: Path) -> Iterator[Claim]:
     runs = conducted(
         study, lambda done, total, row: print(f"{done}/{total}", row["path"], file=sys.stderr)
     )
-    yield from judge({name: [run.result() for run in own] for name, own in runs.items()})
+    yield from judge({name: [run.result for run in own] for name, own in runs.items()})

@@ -32,6 +32,6 @@ def _print_limits() -> None:
 def claims(work: Path) -> Iterator[Claim]:
     _print_limits()
     (run,) = study(work / "classifier-mixture", "classifier-mixture", [1])
-    is_same = run.result()["best_program"] == gpm.render("shipped", problem="classifier")
-    ours = "the same" if is_same else run.result()["best_program"]
+    is_same = run.result["best_program"] == gpm.render("shipped", problem="classifier")
+    ours = "the same" if is_same else run.result["best_program"]
     yield "`gpmod run classifier-mixture` finds `shipped`", "the same program", ours, is_same

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from gp_modulation.experiments.programs.experiment import stored_program
 from gp_modulation.language.program import Program
 from gp_modulation.numerics.streams import derive_key
 from gp_modulation.parallel.team import Team
@@ -30,12 +29,14 @@ def _perseveration(name: str, program: Program) -> Claim:
 def claims(work: Path) -> Iterator[Claim]:
     for name in ENVIRONMENTS:
         (run,) = study(work / name, name, [1])
-        result, task = run.result(), Task(**run.table()["task"])
+        result, task = run.result, Task(**run.config["task"])
         (plain,) = Evaluator(task, Team()).scores([perceptron_rule("variational")], KEY, 65_536)
         rivals = {"hebb": result["hebb"]["gap"], "variational": plain.gap}
         expected = ", ".join(f"{rival} {gap:+.1%}" for rival, gap in rivals.items())
         beats = result["gap"] < min(rivals.values())
         yield f"{name}: the gap of seed 1 is under", expected, f"{result['gap']:+.2%}", beats
         if name == "switch":
-            yield _perseveration("a rule evolved for it", stored_program(run)[0])
+            yield _perseveration(
+                "a rule evolved for it", perceptron_rule(run.result["best_program"])
+            )
     yield _perseveration("variational", perceptron_rule("variational"))

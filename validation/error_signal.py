@@ -32,7 +32,7 @@ def _print_short_rule() -> None:
 
 
 def claims(work: Path) -> Iterator[Claim]:
-    results = [run.result() for run in study(work / "error-signal", "error-signal", SEEDS)]
+    results = [run.result for run in study(work / "error-signal", "error-signal", SEEDS)]
     short = [row["program"] for result in results for row in result["front"] if row["size"] == 3]
     count = short.count("(- t o)")
     yield "the best rule of three nodes is t - o", "reported", f"{count} of {len(results)}", True

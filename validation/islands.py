@@ -42,7 +42,7 @@ def _gains(work: Path) -> Iterator[Claim]:
     for islands in (1, 4, 16):
         changes = COMMITTEE | {"evolution.islands": islands}
         runs = study(work / f"islands-{islands}", "committee", SEEDS, changes)
-        gaps = [run.result()["gap"] for run in runs]
+        gaps = [run.result["gap"] for run in runs]
         found = statistics.median(gaps), max(gaps)
         if fewer:
             ours = "{:.2%} and {:.2%}".format(*found)
@@ -89,7 +89,7 @@ def _kills() -> Claim:
                 random.choice([one for one in family if not one.children()]).kill()
             psutil.wait_procs([job, *family])
         _launch(RANKS, run).wait()
-        starts = [start["from_step"] for start in RunDirectory(run).provenance()]
+        starts = [start.from_step for start in RunDirectory(run).provenance()]
         are_same = _bytes(run) == _bytes(alone)
     ours = f"{'the same' if are_same else 'others'}, from generations {starts}"
     holds = are_same and len(starts) == KILLS + 1

@@ -7,12 +7,13 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
-from gp_modulation.experiments.modulation.page import census_of
-from gp_modulation.experiments.programs.stored import StoredRun
+from gp_modulation.api.questions import stored_run
+from gp_modulation.evolution.stored import StoredRun
 from gp_modulation.parallel.team import Team
 from gp_modulation.perceptron.analysis.onsets import ORDERS, order
 from gp_modulation.perceptron.analysis.statistics import Proportion, surprise_leads
 from gp_modulation.perceptron.language import perceptron_rule
+from gp_modulation.perceptron.pages.page import census_of
 from gp_modulation.search.simplify import simplify
 from validation import Claim
 from validation._studies import study
@@ -52,7 +53,7 @@ def _order_claims(name: str, runs: list[StoredRun]) -> Iterator[Claim]:
         leads.p_value < 0.05 and 2 * leads.count > leads.total,
     )
     for outcome, good in (("good", True), ("stalled", False)):
-        own = [o for o, run in zip(orders, runs, strict=True) if run.result["good"] == good]
+        own = [o for o, run in zip(orders, runs, strict=True) if run.result.good == good]
         if name == MAIN and good:
             yield (
                 f"  good runs, by {name}",
@@ -75,7 +76,7 @@ def _simplification_claims(runs: list[StoredRun]) -> Iterator[Claim]:
     ratios, seconds = [], []
     simplify(perceptron_rule("abs(h)"), runs[0].scorer)
     for run in runs:
-        program, start = run.best(), time.process_time()
+        program, start = run.answer, time.process_time()
         ratios.append(len(simplify(program, run.scorer).program) / len(program))
         seconds.append(time.process_time() - start)
     ratio, spent = statistics.median(ratios), statistics.median(seconds)
@@ -85,9 +86,9 @@ def _simplification_claims(runs: list[StoredRun]) -> Iterator[Claim]:
 
 def claims(work: Path) -> Iterator[Claim]:
     team = Team()
-    runs = [StoredRun(directory, team) for directory in study(work / "paper", "paper", SEEDS)]
+    runs = [stored_run(directory.path, team) for directory in study(work / "paper", "paper", SEEDS)]
     for some in (runs[:15], runs):
-        good = Proportion(sum(run.result["good"] for run in some), len(some))
+        good = Proportion(sum(run.result.good for run in some), len(some))
         holds = good.interval[0] <= 6 / 15 <= good.interval[1]
         yield f"good runs among seeds 1-{len(some)}", "about 6 of 15", str(good), holds
     yield from _simplification_claims(runs[:15])
@@ -99,7 +100,7 @@ def claims(work: Path) -> Iterator[Claim]:
         yield from _order_claims(name, runs)
 
     controls = study(work / "control", "paper", SEEDS, {"evolution.selection": "none"})
-    censuses = [census_of(StoredRun(directory, team)) for directory in controls]
+    censuses = [census_of(stored_run(directory.path, team)) for directory in controls]
     for name in (MAIN, "count, share 0.5"):
         orders = [order(census.onsets(*CRITERIA[name])) for census in censuses]
         mostly = orders.count("neither") > len(orders) / 2

@@ -42,10 +42,10 @@ def claims(work: Path) -> Iterator[Claim]:
         yield f"{name}: the cost of {known}", f"{cost} ± {error}", f"{score.cost:.4g}", holds
 
     runs = study(work / "oja", "oja", SEEDS)
-    yield _gaps("oja: Oja's rule or a better one", [run.result()["gap"] for run in runs], 0)
+    yield _gaps("oja: Oja's rule or a better one", [run.result["gap"] for run in runs], 0)
 
     runs = study(work / "covariance", "covariance", SEEDS)
-    results = [run.result() for run in runs]
+    results = [run.result for run in runs]
     yield _gaps("covariance: within 1% of Bayes", [result["gap"] for result in results], 0.01)
     short = [min(row["gap"] for row in r["front"] if row["size"] <= 24) for r in results]
     yield _gaps("covariance: at most 24 nodes, within 2%", short, 0.02)
@@ -59,5 +59,5 @@ def claims(work: Path) -> Iterator[Claim]:
             f"{-best:.2%}",
             best > -0.01,
         )
-        gaps = [run.result()["gap"] for run in study(work / name, problem, SEEDS[:3])]
+        gaps = [run.result["gap"] for run in study(work / name, problem, SEEDS[:3])]
         yield _gaps(f"{name}: 200 generations beat it by over 1%", gaps, -0.01)

@@ -6,14 +6,13 @@ The `robust` configuration was tuned on seeds 1 to 3.
 from collections.abc import Iterator
 from pathlib import Path
 
-from gp_modulation.experiments.programs.experiment import stored_program
+from gp_modulation.api.runs import Run
 from gp_modulation.language.program import Program
 from gp_modulation.numerics.streams import derive_key
 from gp_modulation.parallel.team import Team
 from gp_modulation.perceptron.evaluator import Evaluator
 from gp_modulation.perceptron.language import NAMED_RULES, perceptron_rule
 from gp_modulation.perceptron.task import Task
-from gp_modulation.runs.directory import RunDirectory
 from validation import Claim
 from validation._studies import study
 from validation.limit import winners
@@ -33,8 +32,8 @@ HALF_A_PERCENT = 0.0114
 """Added to the optimal F, this raises its cost by 0.5%."""
 
 
-def _recommended(run: RunDirectory) -> Program:
-    return stored_program(run, recommended=True)[0]
+def _recommended(run: Run) -> Program:
+    return perceptron_rule(run.result["recommended"]["program"])
 
 
 def _gaps(programs: list[Program], task: Task) -> list[float]:

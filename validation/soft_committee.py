@@ -29,7 +29,7 @@ def _print_short_rule() -> None:
 
 
 def claims(work: Path) -> Iterator[Claim]:
-    results = [run.result() for run in study(work / "soft-committee", "soft-committee", SEEDS)]
+    results = [run.result for run in study(work / "soft-committee", "soft-committee", SEEDS)]
     yield runs_under("its best rule costs under 0.013", results, 0.013, 8)
 
     _print_short_rule()

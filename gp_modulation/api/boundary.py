@@ -1,20 +1,17 @@
-"""From what a Python caller may pass to what the command line would have given."""
+"""From what a Python caller may pass to the typed values that the rest of the package takes."""
 
 import os
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, SupportsIndex, TypeAlias
 
 from deap import gp
 
+from gp_modulation.api.query import Query
 from gp_modulation.api.trees import ProblemProgram
 from gp_modulation.common.errors import InputError
 from gp_modulation.common.plain import is_array, plain
-from gp_modulation.experiments.kind import Query
-from gp_modulation.experiments.programs.entries import Entry
-from gp_modulation.experiments.programs.experiment import ProgramExperiment
-from gp_modulation.experiments.registry import kind_for
+from gp_modulation.evolution.reading import RuleSource, TreeText
 from gp_modulation.language.primitives import tree_text
 from gp_modulation.parallel.team import Team
 from gp_modulation.runs.configuration import override
@@ -32,16 +29,6 @@ Whole: TypeAlias = SupportsIndex
 """Python's integer, or NumPy's."""
 
 _RULES = "text, a DEAP tree, a run, or a dict of a problem's rules"
-
-
-@dataclass(frozen=True)
-class _FormulaText:
-    """The text of a tree or an expression, which never names a run or a known rule."""
-
-    text: str
-
-    def __str__(self) -> str:
-        return self.text
 
 
 def _refusal(name: str, wanted: str, value: Any) -> InputError:
@@ -90,7 +77,7 @@ def config_of(config: Any, name: str = "problem") -> Any:
 def setting_value(key: str, value: Any) -> Any:
     """A task's arrays stay arrays, since a problem may want them so."""
     if key == "evolution.start_from":
-        return [_rule_text(_rule(rule)) for rule in rules_in(value)]
+        return list(map(_rule_text, rules_in(value)))
     if key.startswith("mixture.") and (is_array(value) or isinstance(value, list | tuple)):
         return [item if is_array(item) else plain(item) for item in value]
     if key.startswith("task.") and (is_array(value) or isinstance(value, list | tuple)):
@@ -99,7 +86,7 @@ def setting_value(key: str, value: Any) -> Any:
 
 
 def changes_of(settings: Settings | None, seed: Whole | None = None) -> dict[str, Any]:
-    """By dotted key, as `--set` and `--seed` would give them."""
+    """By dotted key."""
     if not isinstance(settings, Mapping | None):
         raise _refusal("settings", 'a dict, such as {"task.dimension": 21}', settings)
     changes = {key: setting_value(key, value) for key, value in _dotted(settings or {}).items()}
@@ -109,9 +96,8 @@ def changes_of(settings: Settings | None, seed: Whole | None = None) -> dict[str
 def _dotted(settings: Mapping[Any, Any]) -> dict[str, Any]:
     """An empty table stays, as it clears the configuration's own."""
     table = override({}, _as_dicts(settings))
-    return flatten(table) | {
-        k.lower(): {} for k, v in settings.items() if type(v) is dict and not v
-    }
+    emptied = [key for key, value in settings.items() if type(value) is dict and not value]
+    return flatten(table) | {key.lower(): {} for key in emptied}
 
 
 def _as_dicts(table: Mapping[Any, Any], depth: int = 0) -> dict[str, Any]:
@@ -137,22 +123,21 @@ def rules_in(rules: Any) -> list[Any]:
     return [rules] if is_one_rule(rules) else list(rules)
 
 
-def _rule(rule: Any) -> Any:
+def rule_source(rule: Any) -> RuleSource:
     if isinstance(rule, gp.PrimitiveTree):
-        return _FormulaText(tree_text(rule))
+        return TreeText(tree_text(rule))
     if isinstance(rule, Mapping):
-        return {name: _rule(formula) for name, formula in rule.items()}
+        return TreeText(", ".join(f"{name} = {_rule_text(one)}" for name, one in rule.items()))
     if type(given := plain(rule)) in (str, int, float):
         return os.path.expanduser(str(given))  # noqa: PTH111
     if type(given).__str__ is object.__str__:
         raise _refusal("a rule", _RULES, rule)
-    return _FormulaText(str(given))  # such as SymPy's expression
+    return TreeText(str(given))  # such as SymPy's expression
 
 
 def _rule_text(rule: Any) -> str:
-    if isinstance(rule, Mapping):
-        return ", ".join(f"{name} = {formula}" for name, formula in rule.items())
-    return str(rule)
+    source = rule_source(rule)
+    return source.text if isinstance(source, TreeText) else source
 
 
 def query_of(rules: Iterable[Any], changes: Settings, problem: ProblemLike | None = None) -> Query:
@@ -162,20 +147,5 @@ def query_of(rules: Iterable[Any], changes: Settings, problem: ProblemLike | Non
         problem = next((rule.problem for rule in rules if isinstance(rule, ProblemProgram)), None)
     if problem is None and any(isinstance(rule, Mapping) for rule in rules):
         raise InputError("a dict of rules is a problem's program, so give problem= too")
-    return Query(list(map(_rule, rules)), changes, None if problem is None else config_of(problem))
-
-
-def kind_with_rules(query: Query) -> type[ProgramExperiment]:
-    kind = kind_for(query)
-    if not issubclass(kind, ProgramExperiment):
-        raise InputError("this is not a run of programs, so it holds no rule")
-    return kind
-
-
-def only_entry(query: Query) -> tuple[type[ProgramExperiment], Entry]:
-    """The query's one rule, which must have a formula."""
-    kind = kind_with_rules(query)
-    (entry,) = kind.entries(query)
-    if not entry.program:
-        raise InputError(f"'{entry.label}' is not a program, so it has no formula")
-    return kind, entry
+    config = None if problem is None else config_of(problem)
+    return Query(list(map(rule_source, rules)), changes, config)

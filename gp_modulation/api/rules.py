@@ -11,26 +11,28 @@ from gp_modulation.api.boundary import (
     Settings,
     Whole,
     changes_of,
+    config_of,
     definitions_of,
-    only_entry,
     query_of,
     team_of,
     texts_of,
 )
-from gp_modulation.api.runs import Run
+from gp_modulation.api.kinds import configured_run, load_settings, run_settings
+from gp_modulation.api.query import entries_of
+from gp_modulation.api.questions import simplified
 from gp_modulation.api.scores import warn_of_lost_task
 from gp_modulation.api.trees import RuleTree, given_out
 from gp_modulation.common.callers import called_from_python
 from gp_modulation.common.errors import InputError
 from gp_modulation.common.plain import plain
-from gp_modulation.experiments.programs.cautions import warn_of_rounding
+from gp_modulation.evolution.settings import ProgramSettings
 from gp_modulation.language.definitions import with_definitions
 from gp_modulation.language.operators import PAPER_OPERATORS
 from gp_modulation.language.primitives import deap_set
 from gp_modulation.language.printers import by_rule
 from gp_modulation.perceptron.language import PAPER_TERMINALS, PERCEPTRON
+from gp_modulation.report.formats import written
 from gp_modulation.report.progress import progress_bar
-from gp_modulation.runs.directory import holds_run
 from gp_modulation.search import simplify as simplification
 
 
@@ -44,10 +46,7 @@ def parse(rule: Rule, *, define: Iterable[str] = (), problem: ProblemLike | None
     >>> gpm.parse("np.exp(-x) / (1 + Q)").height
     """
     query = query_of([rule], definitions_of(define), problem)
-    if isinstance(path := query.rules[0], str) and holds_run(path):
-        return Run(path).best()
-    kind, entry = only_entry(query)
-    return given_out(kind, entry.program, entry.settings, query.config)
+    return given_out(entries_of(query)[0], query.config)
 
 
 @called_from_python()
@@ -62,8 +61,8 @@ def render(
 
     >>> gpm.render("variational", "latex")
     """
-    kind, entry = only_entry(query_of([rule], definitions_of(define), problem))
-    return kind.written(entry, str(form))
+    (entry,) = entries_of(query_of([rule], definitions_of(define), problem))
+    return written(entry.formula(), entry.settings, str(form))
 
 
 @called_from_python()
@@ -82,9 +81,9 @@ def to_sympy(rule: Rule, *, define: Iterable[str] = (), problem: ProblemLike | N
 
     if isinstance(rule, RuleTree) and problem is None:
         return to_expression(*rule.program())
-    _, entry = only_entry(query_of([rule], definitions_of(define), problem))
+    (entry,) = entries_of(query_of([rule], definitions_of(define), problem))
     language = entry.settings.run_language
-    trees = by_rule(entry.program, language)
+    trees = by_rule(entry.formula(), language)
     expressions = {name: to_expression(tree, language) for name, tree in trees.items()}
     return expressions if len(expressions) > 1 else expressions.popitem()[1]
 
@@ -112,14 +111,11 @@ def simplify(
     if type(share) not in (int, float) or not 0 <= share < 1:
         raise InputError(f"tolerance should be a share from 0 to under 1, not {tolerance!r:.40}")
     query, team = query_of([rule], changes_of(settings, seed), problem), team_of(threads)
-    kind, entry = only_entry(query)
+    (entry,) = entries_of(query)
     warn_of_lost_task([rule], query, [entry])
     with progress_bar("simplifying", progress, at_once=False):
-        warn_of_rounding(kind, [entry])
-        scorer = kind.scorer(entry.settings, team, held_out=True)
-        found = simplification.simplify(entry.program, scorer, share, entry.settings.seed)
-    source = query.config or entry.label
-    return given_out(kind, found.program, entry.settings, source, holds_run(entry.label))
+        found = simplified(entry, share, team)
+    return given_out(entry._replace(program=found.program), query.config)
 
 
 @called_from_python()
@@ -145,9 +141,7 @@ def primitive_set(
     if operators is not PAPER_OPERATORS:
         changes["language.operators"] = texts_of(operators, "operators")
     if problem is not None:
-        from gp_modulation.experiments.problem.programs import primitives_of_rule
-
-        return primitives_of_rule(query_of([], changes, problem), rule)
+        return _primitives_of_rule(config_of(problem), changes, rule)
     if rule not in (None, *PERCEPTRON.rules):
         raise InputError(f"the perceptron has no rule {rule!r}; give problem= too")
     language = with_definitions(PERCEPTRON, tuple(changes.get("language.define", ())))
@@ -159,3 +153,19 @@ def primitive_set(
         changes.get("language.terminals", all_terminals),
         changes.get("language.operators", all_operators),
     )
+
+
+def _primitives_of_rule(config: Any, changes: Settings, rule: str | None) -> gp.PrimitiveSetTyped:
+    """A rule needs no name if it is the only one."""
+    run = configured_run(config)
+    settings = run_settings(run, changes) if run else load_settings(config, changes)
+    if not isinstance(settings, ProgramSettings):
+        raise InputError(f"{config} has no rules")
+    language = settings.run_language
+    if rule is None and len(language.rules) == 1:
+        (rule,) = language.rules
+    if rule is None or rule not in language.rules:
+        raise InputError(f"rule= must name one of the problem's rules: {', '.join(language.rules)}")
+    atoms = [atom for atom in settings.listed_atoms if atom in language.visible[rule]]
+    terminals = [atom.name for atom in atoms if not atom.arguments]
+    return deap_set(language, terminals, [atom.name for atom in atoms if atom.arguments])

@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from gp_modulation.api import jobs
 from gp_modulation.api.boundary import (
     PathLike,
     ProblemLike,
@@ -18,28 +19,24 @@ from gp_modulation.api.boundary import (
     whole_number,
 )
 from gp_modulation.api.interrupts import saving_on_interrupt
+from gp_modulation.api.kinds import configured_run, kind_of, load_settings, settings_in
+from gp_modulation.api.query import Query, entries_of
+from gp_modulation.api.status import run_status
 from gp_modulation.api.trees import given_out
 from gp_modulation.common.callers import called_from_python
 from gp_modulation.common.errors import InputError, Stopped
-from gp_modulation.common.tables import html_table
+from gp_modulation.common.html import html_table
 from gp_modulation.common.text import shortened
-from gp_modulation.experiments import jobs
-from gp_modulation.experiments.programs.experiment import stored_program
-from gp_modulation.experiments.registry import (
-    configured_run,
-    experiment_class,
-    kind_of,
-    load_settings,
-    settings_in,
-)
-from gp_modulation.language.mathematics import formulas
+from gp_modulation.evolution.entries import Entry
+from gp_modulation.evolution.reading import Choice
+from gp_modulation.evolution.results import ProgramResult
+from gp_modulation.language.mathematics import SHOWN_DIGITS, formulas
 from gp_modulation.language.parser import parse_program
 from gp_modulation.language.program import rounded
 from gp_modulation.report.progress import progress_bar
-from gp_modulation.report.terminal import measure_cell, measure_name
+from gp_modulation.report.tables import measure_cells
 from gp_modulation.runs.directory import RunDirectory, holds_study
-from gp_modulation.runs.experiment import Record
-from gp_modulation.runs.loop import drive, step_name
+from gp_modulation.runs.records import HistoryRecord, Result
 
 
 class Run:
@@ -76,13 +73,15 @@ class Run:
     @called_from_python()
     def history(self) -> list[dict[str, Any]]:
         """A record for each generation so far, which `pandas.DataFrame` takes."""
-        return self._directory.history()
+        schema = kind_of(self.config).settings.history_record
+        return [record.as_json() for record in self._directory.history(schema)]
 
     @property
     @called_from_python()
     def result(self) -> dict[str, Any] | None:
         """None until the run has finished."""
-        return self._directory.result()
+        result = self._result()
+        return result.as_json() if result else None
 
     @called_from_python()
     def best(self, generation: Whole | None = None) -> Any:
@@ -90,8 +89,8 @@ class Run:
 
         >>> gpm.render(run.best(generation=0), "infix")
         """
-        number = None if generation is None else whole_number(generation, "generation")
-        return self._given_out(*stored_program(self._directory, number))
+        choice: Choice = "best" if generation is None else whole_number(generation, "generation")
+        return given_out(self._entry(choice))
 
     @called_from_python()
     def recommended(self) -> Any:
@@ -99,7 +98,7 @@ class Run:
 
         >>> gpm.evaluate(run.recommended(), problem=run)
         """
-        return self._given_out(*stored_program(self._directory, recommended=True))
+        return given_out(self._entry("recommended"))
 
     @property
     @called_from_python()
@@ -108,19 +107,17 @@ class Run:
 
         Each dict has the keys of the result's `front`, the program as `rule`, and `recommended`.
 
-        >>> [(row["size"], row["fitness"]) for row in run.front]
+        >>> [(row["size"], row["cost"]) for row in run.front]
         """
-        result = self.result or {}
-        if "front" not in result:
+        result = self._result()
+        if not (isinstance(result, ProgramResult) and result.front):
             raise InputError("only a finished run of the archive scheme has a front")
-        _, settings = stored_program(self._directory)
-        language = settings.run_language
-        return [
-            row
-            | {"recommended": row == result["recommended"]}
-            | {"rule": self._given_out(parse_program(row["program"], language), settings)}
-            for row in result["front"]
-        ]
+        best, rows = self._entry("best"), []
+        for one in result.front:
+            entry = best._replace(program=parse_program(one.program, best.settings.run_language))
+            marks = {"recommended": one == result.recommended, "rule": given_out(entry)}
+            rows.append(one.as_json() | marks)
+        return rows
 
     def report(
         self, *, figures: str = "svg", threads: Whole | None = None, progress: bool = True
@@ -133,39 +130,35 @@ class Run:
         """
         return write_report(self.path, figures, threads, progress)
 
-    def _given_out(self, program: Any, settings: Any) -> Any:
-        return given_out(kind_of(self.config), program, settings, self.path, from_run=True)
+    def _result(self) -> Result | None:
+        return self._directory.result(kind_of(self.config).settings.result_record)
+
+    def _entry(self, choice: Choice) -> Entry:
+        return entries_of(Query([str(self.path)], choice=choice))[0]
 
     @called_from_python()
     def _repr_html_(self) -> str:
         try:
-            return html_table(None, self._facts(), f"Run {self.path}")
+            return html_table(None, self._facts().items(), f"Run {self.path}")
         except InputError as error:
             return html_table(None, [("damaged", error)], f"Run {self.path}")
 
-    def _facts(self) -> list[tuple[str, Any]]:
-        status, result = jobs.run_status(self.path), self.result
-        steps = f"{status['done']:,} of {status['planned']:,} {status['unit']}"
-        facts = [("state", f"{status['state']}: {steps}"), ("seed", self.config.get("seed"))]
+    def _facts(self) -> dict[str, Any]:
+        status, result = run_status(self.path), self._result()
+        facts = {"state": status.text, "seed": self.config.get("seed")}
         if result is None:
-            return facts + [("latest", status["latest"])] * bool(status["latest"])
-        measures = kind_of(self.config).measures(result)
-        facts += [(measure_name(key), measure_cell(key, value)) for key, value in measures.items()]
-        if "infix" in result:
-            facts.append(("best", self._formula(recommended=False)))
-        if "recommended" in result:
-            facts.append(("recommended", self._formula(recommended=True)))
+            return facts | {"latest": status.latest or "nothing yet"}
+        facts |= measure_cells(result.measures())
+        for name, one in result.candidates.items() if isinstance(result, ProgramResult) else ():
+            language = self._entry("best").settings.run_language
+            found = formulas(rounded(parse_program(one.program, language), SHOWN_DIGITS), language)
+            facts[name] = shortened(", ".join(formula.text for formula in found), 300)
         return facts
-
-    def _formula(self, recommended: bool) -> str:
-        program, settings = stored_program(self._directory, recommended=recommended)
-        equations = formulas(rounded(program, 4), settings.run_language)
-        return shortened(", ".join(equation.text for equation in equations), 300)
 
 
 @called_from_python()
 def write_report(path: Path, figures: str, threads: Whole | None, progress: bool) -> Path:
-    from gp_modulation.experiments import reports  # Matplotlib is slow to import
+    from gp_modulation.api import reports  # Matplotlib is slow to import
 
     with progress_bar("writing the report", progress, at_once=False) as show:
         return reports.write_report(path, team_of(threads), show, figures)
@@ -211,27 +204,22 @@ def evolve(
         path = stored.path if resume and path is None else path
     else:
         chosen = load_settings(source, changes)
-    kind = experiment_class(chosen.experiment)
-    note, failures = "", list[BaseException]()
+    job, failures = jobs.plan_run(chosen, path, team, resume), list[BaseException]()
 
-    def watch(done: int, total: int, record: Record | None) -> None:
-        nonlocal note
-        note = kind.describe(record) if record else note
-        show(done, total, note)
+    def follow(record: HistoryRecord) -> None:
         try:
-            if record and callback and callback(record) and done < total:
+            if callback and callback(record.as_json()) and record.steps < chosen.planned_steps:
                 team.halt.request()
         except BaseException as failure:  # it is raised once the run is saved
             failures.append(failure)
             team.halt.request()
 
-    experiment, path = jobs.prepare_run(chosen, path, team, resume)
     with (
         suppress(Stopped),
         saving_on_interrupt(team.halt),
-        progress_bar(step_name(kind), progress) as show,
+        progress_bar(chosen.step_name, progress) as show,
     ):
-        drive(experiment, chosen, path, team, resume, watch)
+        job.conduct(team, resume, show, follow)
     for failure in failures:
         raise failure
-    return Run(path)
+    return Run(job.path)

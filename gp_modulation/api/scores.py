@@ -1,10 +1,10 @@
 """Taking rules through lives: their scores, what they rely on, and how they do on other tasks."""
 
-import json
 import logging
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, overload
 
+from gp_modulation.api import questions
 from gp_modulation.api.boundary import (
     PathLike,
     ProblemLike,
@@ -13,22 +13,20 @@ from gp_modulation.api.boundary import (
     Whole,
     changes_of,
     is_one_rule,
-    kind_with_rules,
     query_of,
     rules_in,
     team_of,
 )
+from gp_modulation.api.query import Query, entries_of
 from gp_modulation.api.trees import RuleTree
 from gp_modulation.common.callers import called_from_python, warn_once
-from gp_modulation.common.tables import MOST_ROWS_SHOWN, html_table
+from gp_modulation.common.html import MOST_ROWS_SHOWN, html_table
 from gp_modulation.common.text import shortened
-from gp_modulation.experiments.kind import Query
-from gp_modulation.experiments.programs.entries import Entry
-from gp_modulation.experiments.programs.evaluation import score_entries
+from gp_modulation.evolution.entries import Entry
 from gp_modulation.language.printers import infix, program_text
 from gp_modulation.language.program import rounded
+from gp_modulation.perceptron.questions import transfers
 from gp_modulation.report.progress import progress_bar
-from gp_modulation.runs.experiment import Record
 from gp_modulation.scoring.score import Score
 
 if TYPE_CHECKING:
@@ -51,8 +49,8 @@ class Scores(list[Score]):
 
 def _label(entry: Entry, digits: int = 17) -> str:
     """A tree has no label of its own."""
-    program, language = rounded(entry.program, digits), entry.settings.run_language
-    return entry.label or program_text(program, language, infix)
+    language = entry.settings.run_language
+    return entry.label or program_text(rounded(entry.program, digits), language, infix)
 
 
 def warn_of_lost_task(rules: Sequence[Any], query: Query, entries: Sequence[Entry]) -> None:
@@ -61,12 +59,20 @@ def warn_of_lost_task(rules: Sequence[Any], query: Query, entries: Sequence[Entr
     if query.config or any(key.startswith(("task", "mixture")) for key in changed):
         return
     for rule, entry in zip(rules, entries, strict=True):
-        if isinstance(rule, RuleTree) and rule.task_text not in (None, entry.settings.task_text):
+        own = rule.task_text if isinstance(rule, RuleTree) else None
+        if own and own != (faced := entry.settings.learner.words.task_in_short):
             warn_once(
                 logging.getLogger(__name__),
-                f"this rule was evolved on {rule.task_text}, but now faces "
-                f"{entry.settings.task_text}; for its own task, give problem=run",
+                f"this rule was evolved on {own}, but now faces {faced}; "
+                "for its own task, give problem=run",
             )
+
+
+def _entries(rules: Any, changes: Settings, problem: ProblemLike | None) -> list[Entry]:
+    query = query_of(listed := rules_in(rules), changes, problem)
+    entries = entries_of(query)
+    warn_of_lost_task(listed, query, entries)
+    return entries
 
 
 @overload
@@ -112,17 +118,11 @@ def evaluate(
     slow float64 evaluator.
 
     >>> mine, hebb = gpm.evaluate(["abs(h - sigma_B)", "hebb"], settings={"task.examples": 50})
-    >>> mine.fitness - hebb.fitness
+    >>> mine.cost - hebb.cost
     """
-    listed, team = rules_in(rules), team_of(threads, device)
-    query = query_of(listed, changes_of(settings, seed), problem)
-    kind = kind_with_rules(query)
-    entries = kind.entries(query)
-    warn_of_lost_task(listed, query, entries)
+    entries, team = _entries(rules, changes_of(settings, seed), problem), team_of(threads, device)
     with progress_bar("scoring", progress, at_once=False):
-        found = (
-            score_entries(kind, entries, team, True) if reference else kind.scores(entries, team)
-        )
+        found = questions.scores(entries, team, reference, in_haste=True)
     if is_one_rule(rules):
         return found[0]
     scores, shown = Scores(found), zip(found, entries[:MOST_ROWS_SHOWN], strict=False)
@@ -130,21 +130,8 @@ def evaluate(
     return scores
 
 
-def _records(
-    rules: Any,
-    changes: Settings,
-    problem: ProblemLike | None,
-    find: Callable[[Any, list[Entry]], list[Record]],
-    progress: bool,
-) -> Any:
-    """What a command prints as JSON: the dict of one rule, or a list for several."""
-    listed = rules_in(rules)
-    query = query_of(listed, changes, problem)
-    kind = kind_with_rules(query)
-    entries = kind.entries(query)
-    warn_of_lost_task(listed, query, entries)
-    with progress_bar("scoring", progress, at_once=False):
-        records = json.loads(json.dumps(find(kind, entries)))
+def _as_given(rules: Any, entries: list[Entry], records: list[dict[str, Any]]) -> Any:
+    """The dict of one rule, or a list for several."""
     records = [row | {"rule": _label(entry)} for row, entry in zip(records, entries, strict=True)]
     return records[0] if is_one_rule(rules) else records
 
@@ -164,10 +151,10 @@ def traits(
     >>> gpm.traits("abs(h - sigma_B)")["surprise"]
     True
     """
-    team, changes = team_of(threads), changes_of(settings, seed)
-    return _records(
-        rule, changes, problem, lambda kind, own: kind.trait_records(own, team), progress
-    )
+    entries, team = _entries(rule, changes_of(settings, seed), problem), team_of(threads)
+    with progress_bar("scoring", progress, at_once=False):
+        found = questions.traits(entries, team)
+    return _as_given(rule, entries, list(map(questions.traits_as_json, entries, found)))
 
 
 @called_from_python()
@@ -185,10 +172,10 @@ def transfer(
 
     >>> pandas.DataFrame(gpm.transfer("adatron", settings={"task.replicas": 64})["transfer"])
     """
-    team, changes = team_of(threads), changes_of(settings, seed)
-    return _records(
-        rule, changes, problem, lambda kind, own: kind.transfer_records(own, team), progress
-    )
+    entries, team = _entries(rule, changes_of(settings, seed), problem), team_of(threads)
+    with progress_bar("scoring", progress, at_once=False):
+        found = transfers(entries, team)
+    return _as_given(rule, entries, [one.as_json() for one in found])
 
 
 @called_from_python()
@@ -205,7 +192,7 @@ def simulate(
 
     >>> gpm.simulate("oja", "0.1 * x * y", seed=1).losses[-1]
     """
-    from gp_modulation.experiments.problem import simulation
+    from gp_modulation.problems import simulation
 
     query = query_of([program], changes_of(settings, seed), problem)
     return simulation.simulate(query.config, query.rules[0], query.changes)

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from gp_modulation.api import jobs
 from gp_modulation.api.boundary import (
     PathLike,
     ProblemLike,
@@ -22,17 +23,17 @@ from gp_modulation.api.boundary import (
 )
 from gp_modulation.api.interrupts import saving_on_interrupt
 from gp_modulation.api.runs import Run, write_report
+from gp_modulation.api.status import study_status
 from gp_modulation.common.callers import called_from_python
 from gp_modulation.common.errors import InputError
+from gp_modulation.common.html import MOST_ROWS_SHOWN, html_table
 from gp_modulation.common.seeds import parse_seeds
-from gp_modulation.common.tables import MOST_ROWS_SHOWN, html_table
-from gp_modulation.experiments import jobs
 from gp_modulation.report.progress import progress_bar
-from gp_modulation.report.terminal import measure_cell, measure_name
-from gp_modulation.runs.directory import SUMMARY, holds_run, holds_study
-from gp_modulation.runs.experiment import Record
+from gp_modulation.report.tables import measure_cells
+from gp_modulation.runs.directory import SUMMARY, holds_run, holds_study, read_summary
+from gp_modulation.runs.records import Condition
 from gp_modulation.runs.settings import flatten
-from gp_modulation.runs.study import MAX_RUNS, failures_in, read_summary
+from gp_modulation.runs.study import MAX_RUNS
 
 
 class Study:
@@ -63,7 +64,7 @@ class Study:
     @property
     def runs(self) -> list[Run]:
         """Those that have begun, in the order of `table`."""
-        paths = (self.path / row["path"] for row in read_summary(self.path)["runs"])
+        paths = (self.path / run.path for run in read_summary(self.path).runs)
         return [Run(path) for path in paths if holds_run(path)]
 
     @property
@@ -72,12 +73,12 @@ class Study:
         """A dict for each run, which `pandas.DataFrame` takes.
 
         It has the run's `condition`, each varied setting by its dotted key, `seed`, `path` within
-        the study and `state`; and then its measures, such as `fitness`, or its `error`.
+        the study and `state`; and then its measures, such as `cost`, or its `error`.
         """
-        status = jobs.study_status(self.path)
-        varied = _varied_settings(status["conditions"])
+        status = study_status(self.path)
+        varied = _varied_settings(status.conditions)
         return [
-            {"condition": r["condition"], **varied[r["condition"]], **r} for r in status["runs"]
+            {"condition": r.condition, **varied[r.condition], **r.as_json()} for r in status.runs
         ]
 
     def report(
@@ -98,15 +99,20 @@ class Study:
             return html_table(None, [("damaged", error)], f"Study {self.path}")
         finished = sum(row["state"] == "finished" for row in rows)
         caption = f"Study {self.path}: {finished:,} of {len(rows):,} runs finished"
-        caption += f"; these are the first {MOST_ROWS_SHOWN}" * (len(rows) > MOST_ROWS_SHOWN)
-        keys = dict.fromkeys(k for row in rows for k in row if k not in ("condition", "path"))
-        cells = ([measure_cell(k, row.get(k)) for k in keys] for row in rows[:MOST_ROWS_SHOWN])
-        return html_table(list(map(measure_name, keys)), cells, caption)
+        if len(rows) > MOST_ROWS_SHOWN:
+            caption += f"; these are the first {MOST_ROWS_SHOWN}"
+        shown = list(map(measure_cells, rows[:MOST_ROWS_SHOWN]))
+        keys = [
+            key
+            for key in dict.fromkeys(itertools.chain(*shown))
+            if key not in ("condition", "path")
+        ]
+        return html_table(keys, ([row.get(key, "-") for key in keys] for row in shown), caption)
 
 
-def _varied_settings(conditions: list[Record]) -> dict[str, Record]:
+def _varied_settings(conditions: list[Condition]) -> dict[str, dict[str, Any]]:
     """For each condition, its values of the keys that any condition is named after."""
-    tables = {condition["name"]: flatten(condition["settings"]) for condition in conditions}
+    tables = {condition.name: flatten(condition.settings) for condition in conditions}
     keys = dict.fromkeys(key for name in tables for key in re.findall(r"(?:^|,)([\w.]+)=", name))
     return {name: {key: table.get(key) for key in keys} for name, table in tables.items()}
 
@@ -155,14 +161,10 @@ def study(
         plan = jobs.plan_study(source, changes, grid, _seeds(seeds), path, resume)
     with saving_on_interrupt(team.halt), progress_bar("runs", progress) as show:
         show(0, len(plan.members()), "")
-        summary = plan.conduct(
-            team,
-            resume,
-            lambda done, total, row: show(done, total, f"{row['path']} {row['state']}"),
-        )
+        summary = plan.conduct(team, resume, show)
         plan.check_complete(summary, team)
-    if failures := failures_in(summary):
-        logging.getLogger(__name__).warning(failures)
+    if summary.failures:
+        logging.getLogger(__name__).warning(summary.failures)
     return Study(plan.path)
 
 

@@ -15,10 +15,13 @@ from gp_modulation.api.boundary import (
     query_of,
     whole_number,
 )
+from gp_modulation.api.query import entries_of
 from gp_modulation.common.callers import called_from_python
 from gp_modulation.common.errors import InputError
 from gp_modulation.common.plain import plain
 from gp_modulation.parallel.team import Team
+from gp_modulation.perceptron.questions import predictions
+from gp_modulation.perceptron.words import ERROR_AGAINST_TIME
 from gp_modulation.report.progress import progress_bar
 from gp_modulation.scoring.score import Score
 
@@ -41,15 +44,12 @@ def predict(
 
     >>> gpm.predict("hebb", t=np.geomspace(1, 100, 20)).error
     """
-    from gp_modulation.experiments.modulation.rules import theoretical_entries
-    from gp_modulation.experiments.modulation.theory import predictions
-
     times = plain(t)
     times = [times] if type(times) in (int, float) else times
     are_numbers = isinstance(times, list) and all(type(one) in (int, float) for one in times)
     if not (times is None or are_numbers):
         raise InputError(f"t should be a number or a list of numbers, not {t!r:.60}")
-    entries = theoretical_entries(query_of([rule], changes_of(settings)))
+    entries = entries_of(query_of([rule], changes_of(settings)))
     with progress_bar("integrating", progress, at_once=False):
         return predictions(entries, times, Team(1))[0]
 
@@ -74,9 +74,9 @@ def plot_curves(results: Mapping[str, Any], path: PathLike, *, dimension: Whole 
 
     >>> gpm.plot_curves({"N = 11": gpm.evaluate("hebb"), "theory": gpm.predict("hebb")}, "a.svg")
     """
-    from gp_modulation.experiments.modulation.curves import ERROR_AGAINST_TIME, labelled_curves
+    from gp_modulation.perceptron.pages.curves import labelled_curves
     from gp_modulation.perceptron.theory.prediction import Prediction
-    from gp_modulation.report.curves import save_plot
+    from gp_modulation.report.curves import check_plot, curves_figure, save_picture
 
     if not isinstance(results, Mapping):
         raise InputError('results should give each one a label, as in {"hebb": score}')
@@ -85,4 +85,5 @@ def plot_curves(results: Mapping[str, Any], path: PathLike, *, dimension: Whole 
             raise InputError(f"{label!r:.40} is not a result of evaluate or predict for one rule")
     labelled = {str(label): result for label, result in results.items()}
     curves = labelled_curves(labelled, whole_number(dimension, "dimension"))
-    save_plot(path_of(path, "path"), curves, ERROR_AGAINST_TIME, "")
+    check_plot(file := path_of(path, "path"), len(curves))
+    save_picture(file, curves_figure(curves, ERROR_AGAINST_TIME, ""))

@@ -1,7 +1,7 @@
 """Programs as the API gives them out: DEAP trees that show themselves as formulas."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -9,15 +9,16 @@ from typing import Any
 from deap import gp
 
 from gp_modulation.common.errors import InputError
-from gp_modulation.experiments.programs.experiment import ProgramExperiment
+from gp_modulation.evolution.entries import Entry
 from gp_modulation.language.atoms import Input
 from gp_modulation.language.language import Language
 from gp_modulation.language.mathematics import formulas
 from gp_modulation.language.parser import parse_tree
-from gp_modulation.language.primitives import tree_text
-from gp_modulation.language.printers import infix
+from gp_modulation.language.primitives import to_tree, tree_text
+from gp_modulation.language.printers import by_rule, infix
 from gp_modulation.language.program import Program
 from gp_modulation.perceptron.language import PERCEPTRON
+from gp_modulation.runs.directory import holds_run
 
 _MOST_TYPESET_NODES = 1000  # a browser takes many seconds over more
 
@@ -75,23 +76,19 @@ def _typeset(trees: Iterable[Any]) -> str | None:
     return "$\\displaystyle \\begin{aligned}" + r" \\ ".join(lines) + "\\end{aligned}$"
 
 
-def given_out(
-    kind: type[ProgramExperiment],
-    program: Program,
-    settings: Any,
-    problem: Any,
-    from_run: bool = False,
-) -> Any:
+def given_out(entry: Entry, problem: Any = None) -> Any:
     """A `RuleTree` of the perceptron, or a `ProblemProgram` of what `problem` names."""
-    language = settings.run_language
-    found = kind.for_deap(program, language)
-    if not isinstance(found, Mapping):
-        tree = RuleTree(found)
-        tree.task_text = settings.task_text if from_run else None
-        return tree
-    trees = ProblemProgram({rule: RuleTree(nodes) for rule, nodes in found.items()})
+    language, from_run = entry.settings.run_language, holds_run(entry.label)
+    trees = {
+        rule: RuleTree(to_tree(tree, language))
+        for rule, tree in by_rule(entry.formula(), language).items()
+    }
+    if language.rules is PERCEPTRON.rules:
+        trees["F"].task_text = entry.settings.learner.words.task_in_short if from_run else None
+        return trees["F"]
     for rule, tree in trees.items():
         tree.rule, tree.inputs = rule, tuple(atom.name for atom in language.inputs)
-    is_path = isinstance(problem, str | Path) and os.path.exists(problem)  # noqa: PTH110
-    trees.problem = Path(problem).absolute() if is_path and Path(problem).is_dir() else problem
-    return trees
+    program, problem = ProblemProgram(trees), problem or entry.label
+    is_folder = isinstance(problem, str | Path) and os.path.isdir(problem)  # noqa: PTH112
+    program.problem = Path(problem).absolute() if is_folder else problem
+    return program

@@ -1,14 +1,11 @@
 """How well a population's genotypes learn, each trained anew up to age 30."""
 
-from typing import Any
-
 import numpy as np
 
 from gp_modulation.backprop.genes import NAMES, OFFSETS, medians
+from gp_modulation.backprop.records import LAST_AGE, BackpropResult
 from gp_modulation.backprop.trainer import Trainer
 from gp_modulation.numerics.streams import derive_key
-
-LAST_AGE = 30
 
 
 def lifetimes(trainer: Trainer, genes: np.ndarray, seed: int) -> np.ndarray:
@@ -37,7 +34,7 @@ def is_unused(age: int | None, age_without: int | None) -> bool | None:
     return None if age is None else age_without is not None and age_without <= age + 1
 
 
-def measure(trainer: Trainer, genes: np.ndarray, seed: int) -> dict[str, Any]:
+def measure(trainer: Trainer, genes: np.ndarray, seed: int) -> BackpropResult:
     errors, stuck = lifetimes(trainer, genes, seed)
     age, wrong = solving_age(errors), int(errors[-1].sum())
     without = {}
@@ -47,13 +44,13 @@ def measure(trainer: Trainer, genes: np.ndarray, seed: int) -> dict[str, Any]:
             lesioned[:, NAMES.index(name)] = 0
             without[name] = solving_age(lifetimes(trainer, lesioned, seed)[0])
     low, median, high = np.quantile(errors, [0.25, 0.5, 0.75], axis=1).tolist()
-    return {
-        "genes": medians(genes),
-        "solving_age": age,
-        "stuck_share": int(stuck[-1].sum()) / wrong if wrong else None,
-        "errors_by_age": median,
-        "error_quartiles_by_age": [low, high],
-        "solved_by_age": solved_by_age(errors).tolist(),
-        "solving_age_without": without,
-        "unused": {name: is_unused(age, lesioned_age) for name, lesioned_age in without.items()},
-    }
+    return BackpropResult(
+        genes=medians(genes),
+        solving_age=age,
+        stuck_share=int(stuck[-1].sum()) / wrong if wrong else None,
+        errors_by_age=median,
+        error_quartiles_by_age=[low, high],
+        solved_by_age=solved_by_age(errors).tolist(),
+        solving_age_without=without,
+        unused={name: is_unused(age, lesioned_age) for name, lesioned_age in without.items()},
+    )

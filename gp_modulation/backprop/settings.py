@@ -6,12 +6,13 @@ import os
 import re
 from collections.abc import Collection
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field, PrivateAttr, field_validator, model_validator
 
 from gp_modulation.backprop.genes import GENES, NAMES, OFFSETS
 from gp_modulation.backprop.mappings import Mapping, quasireg, what
+from gp_modulation.backprop.records import BackpropResult, YearRecord
 from gp_modulation.backprop.table import Outputs, parse_mapping
 from gp_modulation.common.callers import warn_once
 from gp_modulation.common.errors import InputError, suggestion
@@ -114,6 +115,11 @@ class Evolution(Section):
 
 class BackpropSettings(RunSettings):
     """A run of the second paper's experiment."""
+
+    engine: ClassVar[int] = 1
+    length_key: ClassVar[str] = "evolution.years"
+    history_record: ClassVar[type[YearRecord]] = YearRecord
+    result_record: ClassVar[type[BackpropResult]] = BackpropResult
 
     experiment: Literal["backprop"] = "backprop"
     task: MappingTask = MappingTask()

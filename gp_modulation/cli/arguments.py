@@ -105,6 +105,7 @@ def build_parser() -> argparse.ArgumentParser:
     def command(name: str, summary: str, *flags: str) -> Any:
         sub = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
         sub.set_defaults(set=[], seed=None, threads=None, device="cpu", time_limit=None)
+        sub.set_defaults(file=None, generation=None)
         for flag in flags:
             sub.add_argument(flag, **_FLAGS[flag])
         return sub.add_argument
@@ -130,7 +131,7 @@ def build_parser() -> argparse.ArgumentParser:
     add("directory", type=Path, metavar="DIR")
 
     add = command("show", "print a rule, or what a run evolved", "--recommended", *_JUDGE)
-    add("rule", metavar="DIR|RULE", help=_RULE)
+    add("rules", nargs=1, metavar="DIR|RULE", help=_RULE)
     add("--generation", type=int, metavar="G", help="the best of generation G, counted from 0")
     add("--format", choices=PROGRAM_FORMS, type=str.lower, help="print this form alone")
     add("--simplify", action="store_true", help="shrink the rule by algebra, pruning and rounding")
@@ -166,7 +167,8 @@ def parse_arguments(words: list[str]) -> argparse.Namespace:
     words = [f" {word}" if re.match(r"-(?!-|h$).", word) else word for word in words]
     parser = build_parser()
     arguments, left = parser.parse_known_args(words or ["--help"])
-    if hasattr(arguments, "rules") and not any(word.startswith("--") for word in left):
+    takes_rules = arguments.command in ("evaluate", "traits", "theory")
+    if takes_rules and not any(word.startswith("--") for word in left):
         arguments.rules += left  # rules that stand after a flag
     elif left:
         parser.error(f"unrecognized arguments: {' '.join(left)}")

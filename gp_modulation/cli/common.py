@@ -1,22 +1,23 @@
-"""What several commands do alike: read `--set` and rules, show progress, and say what next."""
+"""What several commands do alike: read `--set` and rules, show progress, and save plots."""
 
 import sys
-import time
 from argparse import Namespace
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from gp_modulation.api.query import Query
+from gp_modulation.common.callers import warn_of_ignored
 from gp_modulation.common.errors import InputError
-from gp_modulation.common.text import as_argument
-from gp_modulation.experiments.kind import Query
+from gp_modulation.evolution.reading import NO_RECOMMENDATION, Choice
 from gp_modulation.parallel.team import Team
-from gp_modulation.report.progress import logged_notes, progress_bar
+from gp_modulation.report.progress import ShowProgress, progress_bar, progress_lines
 from gp_modulation.runs.configuration import parse_value, split_assignment, split_values
+from gp_modulation.runs.settings import flatten
 
-_LOG_SECONDS = 60
-_LOG_LINES = 10
+if TYPE_CHECKING:
+    from gp_modulation.report.figures import ReportFigure
 
 
 def changes(arguments: Namespace) -> dict[str, Any]:
@@ -29,8 +30,12 @@ def query_of(arguments: Namespace) -> Query:
     """What a command that takes RULE... is about."""
     if not (arguments.rules or arguments.file):
         raise InputError("give at least one RULE, or --file")
-    given = arguments.rules, changes(arguments), arguments.config, arguments.file
-    return Query(*given, recommended=arguments.recommended)
+    choice: Choice = "recommended" if arguments.recommended else "best"
+    if arguments.generation is not None:
+        if arguments.recommended:
+            raise InputError(NO_RECOMMENDATION)
+        choice = arguments.generation
+    return Query(arguments.rules, changes(arguments), arguments.config, arguments.file, choice)
 
 
 def varied(arguments: Namespace) -> dict[str, list[str]]:
@@ -43,39 +48,31 @@ def varied(arguments: Namespace) -> dict[str, list[str]]:
     return values
 
 
-def report_step(path: Path) -> tuple[str, str]:
-    return f"gpmod report {as_argument(path)}", "a page with the rules and their figures"
+def warn_of_search_settings(query: Query) -> None:
+    """Of the settings that were given, only the task's, the seed and definitions reach a score."""
+    read = ("task.", "mixture", "seed", "language.define", "problem", "experiment")
+    ignored = (key for key in flatten(query.changes) if not key.startswith(read))
+    warn_of_ignored(ignored, "nothing is evolved here")
 
 
-def print_next_steps(steps: Sequence[tuple[str, str]]) -> None:
-    """Commands, each with its purpose as a comment, so that a whole line can be pasted."""
-    print("Next, try:")
-    width = max(len(command) for command, _ in steps)
-    for command, purpose in steps:
-        print(f"    {command:{width}}  # {purpose}")
+def check_plot_first(path: Path | None, curves: int, team: Team) -> None:
+    """Refuse a `--plot` that cannot be drawn, before the work."""
+    if path:
+        from gp_modulation.report.curves import check_plot  # Matplotlib is slow to import
+
+        team.lead(lambda: check_plot(path, curves))
 
 
-@contextmanager
+def save_plot(path: Path, figure: Callable[[], "ReportFigure"], team: Team) -> None:
+    from gp_modulation.report.curves import save_picture
+
+    team.lead(lambda: save_picture(path, figure()))
+
+
 def progress(
-    unit: str, team: Team, every: bool = False
-) -> Iterator[Callable[[int, int, str], None]]:
-    """A bar on a terminal. In a log, a plain line at each tenth or minute, or at `every` call."""
-    if team.rank:
-        yield lambda done, total, note: None
-    elif sys.stderr.isatty():
-        with progress_bar(unit) as show:
-            yield show
-    else:
-        due = 0.0
-
-        def log(done: int, total: int, note: str) -> None:
-            nonlocal due
-            passes_a_tenth = done * _LOG_LINES % total < _LOG_LINES
-            if every or passes_a_tenth or time.monotonic() > due:
-                print(
-                    f"{done}/{total} {unit}: {note}".removesuffix(": "), file=sys.stderr, flush=True
-                )
-                due = time.monotonic() + _LOG_SECONDS
-
-        with logged_notes():
-            yield log
+    unit: str, team: Team, every: bool = False, at_once: bool = True
+) -> AbstractContextManager[ShowProgress]:
+    """A bar on a terminal, and plain lines in a log. Only rank 0 shows either."""
+    if team.rank or sys.stderr.isatty():
+        return progress_bar(unit, team.rank == 0, at_once)
+    return progress_lines(unit, every)

@@ -3,8 +3,8 @@
 import shlex
 from argparse import Namespace
 
-from gp_modulation.experiments.problem.starter import write_starter
 from gp_modulation.parallel.team import Team
+from gp_modulation.problems.starter import write_starter
 
 
 def command(arguments: Namespace, team: Team) -> None:

@@ -2,9 +2,9 @@
 
 from argparse import Namespace
 
+from gp_modulation.api.reports import write_report
 from gp_modulation.cli.common import progress
 from gp_modulation.common.errors import InputError
-from gp_modulation.experiments.reports import write_report
 from gp_modulation.parallel.team import Team
 
 

@@ -2,11 +2,11 @@
 
 from argparse import Namespace
 
+from gp_modulation.api import jobs
+from gp_modulation.api.kinds import settings_in
 from gp_modulation.cli import run, study
 from gp_modulation.cli.common import changes
-from gp_modulation.experiments import jobs
-from gp_modulation.experiments.kind import warn_of_ignored
-from gp_modulation.experiments.registry import settings_in
+from gp_modulation.common.callers import warn_of_ignored
 from gp_modulation.parallel.team import Team
 from gp_modulation.runs.directory import RunDirectory, holds_study
 

@@ -1,15 +1,18 @@
 """`gpmod study`."""
 
 from argparse import Namespace
+from itertools import chain
 
-from gp_modulation.cli.common import changes, print_next_steps, progress, report_step, varied
+from gp_modulation.api import jobs
+from gp_modulation.api.kinds import kind_of
+from gp_modulation.cli.common import changes, progress, varied
+from gp_modulation.cli.terminal import print_key, print_next_steps, print_table
 from gp_modulation.common.errors import Failure, InputError
-from gp_modulation.experiments import jobs
-from gp_modulation.experiments.registry import kind_of
 from gp_modulation.parallel.team import Team
-from gp_modulation.report.terminal import measure_cell, measure_name, print_key, print_table
-from gp_modulation.runs.experiment import Record
-from gp_modulation.runs.study import LABELS, Study, failures_in
+from gp_modulation.report.contents import Table
+from gp_modulation.report.tables import measure_cells
+from gp_modulation.runs.records import Summary
+from gp_modulation.runs.study import Study
 
 
 def command(arguments: Namespace, team: Team) -> None:
@@ -22,32 +25,25 @@ def command(arguments: Namespace, team: Team) -> None:
 
 def conduct(study: Study, team: Team, resume: bool) -> None:
     with progress("runs", team, every=True) as show:
-        summary = study.conduct(
-            team,
-            resume,
-            lambda done, total, row: show(done, total, f"{row['path']} {row['state']}"),
-        )
+        summary = study.conduct(team, resume, show)
     print_summary(summary)
     study.check_complete(summary, team)
-    if failures := failures_in(summary):
-        raise Failure(failures)
-    print(f"\nSaved in {study.path}")
-    print_next_steps([report_step(study.path)])
+    if summary.failures:
+        raise Failure(summary.failures)
+    print_next_steps(study.path)
 
 
-def print_summary(summary: Record) -> None:
-    runs = summary["runs"]
-    keys = list(dict.fromkeys(key for row in runs for key in row if key not in LABELS))
-    rows = (
-        [row["path"], row["state"], *(measure_cell(k, row.get(k)) for k in keys)] for row in runs
-    )
-    print_table(["run", "state", *map(measure_name, keys)], rows)
-    if keys:
-        print_key(kind_of(summary["conditions"][0]["settings"]).measures_key)
+def print_summary(summary: Summary) -> None:
+    cells = [{"run": r.path, "state": r.state} | measure_cells(r.measures) for r in summary.runs]
+    headings = list(dict.fromkeys(chain(*cells)))
+    print_table(Table("", headings, [[row.get(key, "-") for key in headings] for row in cells]))
+    if any(run.measures for run in summary.runs):
+        print_key(kind_of(summary.conditions[0].settings).settings.result_record.measures_key)
     print()
-    for condition in summary["conditions"]:
-        parts = [f"{condition['finished']} of {len(summary['seeds'])} finished"]
-        parts += [f"{count} {key}" for key, count in condition["counts"].items()]
-        for key, median in condition["medians"].items():
-            parts.append(f"median {measure_name(key)} {measure_cell(key, median)}")
-        print(f"{condition['name'] or 'all runs'}: {', '.join(parts)}")
+    for condition in summary.conditions:
+        parts = [f"{condition.finished} of {len(summary.seeds)} finished"]
+        parts += [f"{count} {key}" for key, count in condition.counts.items()]
+        parts += [
+            f"median {name} {cell}" for name, cell in measure_cells(condition.medians).items()
+        ]
+        print(f"{condition.name or 'all runs'}: {', '.join(parts)}")

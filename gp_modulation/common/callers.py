@@ -1,7 +1,7 @@
 """Who reads our messages: somebody at the command line, or a Python program."""
 
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
@@ -20,6 +20,13 @@ def warn_once(log: logging.Logger, message: str) -> None:
     if message not in _warned:
         _warned.add(message)
         log.warning(message)
+
+
+def warn_of_ignored(asked: Iterable[str], reason: str) -> None:
+    """A flag or a setting that has no effect must not seem to have had one."""
+    if names := list(asked):
+        verb = "are" if len(names) > 1 else "is"
+        logging.getLogger(__name__).warning(f"{', '.join(names)} {verb} ignored: {reason}")
 
 
 def tell_progress(note: str) -> None:

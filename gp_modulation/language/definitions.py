@@ -1,12 +1,12 @@
 """Defined atoms: from text such as `softsign(a) = a / (1 + abs(a))` to a larger language."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import lru_cache
 from graphlib import CycleError, TopologicalSorter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from gp_modulation.common.errors import InputError
 from gp_modulation.common.text import shortened
@@ -112,3 +112,13 @@ def _read_body(draft: _Draft, language: Language, built_in: bool) -> Definition:
         text=draft.text,
         built_in=built_in,
     )
+
+
+def defined_name(definition: Any) -> str:
+    return re.split(r"[(=]", str(definition))[0].strip()
+
+
+def joined_definitions(earlier: Sequence[Any], later: Sequence[Any]) -> list[Any]:
+    """All of the later ones, and those of the earlier whose names are still free."""
+    names = set(map(defined_name, later))
+    return [*(text for text in earlier if defined_name(text) not in names), *later]

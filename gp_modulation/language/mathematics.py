@@ -37,6 +37,8 @@ _GUARDED_DIVIDE = replace(
 
 _SUM, _QUOTIENT, _PRODUCT, _POWER, _ATOMIC = range(5)
 _SAMPLES = 64
+SHOWN_DIGITS = 4
+"""Of the numbers in a formula whose cost is not checked."""
 
 
 class Formula(NamedTuple):

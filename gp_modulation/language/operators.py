@@ -1,7 +1,6 @@
 """The one table of operators. Everything else that deals with an operator follows from its entry.
 
-To add one, add an `Operator` at the end of this file. The search draws operators in the order of
-the table, so an earlier place would change the histories of released seeds.
+To add one, add an `Operator` beside its like.
 """
 
 import math

@@ -36,7 +36,7 @@ def faults(reports: list[RankReport]) -> list[str]:
     ]
     if any(report["versions"] != reports[0]["versions"] for report in reports):
         found.append("the ranks see different package versions: give all one environment")
-    if any(report["fitness"] != reports[0]["fitness"] for report in reports):
+    if any(report["cost"] != reports[0]["cost"] for report in reports):
         found.append("the ranks compute different bits: keep a job to one kind of processor")
     return found
 

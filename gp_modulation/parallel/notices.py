@@ -7,11 +7,12 @@ from gp_modulation.common.callers import begin_call
 
 
 class _Notices(logging.Handler):
-    """Writes to whatever standard error is just now, so that a progress bar can take it over."""
+    """Writes to whatever standard error is just now, and above any progress bar."""
 
     def emit(self, record: logging.LogRecord) -> None:
         prefix = "warning: " if record.levelno >= logging.WARNING else ""
-        print(prefix + record.getMessage(), file=sys.stderr)
+        write = sys.modules["tqdm"].tqdm.write if "tqdm" in sys.modules else print
+        write(prefix + record.getMessage(), file=sys.stderr)
 
 
 def show_notices(speaks: bool) -> None:

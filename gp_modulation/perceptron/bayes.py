@@ -18,8 +18,8 @@ from gp_modulation.parallel.team import Team
 from gp_modulation.perceptron.model import dot, sign, unit
 from gp_modulation.perceptron.task import Task
 from gp_modulation.runs.settings import require_memory
-from gp_modulation.scoring.objective import age_weights
 from gp_modulation.scoring.score import Score
+from gp_modulation.scoring.task import age_weights
 
 MAX_FULL_DIMENSION = 2000
 MAX_WORK = 10**11

@@ -3,10 +3,12 @@
 import math
 import threading
 from collections import deque
+from collections.abc import Sequence
 from functools import cache, partial
 
 import numpy as np
 
+from gp_modulation.common.callers import worded
 from gp_modulation.common.errors import InputError, suggestion
 from gp_modulation.language.compiler import Code, compile_forest
 from gp_modulation.language.program import Program
@@ -14,7 +16,7 @@ from gp_modulation.numerics.simd import aligned_zeros
 from gp_modulation.parallel.team import Team
 from gp_modulation.perceptron.bound import optimal_rule
 from gp_modulation.perceptron.kernel import Workspace, draw_lives, simulate
-from gp_modulation.perceptron.language import PERCEPTRON
+from gp_modulation.perceptron.language import BAYES_LEARNERS, PERCEPTRON
 from gp_modulation.perceptron.paired import paired_costs
 from gp_modulation.perceptron.task import Task
 from gp_modulation.perceptron.world import World
@@ -23,6 +25,7 @@ from gp_modulation.scoring.compiled import CompiledScorer
 from gp_modulation.scoring.cores import Cores
 from gp_modulation.scoring.learner import Situations
 from gp_modulation.scoring.pairs import evaluators_agree
+from gp_modulation.scoring.score import Score
 from gp_modulation.scoring.sums import BLOCK, CURVE
 
 _CHECKED_STEPS, _FEWEST_CHECKED = 10**6, 32  # the float64 check takes fewer of long lives
@@ -94,6 +97,11 @@ def _open_device(world: World, team: Team) -> Device:
     return Gpu(world, team, index)
 
 
+def refuse_gpu(team: Team, work: str) -> None:
+    if team.device != "cpu":
+        raise InputError(f"{work} has no kernel for the device {team.device!r}; use the CPU")
+
+
 class Evaluator(CompiledScorer):
     """Scores rules on one task. Gaps are measured from that task's bound."""
 
@@ -116,6 +124,26 @@ class Evaluator(CompiledScorer):
 
         affordable = max(_FEWEST_CHECKED, _CHECKED_STEPS // task.examples)
         return evaluators_agree(both_costs, min(replicas, affordable))
+
+    def reference_scores(
+        self, programs: Sequence[Program], key: np.uint64, replicas: int
+    ) -> list[Score]:
+        from gp_modulation.perceptron.reference import reference_score  # DEAP imports slowly
+
+        refuse_gpu(self.team, "--reference")
+        lives = self.task, replicas, int(key), self.team.halt
+        return self.team.map(lambda program: reference_score(program, *lives), programs)
+
+    def named_score(self, name: str, key: np.uint64, replicas: int) -> Score:
+        from gp_modulation.perceptron.bayes import bayes_score  # and so does SciPy
+
+        if (name := name.lower().replace("_", "-")) not in BAYES_LEARNERS:
+            raise InputError(
+                f"'{name}' is a curve of {worded('gpmod theory', 'predict')}; "
+                "evaluate takes variational, bayes-scalar or bayes-full"
+            )
+        refuse_gpu(self.team, name)
+        return bayes_score(name, self.task, replicas, int(key), self.team)
 
     def situations(self, program: Program) -> Situations:
         from gp_modulation.perceptron.analysis.situations import met_in_life  # DEAP imports slowly

@@ -15,8 +15,8 @@ from gp_modulation.perceptron import world as rows
 from gp_modulation.perceptron.model import generalisation_error, learned, shown
 from gp_modulation.perceptron.task import Task
 from gp_modulation.perceptron.world import World, draw_example, draw_student
-from gp_modulation.scoring.objective import age_weights
 from gp_modulation.scoring.sums import BLOCK
+from gp_modulation.scoring.task import age_weights
 
 _TEACHER = np.array([1.0, 0.0, 0.0])
 

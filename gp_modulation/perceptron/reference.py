@@ -11,8 +11,8 @@ from gp_modulation.parallel.halt import Halt
 from gp_modulation.perceptron.language import PERCEPTRON
 from gp_modulation.perceptron.model import dot, generalisation_error, learned, shown, unit, vote
 from gp_modulation.perceptron.task import Task
-from gp_modulation.scoring.objective import age_weights
 from gp_modulation.scoring.score import Score
+from gp_modulation.scoring.task import age_weights
 
 _NUMBERS_AT_ONCE = 2**18
 

@@ -8,19 +8,17 @@ from gp_modulation.common.errors import InputError
 from gp_modulation.language.atoms import Definition
 from gp_modulation.language.program import Program, atoms_in
 from gp_modulation.perceptron.language import COMMITTEE_FIELDS
-from gp_modulation.runs.settings import Section
-from gp_modulation.scoring.batches import MAX_REPLICAS
-from gp_modulation.scoring.objective import Objective
+from gp_modulation.scoring.task import MAX_EXAMPLES, MAX_REPLICAS, Objective, TaskSettings
 
 SHORTEST, LONGEST = 1e-15, 1e15
 """A student whose length leaves this range is dead: it guesses from then on."""
 
 
-class Task(Section):
+class Task(TaskSettings):
     """The teacher, the examples and the length of a life."""
 
     dimension: int = Field(11, ge=3, le=10**5, description="N, the number of inputs.")
-    examples: int = Field(100, ge=1, le=10**6, description="P, the examples in a life. †")
+    examples: int = Field(100, ge=1, le=MAX_EXAMPLES, description="P, the examples in a life. †")
     replicas: int = Field(
         64, ge=1, le=MAX_REPLICAS, description="Independent lives that a cost is averaged over. †"
     )

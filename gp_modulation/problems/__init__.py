@@ -1,1 +1,1 @@
-"""The built-in problems. Each uses only the public interface, and so is an example too."""
+"""A user's own learner, from its code to its settings and its scorer; and the built-in ones."""

@@ -8,6 +8,7 @@ import numpy as np
 from matplotlib.colors import Normalize, SymLogNorm
 from matplotlib.ticker import NullLocator
 
+from gp_modulation.evolution.grid import Grid
 from gp_modulation.report.figures import NORMAL, SMALL, ReportFigure, looks, new_figure, paper_style
 from gp_modulation.report.labels import (
     LINE,
@@ -46,11 +47,6 @@ class Comparison(NamedTuple):
     title: str
 
     @property
-    def costs(self) -> np.ndarray:
-        """The values as they are drawn, where lower is always better."""
-        return -self.values if self.measure == "fitness" else self.values
-
-    @property
     def measure_in_words(self) -> str:
         if not self.are_gaps:
             return "cost (lower is better)"
@@ -72,14 +68,14 @@ def lines_figure(
     order, bars = np.argsort(x), np.array(errors, float)
     lines = [
         axes.errorbar(np.sort(x), costs[order], own[order], marker="o", **look)
-        for costs, own, look in zip(comparison.costs, bars, looks(), strict=False)
+        for costs, own, look in zip(comparison.values, bars, looks(), strict=False)
     ]
     axes.set_xlabel(wrapped(key, 2.4, 2, NORMAL))
     _scale_conditions(axes, x)
     measure = wrapped(comparison.measure_in_words, 1.9, 2, NORMAL)
     if comparison.are_gaps:
         axes.axhline(0, color="black", linewidth=0.6, zorder=1.8)
-        scale_gaps(axes, "y", comparison.costs.flat, measure)
+        scale_gaps(axes, "y", comparison.values.flat, measure)
     else:
         axes.set_ylabel(measure)
     axes.grid()
@@ -110,7 +106,7 @@ def matrix_figure(comparison: Comparison, rows: str, conditions: Sequence[str]) 
 
     Conditions that do not fit side by side go on in another block, below.
     """
-    costs = comparison.costs
+    costs = comparison.values
     row_key, row_names = _without_shared_key(comparison.labels)
     column_key, column_names = _without_shared_key(conditions)
     row_labels = [wrapped(name, _ROW_LABEL_WIDTH) for name in row_names]
@@ -172,3 +168,17 @@ def _column_labels(names: Sequence[str], width: float) -> tuple[list[str], int, 
     lines = max(1, min(3, int(width / (1.2 * LINE))))
     labels = [wrapped(name, _COLUMN_LABEL_WIDTH, lines) for name in names]
     return labels, 90, max(map(text_width, labels))
+
+
+def grid_figure(grid: Grid) -> ReportFigure:
+    """Lines where one number is varied for single rules, and otherwise a matrix."""
+    cells, keys = list(grid.rows.values()), list(grid.columns[0].changes)
+    medians = np.array([[np.median(grid.values(cell)) for cell in row] for row in cells])
+    drawn = Comparison(list(grid.rows), medians, grid.measure, grid.has_gaps, grid.shared_task)
+    x = [value for column in grid.columns for value in column.changes.values()]
+    is_one_number = len(keys) == 1 and all(type(value) in (int, float) for value in x)
+    if not is_one_number or grid.has_seeds:
+        return matrix_figure(drawn, grid.corner, [column.label for column in grid.columns])
+    error = "gap_error" if grid.has_gaps else "standard_error"
+    errors = np.array([[getattr(cell[0], error) for cell in row] for row in cells])
+    return lines_figure(drawn, keys[0], x, errors)

@@ -1,13 +1,32 @@
-"""What an experiment puts on a page. All text is plain, and the page shows it as it stands."""
+"""What a page or a terminal shows. All text is plain, and is shown as it stands."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from gp_modulation.language.mathematics import Formula
-from gp_modulation.report.answer import Answer
-from gp_modulation.report.figures import ReportFigure
-from gp_modulation.report.trees import Drawing
+from gp_modulation.language.program import Program
+
+if TYPE_CHECKING:  # Matplotlib is slow to import, and a terminal needs none
+    from gp_modulation.report.figures import ReportFigure
+    from gp_modulation.report.trees import Drawing
+
+
+class Answer(NamedTuple):
+    """What a run found, in the order in which it is read."""
+
+    task: str
+    """What the learner faces."""
+    verdict: str
+    """How good the result is."""
+    formulas: Sequence[Formula] = ()
+    """The short form of the rule."""
+    terms: Sequence[str] = ()
+    """Lines that define the symbols of the formulas."""
+    remarks: Sequence[str] = ()
+    """What the cost means, where the rule holds, and so on. Each is a paragraph."""
+    program: Program = ()
+    """The short form itself, if the run evolves programs."""
 
 
 class Link(NamedTuple):
@@ -22,20 +41,33 @@ class Equations(NamedTuple):
     """Formulas that are typeset and can be copied, and their tree if there is one."""
 
     formulas: Sequence[Formula]
-    tree: Drawing | None = None
+    tree: "Drawing | None" = None
 
 
 class Table(NamedTuple):
-    """A table on a page. A cell is a `Link`, `Equations`, or anything that prints as text."""
+    """A cell is a `Link`, `Equations`, or anything that prints as text."""
 
     title: str
     headings: Sequence[str]
     rows: Sequence[Sequence[Any]]
     note: str = ""
-    """It stands above the table, and says how to read it."""
+    """How to read it."""
+
+    def with_column(self, heading: str, cells: Iterable[Any]) -> "Table":
+        rows = [[*row, cell] for row, cell in zip(self.rows, cells, strict=True)]
+        return self._replace(headings=[*self.headings, heading], rows=rows)
 
 
-class Member(NamedTuple):
+class Ending(NamedTuple):
+    """What `gpmod run` ends with."""
+
+    answer: Answer
+    tables: Sequence[Table]
+    advice: Sequence[tuple[str, str]] = ()
+    """Commands that are worth trying after this run in particular, each with its purpose."""
+
+
+class MemberPage(NamedTuple):
     """What the report of a study says of one of its runs."""
 
     cells: Mapping[str, Any]
@@ -51,13 +83,13 @@ class Contents(NamedTuple):
     """None until there is something to tell."""
     winner: Equations | None = None
     """The best program as it evolved, before any simplifying."""
-    members: Mapping[Path, Member] = {}
+    members: Mapping[Path, MemberPage] = {}
     """For a study, by the directory of the run."""
     on_members: str = ""
     """How to read their rows."""
     tables: Sequence[Table] = ()
     """In a study, the runs are listed after the first."""
-    figures: Sequence[ReportFigure] = ()
+    figures: Sequence["ReportFigure"] = ()
     on_figures: str = ""
     """What holds for all of them."""
     slider: dict[str, Any] | None = None

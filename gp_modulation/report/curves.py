@@ -1,6 +1,6 @@
 """Learning curves on log axes, simulated or from the theory."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,6 +8,8 @@ import numpy as np
 
 from gp_modulation.common.errors import Failure, InputError
 from gp_modulation.common.files import write_whole
+from gp_modulation.evolution.entries import Entry, by_task
+from gp_modulation.evolution.learner import Axes
 from gp_modulation.report import FIGURE_FORMS
 from gp_modulation.report.figures import (
     COLOURS,
@@ -20,18 +22,11 @@ from gp_modulation.report.figures import (
 from gp_modulation.report.labels import add_legend, add_title, legend_text
 from gp_modulation.report.scales import label_logarithmic
 from gp_modulation.scoring.score import Score
+from gp_modulation.search.mixture import condition_text
 
 MAX_CURVES = len(COLOURS) * len(DASHES)
 CURVE_POINTS = 300
 _TITLE = "Learning curves"
-
-
-class Quantities(NamedTuple):
-    """What the axes of learning curves show."""
-
-    time: str
-    loss: str
-    caption: str
 
 
 class Curve(NamedTuple):
@@ -55,9 +50,7 @@ class Curve(NamedTuple):
 
 
 @paper_style()
-def curves_figure(
-    curves: Sequence[Curve], quantities: Quantities, title: str = _TITLE
-) -> ReportFigure:
+def curves_figure(curves: Sequence[Curve], quantities: Axes, title: str = _TITLE) -> ReportFigure:
     """Only a title that says more than the usual one is drawn."""
     figure, (axes,) = new_figure(height=2.5)
     entries = []
@@ -99,10 +92,17 @@ def check_plot(path: Path, count: int) -> None:
         raise InputError(f"cannot write {path}: {error.strerror}") from None
 
 
-def save_plot(path: Path, curves: Iterable[Curve], quantities: Quantities, title: str) -> None:
-    drawn = list(curves)
-    check_plot(path, len(drawn))
-    save_picture(path, curves_figure(drawn, quantities, title))
+def scores_figure(entries: Sequence[Entry], scores: Sequence[Score]) -> ReportFigure:
+    """The title names the task. Where there are several, each curve's note names its own."""
+    curves, is_one_task = [], len(by_task(entries)) == 1
+    for (label, _, settings), score in zip(entries, scores, strict=True):
+        parts = zip(settings.parts, settings.conditions, score.parts or [score], strict=True)
+        for part, condition, own in parts:
+            note = condition_text(condition) if is_one_task else part.learner.words.task_in_short
+            curves.append(Curve.simulated(label, own, part.learner.examples_a_unit, note))
+    words = entries[0].settings.learner.words
+    title = words.task_in_short if is_one_task else "Each on a task of its own"
+    return curves_figure(curves, words.axes, title)
 
 
 def save_picture(path: Path, drawn: ReportFigure) -> None:

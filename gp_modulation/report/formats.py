@@ -1,21 +1,19 @@
 """Every form in which a program can be written out, by its name."""
 
-from collections.abc import Callable
-
 from gp_modulation.common.errors import InputError, suggestion
+from gp_modulation.evolution.settings import ProgramSettings
 from gp_modulation.language.exports import graphviz, latex, latex_name, under_names
 from gp_modulation.language.language import Language
+from gp_modulation.language.modules import program_module
 from gp_modulation.language.printers import by_rule, infix, lisp, program_text, text_tree
 from gp_modulation.language.program import Program, expand, trees
 from gp_modulation.report import PROGRAM_FORMS
 from gp_modulation.report.trees import svg
 
 
-def written(
-    program: Program, language: Language, form: str, as_python: Callable[[Program], str]
-) -> str:
+def written(program: Program, settings: ProgramSettings, form: str) -> str:
     """The program with the user's definitions written out, so that the text stands alone."""
-    program = expand(program, keep_built_in=True)
+    program, language = expand(program, keep_built_in=True), settings.run_language
     match form:
         case "lisp":
             return program_text(program, language, lisp)
@@ -26,7 +24,8 @@ def written(
         case "latex":
             return _latex(program, language)
         case "python":
-            return as_python(program)
+            own = settings.learner.python_module
+            return own(program) if own else program_module(program, language)
         case "dot":
             return graphviz(under_names(program, language))
         case "svg":

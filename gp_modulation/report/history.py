@@ -1,14 +1,13 @@
 """Figures of a run over its generations."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.ticker import PercentFormatter
 
-from gp_modulation.language.forest import Forest
+from gp_modulation.evolution.results import Candidate, Selection
 from gp_modulation.report.figures import (
     COLOURS,
     GREY,
@@ -30,7 +29,8 @@ from gp_modulation.report.labels import (
     wrapped,
 )
 from gp_modulation.report.scales import label_logarithmic, label_whole_numbers, scale_gaps
-from gp_modulation.runs.experiment import Record
+from gp_modulation.search.history import GenerationRecord, restarts_in
+from gp_modulation.search.population import Population
 
 MOST_GENERATIONS = 400
 """That a figure of whole populations shows."""
@@ -43,15 +43,6 @@ _NODE = "A node is one symbol of a formula: an input, a number or an operator."
 def over_generations(axes: Any, **labels: Any) -> None:
     axes.set(xlabel="generation", **labels)
     label_whole_numbers(axes.xaxis)
-
-
-def restarts_in(history: Sequence[Record]) -> list[int]:
-    """The generations in which the archive, or that of any island, started anew."""
-    return [
-        now["generation"]
-        for before, now in pairwise(history)
-        if now.get("starts", 0) > before.get("starts", 0)
-    ]
 
 
 def mark_restarts(axes: Any, restarts: Sequence[int], across: bool = True) -> None:
@@ -74,12 +65,14 @@ def restarts_note(restarts: Sequence[int]) -> str:
 
 
 @paper_style()
-def progress_figure(history: Sequence[Record], rivals: Mapping[str, float]) -> ReportFigure:
-    """`rivals` are the fitnesses that get a level line, by name. All are drawn as costs."""
+def progress_figure(
+    history: Sequence[GenerationRecord], rivals: Mapping[str, float]
+) -> ReportFigure:
+    """`rivals` are the costs that get a level line, by name."""
     records, restarts = thinned(history, 2000), restarts_in(history)
-    keys = ("generation", "best_fitness", "median_fitness", "best_size", "mean_size")
-    columns = {key: [record[key] for record in records] for key in keys}
-    best, median = (-np.array(columns[key], float) for key in keys[1:3])
+    keys = ("generation", "best_cost", "median_cost", "best_size", "mean_size")
+    columns = {key: [getattr(record, key) for record in records] for key in keys}
+    best, median = columns["best_cost"], columns["median_cost"]
     figure, (costs, sizes) = new_figure(1, 2, 3.5, sharex=True, height_ratios=(4, 3))
     for axes, values, label, colour in (
         (costs, best, "best rule", COLOURS[0]),
@@ -92,14 +85,14 @@ def progress_figure(history: Sequence[Record], rivals: Mapping[str, float]) -> R
         axes.plot(columns["generation"], values, color=colour, marker=marker, label=label, **style)
     entries = list(zip(*costs.get_legend_handles_labels(), strict=True))
     entries.append((sizes.lines[1], "mean size"))
-    for name, fitness in rivals.items():
-        level = costs.axhline(-fitness, color="black", linewidth=0.8, linestyle="dotted")
+    for name, cost in rivals.items():
+        level = costs.axhline(cost, color="black", linewidth=0.8, linestyle="dotted")
         entries.append((level, legend_text(baseline_text(name))))
     for axes in (costs, sizes):
         mark_restarts(axes, restarts)
     entries += [(marks, "restart") for marks in costs.collections]
 
-    shown = [*best, *(-fitness for fitness in rivals.values())]
+    shown = [*best, *rivals.values()]
     lowest, highest = min(shown), max(shown)
     spread = highest - lowest or abs(lowest) / 10 or 1
     costs.set(ylabel="cost (lower is better)", ylim=(lowest - spread / 10, highest + spread / 2))
@@ -107,27 +100,27 @@ def progress_figure(history: Sequence[Record], rivals: Mapping[str, float]) -> R
     label_whole_numbers(sizes.yaxis)
     add_legend(figure, entries)
     caption = (
-        "Cost is what the search tries to lower, and is minus the fitness. It is shown as the "
-        "search saw it. That was on few replicas, or independent trials, so the best rule was "
+        "Cost is what the search tries to lower. It is shown as the "
+        "search saw it. That was on few replicas, or independent lives, so the best rule was "
         "partly lucky and looks better here than it is. The median may lie above the panel. "
         f"{_NODE}{restarts_note(restarts)}"
     )
-    columns |= {"best_cost": best.tolist(), "median_cost": median.tolist()}
-    if "starts" in records[0]:
-        columns["starts"] = [record["starts"] for record in records]
+    if records[0].starts:
+        columns["starts"] = [record.starts for record in records]
     return ReportFigure("progress", "Cost and size", caption, figure, columns)
 
 
 @paper_style()
 def symbols_figure(
-    populations: Iterable[tuple[int, Forest, np.ndarray]], history: Sequence[Record] = ()
+    populations: Iterable[tuple[int, Population]], history: Sequence[GenerationRecord] = ()
 ) -> ReportFigure:
-    """From some generations, each with its programs and fitness. The history gives the restarts."""
+    """From some generations, each with its population. The history gives the restarts."""
     generations, rows = [], []
-    for column, (generation, forest, fitness) in enumerate(populations):
+    for column, (generation, population) in enumerate(populations):
+        forest = population.forest
         generations.append(generation)
         symbols = [*(atom.name for atom in forest.language.atoms), "number"]
-        places, best = forest.places, int(np.argmax(fitness))
+        places, best = forest.places, int(np.argmin(population.costs))
         own = places[forest.starts[best] : forest.starts[best + 1]]
         positions = np.arange(len(places)) - np.repeat(forest.starts[:-1], forest.sizes)
         alike = (positions < len(own)) & (places == own[np.minimum(positions, len(own) - 1)])
@@ -163,19 +156,19 @@ def symbols_figure(
 
 
 @paper_style()
-def front_figure(result: Record, baseline: str | None, within: float) -> ReportFigure:
+def front_figure(result: Selection, baseline: str | None, within: float) -> ReportFigure:
     """It shows gaps to the baseline or, where there are none, costs."""
-    keys = ("size", "gap", "gap_error", "fitness", "standard_error", "program")
-    columns = {key: [row[key] for row in result["front"]] for key in keys}
-    sizes, costs = columns["size"], [-fitness for fitness in columns["fitness"]]
+    keys = ("size", "gap", "gap_error", "cost", "standard_error", "program")
+    columns = {key: [getattr(row, key) for row in result.front] for key in keys}
+    sizes, costs = columns["size"], columns["cost"]
     against = baseline_text(baseline) if baseline and None not in columns["gap"] else None
     heights, errors = (
         (columns["gap"], columns["gap_error"]) if against else (costs, columns["standard_error"])
     )
-    parts = _gaps_by_part(result["front"]) if against else {}
+    parts = _gaps_by_part(result.front) if against else {}
 
     figure, (axes,) = new_figure(height=2.5)
-    styles, short = looks(), result["front"].index(result["recommended"])
+    styles, short = looks(), result.front.index(result.answer)
     front = axes.errorbar(sizes, heights, np.array(errors, float), marker="o", **next(styles))
     star = {"color": next(styles)["color"], "markersize": 10, "markeredgewidth": 0, "zorder": 4}
     entries = [
@@ -201,18 +194,18 @@ def front_figure(result: Record, baseline: str | None, within: float) -> ReportF
     axes.set_axisbelow(True)
     add_legend(figure, entries)
     caption = (
-        "A dot is the best rule of its size, scored in trials that the search never saw, with a "
+        "A dot is the best rule of its size, scored in lives that the search never saw, with a "
         f"bar of one standard error. {_NODE} The recommended rule is the smallest that costs at "
         f"most {100 * within:g}% more than the best."
     )
     caption += " Each thin line is one part of the mixture of tasks." if parts else ""
-    columns |= parts | {"cost": costs}
+    columns |= parts
     return ReportFigure("front", "Size against cost", caption, figure, columns)
 
 
-def _gaps_by_part(front: Sequence[Record]) -> dict[str, list[float]]:
+def _gaps_by_part(front: Sequence[Candidate]) -> dict[str, list[float]]:
     parts = {}
-    for part in zip(*(row.get("parts", ()) for row in front), strict=True):
-        name = ", ".join(f"{key} = {value}" for key, value in part[0]["task"].items())
-        parts[name] = [figures["gap"] or 0.0 for figures in part]
+    for part in zip(*(row.parts for row in front), strict=True):
+        name = ", ".join(f"{key} = {value}" for key, value in part[0].task.items())
+        parts[name] = [figures.gap or 0.0 for figures in part]
     return parts

@@ -6,8 +6,7 @@ import zipfile
 
 import numpy as np
 
-from gp_modulation.runs.experiment import Arrays
-
+Arrays = dict[str, np.ndarray]
 _DIGEST_LENGTH = 64
 
 

@@ -11,10 +11,9 @@ from typing import Any
 import numpy as np
 
 from gp_modulation.common.errors import InputError
-from gp_modulation.runs.arrays import decode, encode
-from gp_modulation.runs.experiment import Arrays, Record
+from gp_modulation.runs.arrays import Arrays, decode, encode
 
-FORMAT = 2
+FORMAT = 3
 """The version of the run directory's layout and of its files."""
 _HEADER = "checkpoint.json"
 _FREE_IN_FORMAT_1 = (
@@ -41,7 +40,7 @@ class Checkpoint:
     arrays: Arrays
     free_keys: tuple[str, ...] = _FREE_IN_FORMAT_1
     """The settings that may change on resuming."""
-    result: Record | None = None
+    result: dict[str, Any] | None = None
     """A copy of it, if the run finished here. Format 1 has none."""
 
     def fits(self, history: bytes) -> bool:

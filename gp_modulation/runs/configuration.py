@@ -4,11 +4,13 @@ import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from gp_modulation.common.errors import InputError, suggestion
 from gp_modulation.common.text import read_text
-from gp_modulation.runs.settings import flatten
+from gp_modulation.runs.settings import RunSettings, flatten, validate
+
+_Settings = TypeVar("_Settings", bound=RunSettings)
 
 BUILT_IN = Path(__file__).parent.parent / "configs"
 MAX_NESTING = 8
@@ -116,3 +118,11 @@ def override(table: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, 
                 raise InputError(f"cannot set '{key}': '{part}' is a value, not a table")
         place[name] = value
     return _lower_keys(merged)
+
+
+def settings_from(
+    model: type[_Settings], folder: Path, table: Mapping[str, Any], changes: Mapping[str, Any]
+) -> _Settings:
+    """The settings of a table that lies in the folder, with the data files that they name."""
+    changed = flatten(override({}, changes))
+    return validate(model, override(table, changes)).with_files(folder, changed)

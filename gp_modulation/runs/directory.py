@@ -9,16 +9,16 @@ import logging
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, TypeVar
 
 from gp_modulation.common.callers import warn_once, worded
 from gp_modulation.common.errors import InputError
-from gp_modulation.runs.arrays import decode
+from gp_modulation.common.plain import as_list
+from gp_modulation.runs.arrays import Arrays, decode
 from gp_modulation.runs.checkpoint import Checkpoint, NewerFormat
 from gp_modulation.runs.configuration import read_table
-from gp_modulation.runs.experiment import Arrays, Record
 from gp_modulation.runs.lease import is_written
-from gp_modulation.runs.records import HISTORY_RECORDS, RESULTS, Provenance, Shape, fault_in
+from gp_modulation.runs.records import HistoryRecord, Result, Start, Summary
 from gp_modulation.runs.settings import flatten
 
 CONFIG = "config.toml"
@@ -30,6 +30,9 @@ POPULATIONS = "populations"
 SUMMARY = "summary.json"
 
 _MOST_EDITS_NAMED = 10
+
+_Line = TypeVar("_Line", bound=HistoryRecord)
+_Result = TypeVar("_Result", bound=Result)
 
 log = logging.getLogger(__name__)
 
@@ -61,6 +64,11 @@ def holds_run(path: str | Path) -> bool:
 
 def holds_study(path: str | Path) -> bool:
     return _holds(path, SUMMARY)
+
+
+def read_summary(study: Path) -> Summary:
+    path = study / SUMMARY
+    return Summary.from_json(read_json(path), f"{path} is not the summary of a study: {{}}")
 
 
 class RunDirectory:
@@ -139,22 +147,18 @@ class RunDirectory:
         """With the line ends as they were written, which a copy by way of Windows may lose."""
         return self._history_bytes().replace(b"\r\n", b"\n")
 
-    def _shape(self, shapes: Mapping[str, type[Shape]]) -> type[Shape]:
-        return shapes.get(str(self.table().get("experiment")), Shape)
-
-    def history(self) -> list[Record]:
+    def history(self, schema: type[_Line]) -> list[_Line]:
         """The records so far, without a last line that is still being written."""
-        header, shape = self._newest_header(), self._shape(HISTORY_RECORDS)
-        path = self.path / HISTORY
-        content, records = self._history_lines(), list[Record]()
+        header, path = self._newest_header(), self.path / HISTORY
+        content, records = self._history_lines(), list[_Line]()
         for number, line in enumerate(content.split(b"\n")[:-1], 1):
             if not line.strip():
                 continue
             try:
-                record = json.loads(line)
+                record = schema.model_validate(json.loads(line))
             except (ValueError, RecursionError):
                 record = None
-            if fault_in(record, shape) or record.get("generation", len(records)) != len(records):
+            if record is None or record.steps != (len(records) + 1) * schema.steps_apart:
                 raise InputError(f"line {number} of {path} is damaged; {self._remedy}")
             records.append(record)
         if header and len(content) < header.history_length:  # as in a copy of a running run
@@ -167,9 +171,10 @@ class RunDirectory:
     def _remedy(self) -> str:
         return worded("resume to mend it", "evolve it again with resume=True to mend it")
 
-    def result(self) -> Record | None:
+    def result(self, schema: type[_Result]) -> _Result | None:
         """None until the run has finished. The checkpoint's copy overrules result.json."""
         header, path = self._newest_header(), self.path / RESULT
+        refusal = f"{path} is damaged: {{}}; {self._remedy}"
         try:
             written = read_json(path)
         except InputError:
@@ -180,17 +185,15 @@ class RunDirectory:
             if written != header.result:
                 fault = f"{path} is damaged or not this run's, so the checkpoint's copy is used"
                 warn_once(log, f"{fault}; {self._remedy}")
-            return header.result
+            return schema.from_json(header.result, refusal)
         if header and self._is_unfinished() and path.exists():
             warn_once(log, f"{path} is ignored, as this run has not finished")
             return None
-        shape = self._shape(RESULTS)
-        if found := fault_in(written, shape):
-            raise InputError(f"{path} is damaged: {found}; {self._remedy}")
+        result = schema.from_json(written, refusal)
         last = self._last_state(header) if header else None
-        if last and not shape.model_validate(written).may_come_from(last):
+        if last and not result.may_come_from(last):
             raise InputError(f"{path} is not this run's; {self._remedy}")
-        return written
+        return result
 
     def _last_state(self, newest: Checkpoint) -> Arrays | None:
         """None if the checkpoint is damaged, or if a later one has been deleted."""
@@ -202,26 +205,25 @@ class RunDirectory:
     def _is_unfinished(self) -> bool:
         """By the provenance, which says so before a result is written."""
         with suppress(InputError, IndexError):
-            return self.provenance()[-1]["outcome"] != "finished"
+            return self.provenance()[-1].outcome != "finished"
         return False
 
-    def intact_result(self) -> Record | None:
+    def intact_result(self, schema: type[_Result]) -> _Result | None:
         """The result, unless it or the configuration has to be written again."""
         with suppress(InputError):
-            result = self.result()
+            result, header = self.result(schema), self._newest_header()
+            copy = header.result if header else None
             has_own_table = read_table(self.path / CONFIG) == self.table()
-            if has_own_table and result == read_json(self.path / RESULT):
+            if has_own_table and copy in (None, read_json(self.path / RESULT)):
                 return result
         return None
 
-    def provenance(self) -> list[Record]:
-        starts = read_json(self.path / PROVENANCE) or []
-        if fault := fault_in(starts, Provenance):
-            raise InputError(f"{self.path / PROVENANCE} is damaged: {fault}")
-        return starts
+    def provenance(self) -> list[Start]:
+        starts, refusal = read_json(self.path / PROVENANCE), f"{self.path / PROVENANCE} is damaged"
+        return [Start.from_json(start, f"{refusal}: {{}}") for start in as_list(starts or [])]
 
-    def state(self) -> str:
-        if self.result() is not None:
+    def state(self, schema: type[Result]) -> Literal["finished", "running", "stopped"]:
+        if self.result(schema) is not None:
             return "finished"
         return "running" if is_written(self.path) else "stopped"
 

@@ -1,21 +1,16 @@
 """What the loop asks of an experiment, in return for resume, signals, MPI and studies."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any, ClassVar, Protocol
+from typing import Any, NamedTuple, Protocol
 
-import numpy as np
-
-Arrays = dict[str, np.ndarray]
-Record = dict[str, Any]
+from gp_modulation.runs.arrays import Arrays
+from gp_modulation.runs.records import HistoryRecord, Result
 
 
-@dataclass(frozen=True)
-class Step:
+class Step(NamedTuple):
     """What a generation or a year leaves: the new state, and what is to be stored of it."""
 
     state: Any
-    record: Record | None = None
+    record: HistoryRecord | None = None
     population: Arrays | bytes | None = None
     """Bytes are arrays that have been encoded already."""
 
@@ -26,15 +21,6 @@ class Experiment(Protocol):
     A step that raises `Stopped` must leave the state that it was given intact.
     """
 
-    engine: ClassVar[int]
-    """Rises whenever a seed's results change."""
-    length_key: ClassVar[str]
-    """The setting that counts the steps. Raising it extends a run, so no step may read it."""
-    free_keys: ClassVar[tuple[str, ...]]
-    """Further settings that may change on resuming, because the history does not show them."""
-    files: Mapping[str, bytes]
-    """Input that the run directory keeps a copy of, by file name."""
-
     def start(self) -> Any:
         """The state before step 0. It is quick, so that a checkpoint exists at once."""
 
@@ -44,17 +30,8 @@ class Experiment(Protocol):
         How they are grouped must not change them.
         """
 
-    def finish(self, state: Any) -> Record:
-        """The contents of result.json."""
+    def finish(self, state: Any) -> Result: ...
 
     def pack(self, state: Any) -> Arrays: ...
 
     def unpack(self, arrays: Arrays) -> Any: ...
-
-    @staticmethod
-    def describe(record: Record) -> str:
-        """A history record in a few words, for progress lines."""
-
-    @staticmethod
-    def measures(result: Record) -> Record:
-        """The numbers and verdicts of a result that a study tabulates."""

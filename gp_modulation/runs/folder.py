@@ -1,6 +1,5 @@
 """Safe writes into a folder. It is held open, so it may be moved while it is written."""
 
-import errno
 import json
 import os
 from collections.abc import Iterator
@@ -9,8 +8,9 @@ from pathlib import Path
 from typing import IO, Any
 
 from gp_modulation.common.errors import Failure, InputError
+from gp_modulation.common.files import replace_file
 
-_DRAFT = ".draft"
+_DRAFT = Path(".draft")
 
 
 def to_json(value: Any) -> bytes:
@@ -57,30 +57,9 @@ class Folder:
             raise Failure(f"cannot write {self.path / name}: {error.strerror}") from None
 
     def write(self, name: str, content: bytes, durable: bool = True) -> None:
-        """Readers see the old file or the whole new one.
-
-        If durable, that holds after a power cut too, and the new one is first read back.
-        """
-        parent = str(Path(name).parent)
+        """Readers see the old file or the whole new one."""
+        path = Path(name)
         with self.writing(name):
-            try:
-                with self.open(_DRAFT, "wb") as draft:
-                    draft.write(content)
-                    draft.flush()
-                    if durable:
-                        os.fsync(draft.fileno())
-                if durable and self.read(_DRAFT) != content:
-                    raise OSError(errno.EIO, "it did not read back as it was written")
-                if not self.holds(parent):
-                    os.mkdir(parent, dir_fd=self.descriptor)
-                os.replace(_DRAFT, name, src_dir_fd=self.descriptor, dst_dir_fd=self.descriptor)
-            except OSError:
-                with suppress(OSError):
-                    self.remove(_DRAFT)
-                raise
-            if durable:
-                descriptor = os.open(parent, os.O_RDONLY, dir_fd=self.descriptor)
-                try:
-                    os.fsync(descriptor)
-                finally:
-                    os.close(descriptor)
+            if not self.holds(str(path.parent)):
+                os.mkdir(path.parent, dir_fd=self.descriptor)
+            replace_file(path, content, _DRAFT, self.descriptor, durable)

@@ -10,11 +10,12 @@ from gp_modulation.common.errors import Stopped
 from gp_modulation.common.garbage import seldom_collected
 from gp_modulation.common.text import as_argument
 from gp_modulation.parallel.team import Team
-from gp_modulation.runs.experiment import Experiment, Record
+from gp_modulation.runs.experiment import Experiment
+from gp_modulation.runs.records import HistoryRecord, Result
 from gp_modulation.runs.settings import RunSettings
-from gp_modulation.runs.writer import RunWriter, planned_steps
+from gp_modulation.runs.writer import RunWriter
 
-Watcher = Callable[[int, int, Record | None], None]
+Watcher = Callable[[int, int, HistoryRecord | None], None]
 """Told the steps done, the steps planned and the newest record."""
 
 _SECONDS_ALONE, _SECONDS_WITH_RANKS = 1.0, 10.0
@@ -30,12 +31,13 @@ def drive(
     team: Team,
     resume: bool = False,
     watch: Watcher | None = None,
-) -> Record:
+) -> Result:
     """The run's result. All ranks call this, and rank 0 alone touches the directory."""
-    planned = planned_steps(type(experiment), settings)
+    planned = settings.planned_steps
     with ExitStack() as cleanup:
-        writer = None if team.rank else RunWriter(path, experiment, settings, team, resume, cleanup)
-        origin, result = team.share(writer and (writer.origin, writer.result))[0] or (None, None)
+        writer = None if team.rank else RunWriter(path, settings, team, resume, cleanup)
+        stored = (writer.origin, writer.result) if writer else (None, None)
+        origin, result = team.lead(lambda: stored)
         if result is not None:
             return result
         done = origin.steps if origin else 0
@@ -53,7 +55,8 @@ def drive(
             return time.monotonic() + settings.checkpoint.seconds
 
         stretch = _SECONDS_WITH_RANKS if team.ranks > 1 else _SECONDS_ALONE
-        stretch, due, most = min(stretch, settings.checkpoint.seconds), save(), 1
+        stretch = min(stretch, settings.checkpoint.seconds)
+        due, most = save(), 1
         try:
             while done < planned:
                 began = time.monotonic()
@@ -65,8 +68,8 @@ def drive(
                 for step in steps:
                     if writer:
                         writer.record(step)
-                first, state, done = done + 1, steps[-1].state, done + len(steps)
-                for count, step in enumerate(steps, first):
+                state, done = steps[-1].state, done + len(steps)
+                for count, step in enumerate(steps, done - len(steps) + 1):
                     if watch:
                         watch(count, planned, step.record)
             save()
@@ -76,8 +79,7 @@ def drive(
             if writer:
                 writer.note("stopped")
             raise Stopped(
-                f"{stop} after {done} of {planned} {step_name(type(experiment))}; "
-                f"{how_to_resume(path)}"
+                f"{stop} after {done} of {planned} {settings.step_name}; {how_to_resume(path)}"
             ) from None
         if writer:
             writer.finish(result)
@@ -89,8 +91,3 @@ def how_to_resume(path: Path) -> str:
         f"continue with: gpmod resume {as_argument(path)}",
         f"continue with out={str(path)!r}, resume=True",
     )
-
-
-def step_name(kind: type[Experiment]) -> str:
-    """What the experiment's steps are called, such as "generations"."""
-    return kind.length_key.split(".")[-1]

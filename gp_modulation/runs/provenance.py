@@ -6,10 +6,10 @@ import socket
 import sys
 from datetime import UTC, datetime
 from importlib.metadata import version
+from typing import Any
 
 from gp_modulation.numerics.target import cpu_name, vector_width
 from gp_modulation.parallel.team import Team
-from gp_modulation.runs.experiment import Record
 
 _PACKAGES = ("gp-modulation", "numpy", "numba", "llvmlite", "deap", "scipy")
 
@@ -21,7 +21,7 @@ def mpi_library() -> str | None:
     return " ".join(mpi.Get_library_version().strip("\0").splitlines()[0].split())[:80]
 
 
-def describe_start(team: Team) -> Record:
+def describe_start(team: Team) -> dict[str, Any]:
     return {
         "started": datetime.now(UTC).isoformat(timespec="seconds"),
         "versions": {"python": platform.python_version()} | {p: version(p) for p in _PACKAGES},

@@ -1,15 +1,17 @@
 """The base of every experiment's settings, and their validation."""
 
 from collections.abc import Collection, Mapping
+from operator import attrgetter
 from pathlib import Path
 from types import NoneType, UnionType
-from typing import Any, Literal, Self, TypeVar, Union, get_args, get_origin
+from typing import Any, ClassVar, Literal, Self, TypeVar, Union, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, ValidationError, field_validator
 
 from gp_modulation.common.errors import InputError, suggestion
 from gp_modulation.common.plain import as_list, plain
 from gp_modulation.parallel.resources import available_memory
+from gp_modulation.runs.records import HistoryRecord, Result
 
 Model = TypeVar("Model", bound="Section")
 
@@ -53,13 +55,31 @@ class CheckpointSettings(Section):
 
 
 class RunSettings(Section):
-    """What the settings of all experiments have in common."""
+    """What the settings of all experiments have in common, and how their runs are stored."""
+
+    engine: ClassVar[int]
+    """Rises whenever a seed's results change."""
+    length_key: ClassVar[str]
+    """The setting that counts the steps. Raising it extends a run, so no step may read it."""
+    free_keys: ClassVar[tuple[str, ...]] = ()
+    """Further settings that may change on resuming, because the history does not show them."""
+    history_record: ClassVar[type[HistoryRecord]]
+    result_record: ClassVar[type[Result]]
 
     experiment: str
     seed: int = Field(1, ge=0, lt=2**63, description="All random numbers derive from it.")
     checkpoint: CheckpointSettings = CheckpointSettings()
 
     _files: dict[str, bytes] = PrivateAttr({})
+
+    @property
+    def planned_steps(self) -> int:
+        return attrgetter(self.length_key)(self)
+
+    @property
+    def step_name(self) -> str:
+        """Such as "generations"."""
+        return self.length_key.split(".")[-1]
 
     def with_files(self, folder: Path, changed: Collection[str] = ()) -> Self:
         """With the data files that they name read in. Paths start from the configuration's

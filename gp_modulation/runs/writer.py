@@ -10,6 +10,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import tomli_w
 
@@ -17,13 +18,14 @@ from gp_modulation.common.callers import worded
 from gp_modulation.common.errors import InputError
 from gp_modulation.parallel.team import Team
 from gp_modulation.runs import directory as layout
-from gp_modulation.runs.arrays import encode
+from gp_modulation.runs.arrays import Arrays, encode
 from gp_modulation.runs.checkpoint import FORMAT, Checkpoint
 from gp_modulation.runs.directory import RunDirectory, holds_run, holds_study, step_file
-from gp_modulation.runs.experiment import Arrays, Experiment, Record, Step
+from gp_modulation.runs.experiment import Step
 from gp_modulation.runs.folder import Folder, to_json
 from gp_modulation.runs.lease import Lease
 from gp_modulation.runs.provenance import describe_start
+from gp_modulation.runs.records import Result
 from gp_modulation.runs.settings import RunSettings, flatten, validate
 
 _RECENT_CHECKPOINTS = 2  # the first is kept as well: from there, anything can be made again
@@ -33,28 +35,22 @@ _OWN_FILES = (layout.CONFIG, layout.HISTORY, layout.RESULT, layout.CHECKPOINTS, 
 log = logging.getLogger(__name__)
 
 
-def planned_steps(kind: type[Experiment], settings: RunSettings) -> int:
-    return flatten(settings.model_dump())[kind.length_key]
-
-
 def already_holds(path: Path, what: str) -> InputError:
     how = worded("--resume", "resume=True, or give another out=")
     return InputError(f"{path} already holds a {what}; continue it with {how}")
 
 
-def _free_keys(kind: type[Experiment]) -> tuple[str, ...]:
-    return ("checkpoint.seconds", kind.length_key, *kind.free_keys)
+def _free_keys(settings: RunSettings) -> tuple[str, ...]:
+    return ("checkpoint.seconds", settings.length_key, *settings.free_keys)
 
 
-def check_same_run(
-    kind: type[Experiment], settings: RunSettings, table: Record, done: int, path: Path
-) -> None:
+def check_same_run(settings: RunSettings, table: dict[str, Any], done: int, path: Path) -> None:
     """Refuse settings that would not give the steps that the table's settings have given."""
     new = flatten(settings.model_dump(mode="json"))
     old = {**new, "experiment": table.get("experiment", settings.experiment)}
     if old == new:
         old = flatten(validate(type(settings), table).model_dump(mode="json"))
-    free = _free_keys(kind)
+    free = _free_keys(settings)
     changed = [key for key in old | new if key not in free and old.get(key) != new.get(key)]
     if changed:
         heading = f"cannot resume {path} with settings that would change its results:"
@@ -63,24 +59,17 @@ def check_same_run(
             for key in changed
         )
         raise InputError("\n".join([heading, *changes, *settings.advice(changed)]))
-    if done > planned_steps(kind, settings):
-        raise InputError(f"{kind.length_key} cannot be under the {done} that {path} has done")
+    if done > settings.planned_steps:
+        raise InputError(f"{settings.length_key} cannot be under the {done} that {path} has done")
 
 
 class RunWriter:
     """Opens the directory, or creates it, and takes it back to its newest usable checkpoint."""
 
     def __init__(
-        self,
-        path: Path,
-        experiment: Experiment,
-        settings: RunSettings,
-        team: Team,
-        resume: bool,
-        cleanup: ExitStack,
+        self, path: Path, settings: RunSettings, team: Team, resume: bool, cleanup: ExitStack
     ) -> None:
-        self._engine, self._table = experiment.engine, settings.model_dump(mode="json")
-        self._free_keys = _free_keys(type(experiment))
+        self._settings, self._table = settings, settings.model_dump(mode="json")
         self._folder = Folder(path)
         cleanup.callback(self._folder.close)
         self._lease = Lease(self._folder, team.halt)
@@ -88,21 +77,18 @@ class RunWriter:
         self._storer = cleanup.enter_context(ThreadPoolExecutor(1)) if team.workers > 1 else None
         self._storing: deque[Future[None]] = deque()
 
-        self.origin = self._find_origin(type(experiment), settings, resume)
+        self.origin = self._find_origin(resume)
         self.steps = self.origin.steps if self.origin else 0
-        complete = self.steps == planned_steps(type(experiment), settings)
-        self.result = self._stored_result() if complete else None
+        self.result = self._stored_result() if self.steps == settings.planned_steps else None
         if self.result is None:
-            self._rewind(experiment)
-            self._starts = [*self._earlier_starts(), describe_start(team)]
-            self._starts[-1] |= {"format": FORMAT, "engine": self._engine, "from_step": self.steps}
+            self._rewind()
+            versions = {"format": FORMAT, "engine": settings.engine, "from_step": self.steps}
+            self._starts = [*self._earlier_starts(), describe_start(team) | versions]
             self._began, self._saving = time.monotonic(), 0.0
             self.note("running")
 
-    def _find_origin(
-        self, kind: type[Experiment], settings: RunSettings, resume: bool
-    ) -> Checkpoint | None:
-        path = self._folder.path
+    def _find_origin(self, resume: bool) -> Checkpoint | None:
+        path, engine = self._folder.path, self._settings.engine
         if holds_study(path):
             raise InputError(f"{path} holds a study, so it cannot hold a single run")
         if not (found := list(filter(self._folder.holds, _OWN_FILES))):
@@ -114,32 +100,32 @@ class RunWriter:
         run = RunDirectory(path)
         origin = run.checkpoint()
         table, done = (origin.configuration, origin.steps) if origin else (run.table(), 0)
-        check_same_run(kind, settings, table, done, path)
-        if origin and origin.engine != kind.engine:
+        check_same_run(self._settings, table, done, path)
+        if origin and origin.engine != engine:
             log.warning(
-                f"{path} was started with engine {origin.engine}, and this is {kind.engine}: "
+                f"{path} was started with engine {origin.engine}, and this is {engine}: "
                 "it will continue, but differ from an unbroken run"
             )
         return origin
 
-    def _stored_result(self) -> Record | None:
+    def _stored_result(self) -> Result | None:
         """The result, unless it or the history's end is damaged, and so must be made again."""
         with suppress(InputError, OSError):
             if self.origin and len(self._folder.read(layout.HISTORY)) == self.origin.history_length:
-                return RunDirectory(self._folder.path).intact_result()
+                return RunDirectory(self._folder.path).intact_result(self._settings.result_record)
         return None
 
-    def _earlier_starts(self) -> list[Record]:
+    def _earlier_starts(self) -> list[dict[str, Any]]:
         try:
-            return RunDirectory(self._folder.path).provenance()
+            return [start.as_json() for start in RunDirectory(self._folder.path).provenance()]
         except InputError as error:
             log.warning(f"{error}; beginning it anew")
             return []
 
-    def _rewind(self, experiment: Experiment) -> None:
+    def _rewind(self) -> None:
         folder, origin = self._folder, self.origin
         folder.remove(layout.RESULT)
-        for name, content in experiment.files.items():
+        for name, content in self._settings.files.items():
             folder.write(name, content)
         folder.write(layout.CONFIG, tomli_w.dumps(self._table).encode())
         run = RunDirectory(folder.path)
@@ -162,7 +148,7 @@ class RunWriter:
             self._store(self.steps, step.population)
         if step.record is not None:
             self._lease.confirm()
-            line = json.dumps(step.record, allow_nan=False).encode() + b"\n"
+            line = json.dumps(step.record.as_json()).encode() + b"\n"
             with self._folder.writing(layout.HISTORY), self._folder.open(layout.HISTORY, "ab") as f:
                 f.write(line)
             self._length, self._crc = self._length + len(line), zlib.crc32(line, self._crc)
@@ -185,9 +171,8 @@ class RunWriter:
         began = time.monotonic()
         self._lease.confirm()
         folder, name = self._folder, step_file(layout.CHECKPOINTS, self.steps)
-        saved = Checkpoint(
-            self.steps, self._engine, self._table, self._length, self._crc, arrays, self._free_keys
-        )
+        engine, free = self._settings.engine, _free_keys(self._settings)
+        saved = Checkpoint(self.steps, engine, self._table, self._length, self._crc, arrays, free)
         with folder.writing(layout.HISTORY), folder.open(layout.HISTORY, "ab") as history:
             os.fsync(history.fileno())
         folder.write(name, saved.encode())
@@ -197,14 +182,15 @@ class RunWriter:
         self.note("running")
         self._saving += time.monotonic() - began
 
-    def finish(self, result: Record) -> None:
+    def finish(self, result: Result) -> None:
         """The last checkpoint gets a copy of the result, by which readers know result.json."""
         self.note("finished")
         name = step_file(layout.CHECKPOINTS, self.steps)
         with self._folder.writing(name):
             last = Checkpoint.decode(self._folder.read(name), Path(name))
-        self._folder.write(name, replace(last, configuration=self._table, result=result).encode())
-        self._folder.write(layout.RESULT, to_json(result))
+        last = replace(last, configuration=self._table, result=result.as_json())
+        self._folder.write(name, last.encode())
+        self._folder.write(layout.RESULT, to_json(last.result))
 
     def note(self, outcome: str) -> None:
         """Bring this start's entry in the provenance up to date."""

@@ -13,7 +13,6 @@ import numpy as np
 from gp_modulation.language.compiler import Code
 from gp_modulation.scoring.sums import BLOCK
 
-MAX_REPLICAS = 10**8
 _STEPS_PER_SEGMENT = 100_000
 
 

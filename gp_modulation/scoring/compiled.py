@@ -1,7 +1,5 @@
 """The fast scorer: it compiles programs, and shares their replicas out over a team."""
 
-from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -12,9 +10,8 @@ from gp_modulation.language.language import Language
 from gp_modulation.language.program import Program
 from gp_modulation.parallel.team import Team
 from gp_modulation.scoring.batches import Batch, Device, ranges
-from gp_modulation.scoring.learner import LearnerScorer
-from gp_modulation.scoring.score import Score, standard_error
-from gp_modulation.scoring.sums import CURVE, PRODUCTS, SQUARES, TOTAL
+from gp_modulation.scoring.summed import SummedScorer
+from gp_modulation.scoring.sums import CURVE
 
 _FEWEST_COMPILED = 32
 """Programs that are worth handing to another worker."""
@@ -22,7 +19,7 @@ _BRIEF_EFFORT = 3 * 10**11
 """The programs' effort times that of their lives, which one worker does in about 0.1 s or less."""
 
 
-class CompiledScorer(LearnerScorer):
+class CompiledScorer(SummedScorer):
     """The scorer of one task, for any learner whose kernel runs compiled code on a `Device`."""
 
     def __init__(
@@ -35,45 +32,7 @@ class CompiledScorer(LearnerScorer):
         baseline: Program | None,
     ) -> None:
         super().__init__(language, team, examples, replicas)
-        self.baseline = baseline
-        """The program that gaps are measured from, if there is one."""
-        self.steps = 0
-        self._device = device
-
-    def costs(self, forest: Forest, key: np.uint64, replicas: int, first: int = 0) -> np.ndarray:
-        return self.sums(forest, key, replicas, first)[:, TOTAL] / replicas
-
-    def curves(
-        self, forest: Forest, key: np.uint64, replicas: int
-    ) -> tuple[np.ndarray, np.ndarray]:
-        sums = self.sums(forest, key, replicas, curves=True)
-        sums /= replicas
-        return sums[:, TOTAL], sums[:, CURVE:]
-
-    def scores(
-        self,
-        programs: Sequence[Program],
-        key: np.uint64,
-        replicas: int,
-        baseline: Program | None = None,
-    ) -> list[Score]:
-        baseline = baseline or self.baseline
-        forest = self.forest([baseline or programs[0], *programs])
-        base, *rows = self.sums(forest, key, replicas, curves=True, paired=True)
-        scores = []
-        for row in rows:
-            score = Score.from_sums(replicas, row[TOTAL], row[SQUARES], row[CURVE:])
-            if baseline and base[TOTAL] > 0:
-                ratio = row[TOTAL] / base[TOTAL]
-                residue = row[SQUARES] - 2 * ratio * row[PRODUCTS] + ratio * ratio * base[SQUARES]
-                error = standard_error(replicas, 0, residue) * replicas / base[TOTAL]
-                score = replace(score, gap=float(ratio - 1), gap_error=float(error))
-            scores.append(score)
-        return scores
-
-    def baseline_score(self, key: np.uint64, replicas: int) -> Score:
-        assert self.baseline
-        return self.scores([self.baseline], key, replicas)[0]
+        self.baseline, self._device = baseline, device
 
     def sums(
         self,
@@ -84,7 +43,6 @@ class CompiledScorer(LearnerScorer):
         curves: bool = False,
         paired: bool = False,
     ) -> np.ndarray:
-        """The kernel's sums, a row a program. Their products are valid only if `paired`."""
         team, slots = self.team, ranges(len(forest), self.team.workers, _FEWEST_COMPILED)
         if len(slots) == 1:
             code = compile_forest(forest)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
+from gp_modulation.common.errors import InputError
 from gp_modulation.language.forest import Forest
 from gp_modulation.language.language import Language
 from gp_modulation.language.program import Program, expand
@@ -68,3 +69,13 @@ class LearnerScorer(ABC):
     @abstractmethod
     def situations(self, program: Program) -> Situations:
         """What the program's rules are shown in a few lives."""
+
+    def reference_scores(
+        self, programs: Sequence[Program], key: np.uint64, replicas: int
+    ) -> list[Score]:
+        """By a slow simulator in float64. They have no gaps."""
+        raise InputError("this learner has no other simulator")
+
+    def named_score(self, name: str, key: np.uint64, replicas: int) -> Score:
+        """Of a rival that has a name, but is no program."""
+        raise InputError(f"'{name}' is not a program")

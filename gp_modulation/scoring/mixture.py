@@ -21,7 +21,7 @@ _LEAST_COST = 1e-30  # so that a perfect score in one part does not hide all the
 
 def part_key(key: np.uint64, place: int) -> np.uint64:
     """The parts have independent replicas, so that their errors add as squares."""
-    return derive_key(int(key), "part", place) if place else key
+    return derive_key(int(key), "part", place)
 
 
 def geometric_mean(rows: Any) -> Any:
@@ -43,7 +43,7 @@ def whole_score(parts: Sequence[Score]) -> Score:
         return float(mean), float(mean * math.sqrt(math.fsum(shares * shares)) / len(values))
 
     cost, error = with_error([p.cost for p in parts], [p.standard_error for p in parts])
-    whole = Score(-cost, error, np.empty(0), parts[0].replicas, parts=tuple(parts))
+    whole = Score(cost, error, np.empty(0), parts[0].replicas, parts=tuple(parts))
     ratios = [1 + part.gap for part in parts if part.gap is not None]
     if len(ratios) < len(parts):
         return whole

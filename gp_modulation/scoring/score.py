@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from gp_modulation.common.tables import html_table
+from gp_modulation.common.html import html_table
+from gp_modulation.scoring.figures import Figures, Part
 
 
 def standard_error(count: int, total: Any, squares: Any) -> Any:
@@ -16,16 +17,20 @@ def standard_error(count: int, total: Any, squares: Any) -> Any:
     return np.sqrt(np.maximum(squares - total * total / count, 0) / (count * (count - 1)))
 
 
+def _if_known(error: float | None) -> float | None:
+    return None if error is None or math.isnan(error) else error
+
+
 @dataclass(frozen=True)
 class Score:
     """A rule's mean over some replicas.
 
     >>> score = gpm.evaluate("hebb")
-    >>> score.fitness, score.standard_error, score.curve[-1]
+    >>> score.cost, score.standard_error, score.curve[-1]
     """
 
-    fitness: float
-    """Minus its cost, which for the perceptron is by default Σ μ·e_g(μ)."""
+    cost: float
+    """Lower is better. For the perceptron it is by default Σ μ·e_g(μ)."""
     standard_error: float
     """NaN for a single replica."""
     curve: np.ndarray
@@ -41,39 +46,42 @@ class Score:
     """For a mixture, the score on each of its tasks."""
 
     @property
-    def cost(self) -> float:
-        return -self.fitness
+    def fitness(self) -> float:
+        return -self.cost
 
-    def figures(self) -> dict[str, Any]:
-        """What results and tables hold of it. An error that is not known is None."""
-        values = {k: getattr(self, k) for k in ("fitness", "standard_error", "gap", "gap_error")}
-        figures: dict[str, Any] = {
-            key: None if value is None or math.isnan(value) else value
-            for key, value in values.items()
-        }
-        if self.parts:
-            figures["parts"] = [{"task": part.task, **part.figures()} for part in self.parts]
-        return figures
+    def figures(self) -> Figures:
+        """What results and tables hold of it."""
+        return Figures(
+            cost=self.cost,
+            standard_error=_if_known(self.standard_error),
+            gap=self.gap,
+            gap_error=_if_known(self.gap_error),
+            parts=[Part(task=part.task or {}, **dict(part.figures())) for part in self.parts],
+        )
+
+    def as_json(self) -> dict[str, Any]:
+        """As `gpmod evaluate --json` prints it."""
+        own = {"curve": self.curve.tolist(), "replicas": self.replicas, "task": self.task}
+        parts = {"parts": [part.as_json() for part in self.parts]} if self.parts else {}
+        return self.figures().as_json() | own | parts
 
     def cells(self) -> dict[str, str]:
         """Its figures as text, by heading."""
-        error = "" if math.isnan(self.standard_error) else f" ± {self.standard_error:.2g}"
-        cells = {"fitness": f"{self.fitness:.5g}{error}"}
-        if self.gap is not None:
-            spread = self.figures()["gap_error"]
-            cells["gap"] = f"{self.gap:+.2%}" + ("" if spread is None else f" ± {spread:.2%}")
-        return cells | {"replicas": f"{self.replicas:,}"}
+        gap = {} if self.gap is None else {"gap": self.figures().gap_text}
+        return {"cost": self.figures().cost_text, **gap, "replicas": f"{self.replicas:,}"}
 
     def _repr_html_(self) -> str:
-        task = ", ".join(f"{key} = {value}" for key, value in (self.task or {}).items())
-        return html_table(None, [*self.cells().items(), *[("task", task)] * bool(task)])
+        cells = self.cells()
+        if self.task:
+            cells["task"] = ", ".join(f"{key} = {value}" for key, value in self.task.items())
+        return html_table(None, cells.items())
 
     def agrees_with(self, other: "Score") -> bool:
         """Whether two independent estimates lie within four combined standard errors."""
         spread = np.hypot(self.standard_error, other.standard_error)
-        return bool(abs(self.fitness - other.fitness) <= 4 * spread)
+        return bool(abs(self.cost - other.cost) <= 4 * spread)
 
     @classmethod
     def from_sums(cls, count: int, total: float, squares: float, curve: np.ndarray) -> "Score":
         error = standard_error(count, total, squares)
-        return cls(float(-total / count), float(error), curve / count, count)
+        return cls(float(total / count), float(error), curve / count, count)

@@ -16,17 +16,17 @@ from gp_modulation.language.forest import Forest
 from gp_modulation.language.program import Program, atoms_in, is_within_limits, rounded
 from gp_modulation.numerics.streams import derive_key
 from gp_modulation.parallel.team import Team
-from gp_modulation.runs.experiment import Arrays, Record
+from gp_modulation.runs.arrays import Arrays
 from gp_modulation.scoring.scorer import Scorer
 from gp_modulation.search.edits import Editor
 from gp_modulation.search.fitting import FIT_REPLICAS, fitted
 from gp_modulation.search.grammar import Grammar
+from gp_modulation.search.history import GenerationRecord
 from gp_modulation.search.listing import small_programs
 from gp_modulation.search.population import NO_PARENT, Population, first_generation
 from gp_modulation.search.progress import Progress
 from gp_modulation.search.pruning import pruned
 from gp_modulation.search.race import Race
-from gp_modulation.search.scheme import breeding_key
 from gp_modulation.search.settings import SearchSettings
 from gp_modulation.search.sizes import above_zero, front, penalised, size_class
 
@@ -61,9 +61,8 @@ class Archive:
     progress: Progress
     learning_steps: int
 
-    def record(self, generation: int) -> Record:
-        effort = {"starts": self.progress.starts, "learning_steps": self.learning_steps}
-        return self.population.record(generation) | effort
+    def record(self, generation: int) -> GenerationRecord:
+        return self.population.record(generation, self.progress.starts, self.learning_steps)
 
     def pack(self) -> Arrays:
         numbers = {"learning_steps": self.learning_steps, **self.progress._asdict()}
@@ -72,7 +71,7 @@ class Archive:
 
     def members(self) -> list[_Member]:
         """As they enter the next generation, in which each is its own parent."""
-        forest, costs = self.population.forest, (-self.population.fitness).tolist()
+        forest, costs = self.population.forest, self.population.costs.tolist()
         flags = self.fitted.tolist() + [False] * len(forest)
         return [_Member(forest[i], costs[i], (i, NO_PARENT), flags[i]) for i in range(len(forest))]
 
@@ -89,7 +88,7 @@ class ArchiveScheme:
         grammar = grammar._replace(max_nodes=min(grammar.max_nodes, largest))
         self._editor = Editor.of(grammar, self._language)
 
-    def step(self, last: Archive | None, index: int, island: int = 0) -> Archive:
+    def step(self, last: Archive | None, index: int, key: np.uint64) -> Archive:
         steps_before = self._scorer.steps
         known = last.members() if last else []
         elites = known[: len(last.fitted)] if last else []
@@ -102,7 +101,7 @@ class ArchiveScheme:
             elites = known if progress.polishes else []
 
         if not (starts_anew and progress.polishes):
-            children, parents = self._breed(elites, known, index, island)
+            children, parents = self._breed(elites, known, index, key)
             winners = self._race(children, parents, elites, index)
             entrants |= {self._tidied(child): origin for child, origin in winners}
             entrants |= self._fit(elites)
@@ -134,8 +133,7 @@ class ArchiveScheme:
 
     @staticmethod
     def _front_of(population: Population) -> list[int]:
-        costs = (-population.fitness).tolist()
-        return front(population.forest.sizes.tolist(), costs, _FRONT_NODE_PRICE)
+        return front(population.forest.sizes.tolist(), population.costs.tolist(), _FRONT_NODE_PRICE)
 
     def finalists(self, last: Archive) -> list[Program]:
         return [member.program for member in last.members()]
@@ -146,10 +144,10 @@ class ArchiveScheme:
         return Archive(population, arrays["fitted"], progress, int(arrays["learning_steps"]))
 
     def _breed(
-        self, elites: list[_Member], known: list[_Member], index: int, island: int
+        self, elites: list[_Member], known: list[_Member], index: int, key: np.uint64
     ) -> tuple[Forest, np.ndarray]:
         """Edits of the elites or, at a start, random programs; at first, the listed ones too."""
-        key, evolution = breeding_key(self._settings.seed, index, island), self._settings.evolution
+        evolution = self._settings.evolution
         if not elites:
             children, _ = first_generation(key, self._editor.grammar, evolution, self._forest([]))
             if index == 0:
@@ -205,16 +203,13 @@ class ArchiveScheme:
         on_front = [known[place] for place in front(sizes, costs, _FRONT_NODE_PRICE)]
         held = {elite.program for elite in elites}
         members = elites + [member for member in on_front if member.program not in held]
-        fitness = -np.array([member.cost for member in members])
         parents = np.array([member.parents for member in members], np.int32)
-        return Population(self._forest(members), fitness, parents)
+        return Population.new(self._forest(members), np.array([m.cost for m in members]), parents)
 
     def _costs(self, programs: list[Program], times: int = ARCHIVE_REPLICAS) -> np.ndarray:
         """On the first of the fixed replicas: so many times `task.replicas`."""
-        forest, key = (
-            Forest.of(programs, self._language),
-            derive_key(self._settings.seed, "archive"),
-        )
+        forest = Forest.of(programs, self._language)
+        key = derive_key(self._settings.seed, "archive")
         return above_zero(self._scorer.costs(forest, key, times * self._scorer.replicas))
 
     def _tidied(self, program: Program) -> Program:

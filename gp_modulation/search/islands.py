@@ -4,8 +4,6 @@ An island's course depends on its number and on what it is shown, and never on w
 Ranks fewer than the islands take several in turn, and ranks more than the islands share one.
 """
 
-import math
-import statistics
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -17,10 +15,13 @@ import numpy as np
 from gp_modulation.common.errors import Stopped
 from gp_modulation.language.forest import Forest
 from gp_modulation.language.program import Program
+from gp_modulation.numerics.streams import derive_key
 from gp_modulation.parallel.team import Team, interleaved
-from gp_modulation.runs.experiment import Arrays, Record, Step
+from gp_modulation.runs.arrays import Arrays
+from gp_modulation.runs.experiment import Step
 from gp_modulation.runs.settings import MAX_STEPS
 from gp_modulation.scoring.batches import ranges
+from gp_modulation.search.history import GenerationRecord, joined_record
 from gp_modulation.search.population import NO_PARENT
 from gp_modulation.search.scheme import Scheme, State
 from gp_modulation.search.settings import SearchSettings
@@ -30,17 +31,20 @@ States = dict[int, State]
 
 _STORED_NODES = 2**24
 """Rank 0 is sent populations of no more nodes than about this at once."""
-_SUMMED, _AVERAGED = ("starts", "learning_steps"), ("mean_fitness", "mean_size")
 
 
 class _Report(NamedTuple):
     """One generation of one island, for rank 0 to write."""
 
-    record: Record
+    record: GenerationRecord
     population: Arrays | None
-    """Its parents are addresses. None if this generation is not stored."""
+    """Its parents are ids, and not slots. None if this generation is not stored."""
     size_before: int
     """Of the island's population in the generation before."""
+
+
+def _with_ids(state: Any, ids: np.ndarray) -> State:
+    return replace(state, population=replace(state.population, ids=ids))
 
 
 class Islands:
@@ -103,40 +107,32 @@ class Islands:
     ) -> tuple[State, list[_Report]]:
         reports = []
         for index in generations:
-            size_before = len(state.population.fitness) if state else 0
-            state = state and self._addressed(state, island)
+            size_before = len(state.population.costs) if state else 0
             if emigrants and index == generations[0]:
                 state = scheme.welcome(state, emigrants, island)
-            addresses = np.append(state.population.parents[:, 0] if state else [], NO_PARENT)
-            state, stored = scheme.step(state, index, island), None
+            last, key = state, derive_key(self._settings.seed, "breed", index, island)
+            state, stored = self._numbered(scheme.step(last, index, key), island), None
             if self._settings.store.keeps(index):
-                parents = addresses.astype(np.int64)[state.population.parents]
-                stored = replace(state.population, parents=parents).pack()
+                stored, slots = state.population.pack(), state.population.parents
+                if last:
+                    stored["parents"] = np.where(
+                        slots == NO_PARENT, slots, last.population.ids[slots]
+                    )
             reports.append(_Report(state.record(index), stored, size_before))
         return state, reports
 
-    def _addressed(self, state: Any, island: int) -> Any:
-        """With each program's own address where its parents were, so that it can be followed.
-
-        An address is slot × islands + island. No scheme reads the parents of a past generation.
-        """
-        slots = np.arange(len(state.population.fitness))[:, None]
-        return replace(
-            state, population=replace(state.population, parents=slots * self._count + island)
-        )
+    def _numbered(self, state: State, island: int) -> State:
+        """With ids that tell the programs of all islands apart: slot × islands + island."""
+        return _with_ids(state, np.arange(len(state.population.costs)) * self._count + island)
 
     def _emigrants(self, states: States) -> list[State]:
-        leaving = (self._scheme.emigrants(self._addressed(states[n], n)) for n in self._own)
-        return list(map(self._scheme.unpack, self._shared([state.pack() for state in leaving])))
+        leaving = (self._scheme.emigrants(states[island]) for island in self._own)
+        shared = self._shared([(state.pack(), state.population.ids) for state in leaving])
+        return [_with_ids(self._scheme.unpack(arrays), ids) for arrays, ids in shared]
 
-    def _joined(self, reports: Sequence[_Report]) -> tuple[Record, Arrays | None]:
+    def _joined(self, reports: Sequence[_Report]) -> tuple[GenerationRecord, Arrays | None]:
         """One generation of all islands, as if they were one population."""
-        records = [report.record for report in reports]
-        best = max(range(self._count), key=lambda island: records[island]["best_fitness"])
-        record = records[best] | {"best_island": best}
-        record["median_fitness"] = statistics.median(one["median_fitness"] for one in records)
-        record |= {key: math.fsum(one[key] for one in records) / self._count for key in _AVERAGED}
-        record |= {key: sum(one[key] for one in records) for key in _SUMMED if key in record}
+        record = joined_record([report.record for report in reports])
         parts = [report.population for report in reports if report.population]
         if not parts:
             return record, None
@@ -163,7 +159,7 @@ class Islands:
         for key, array in arrays.items():
             island, _, name = key.partition("/")
             by_island.setdefault(int(island), {})[name] = array
-        return {island: self._scheme.unpack(by_island[island]) for island in self._own}
+        return {n: self._numbered(self._scheme.unpack(by_island[n]), n) for n in self._own}
 
     def _shared(self, own: list[Any]) -> list[Any]:
         """From a value for each of this rank's islands, those of all islands."""

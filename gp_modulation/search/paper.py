@@ -12,14 +12,14 @@ from gp_modulation.language.program import Program
 from gp_modulation.numerics.jit import kernel, loop
 from gp_modulation.numerics.streams import below, bits, derive_key, open_stream, uniform
 from gp_modulation.parallel.team import Team
-from gp_modulation.runs.experiment import Arrays, Record
+from gp_modulation.runs.arrays import Arrays
 from gp_modulation.scoring.batches import ranges
 from gp_modulation.scoring.mixture import Mixture
 from gp_modulation.scoring.scorer import Scorer
 from gp_modulation.search.grammar import Grammar
+from gp_modulation.search.history import GenerationRecord
 from gp_modulation.search.listing import small_programs
 from gp_modulation.search.population import Offspring, Population, first_generation
-from gp_modulation.search.scheme import breeding_key
 from gp_modulation.search.settings import SearchSettings
 from gp_modulation.search.trees import (
     append,
@@ -44,7 +44,7 @@ class Generation:
     """The loss by program and age, which the tournaments compare. A mixture's parts follow
     one another."""
 
-    def record(self, generation: int) -> Record:
+    def record(self, generation: int) -> GenerationRecord:
         return self.population.record(generation)
 
     def pack(self) -> Arrays:
@@ -72,8 +72,7 @@ class PaperScheme:
         self._settings = settings
         self._elite = max(1, round(self._evolution.elite * self._evolution.population))
 
-    def step(self, last: Generation | None, index: int, island: int = 0) -> Generation:
-        key = breeding_key(self._seed, index, island)
+    def step(self, last: Generation | None, index: int, key: np.uint64) -> Generation:
         if last is None:
             forest, parents = first_generation(
                 key, self._grammar, self._evolution, self._founders()
@@ -82,7 +81,7 @@ class PaperScheme:
             forest, parents = self.breed(last, key, index)
         replicas = derive_key(self._seed, "replicas", index), self._scorer.replicas
         costs, curves = self._scorer.curves(forest, *replicas)
-        return Generation(Population(forest, -costs, parents), curves.astype(np.float32))
+        return Generation(Population.new(forest, costs, parents), curves.astype(np.float32))
 
     def _founders(self) -> Forest:
         """The rules to start from, and the best listed programs, as many as the elite holds."""
@@ -95,12 +94,12 @@ class PaperScheme:
         return founders + listed.take(np.argsort(costs, kind="stable")[:room])
 
     def breed(self, last: Generation, key: np.uint64, index: int) -> tuple[Forest, np.ndarray]:
-        forest, fitness, curves = last.population.forest, last.population.fitness, last.curves
+        forest, costs, curves = last.population.forest, last.population.costs, last.curves
         everyone = np.arange(len(forest))
         if self._evolution.selection == "none":
             dealt = np.argsort(bits.py_func(derive_key(self._seed, "deal", index), everyone))
-            fitness, curves = fitness[dealt], curves[dealt]
-        elite = np.argsort(-fitness, kind="stable")[: self._elite]
+            costs, curves = costs[dealt], curves[dealt]
+        elite = np.argsort(costs, kind="stable")[: self._elite]
         pools, old = (elite, everyone), (forest.nodes, forest.starts)
         size, mutation = self._evolution.tournament, self._evolution.mutation
         parts = self._scorer.parts if isinstance(self._scorer, Mixture) else []

@@ -13,8 +13,9 @@ from gp_modulation.language.language import Language
 from gp_modulation.language.printers import program_text
 from gp_modulation.numerics.jit import kernel
 from gp_modulation.numerics.streams import open_stream
-from gp_modulation.runs.experiment import Arrays, Record
+from gp_modulation.runs.arrays import Arrays
 from gp_modulation.search.grammar import Grammar
+from gp_modulation.search.history import GenerationRecord
 from gp_modulation.search.settings import Evolution
 from gp_modulation.search.trees import ramped_program
 
@@ -26,46 +27,52 @@ class Population:
     """The programs of one generation."""
 
     forest: Forest
-    fitness: np.ndarray
+    costs: np.ndarray
     parents: np.ndarray
     """Slots of the generation before, shape (programs, 2): the parent that gave the root, and
     the one that gave a branch."""
+    ids: np.ndarray
+    """A number for each program, which stays with it when it migrates. At first, its slot."""
+
+    @classmethod
+    def new(cls, forest: Forest, costs: np.ndarray, parents: np.ndarray) -> "Population":
+        return cls(forest, costs, parents, np.arange(len(costs)))
 
     def ranking(self) -> np.ndarray:
-        """Slots from the fittest down; ties go to the earlier one."""
-        return np.argsort(-self.fitness, kind="stable")
+        """Slots from the best down; ties go to the earlier one."""
+        return np.argsort(self.costs, kind="stable")
 
     @classmethod
     def joined(cls, parts: Sequence["Population"]) -> "Population":
         forests = [(part.forest.nodes, part.forest.sizes) for part in parts]
-        return cls(
-            Forest.joined(parts[0].forest.language, forests),
-            np.concatenate([part.fitness for part in parts]),
-            np.concatenate([part.parents for part in parts]),
-        )
+        columns = zip(*((part.costs, part.parents, part.ids) for part in parts), strict=True)
+        return cls(Forest.joined(parts[0].forest.language, forests), *map(np.concatenate, columns))
 
     def take(self, slots: Any) -> "Population":
         slots = np.asarray(slots, np.int64)
-        return Population(self.forest.take(slots), self.fitness[slots], self.parents[slots])
+        columns = self.costs[slots], self.parents[slots], self.ids[slots]
+        return Population(self.forest.take(slots), *columns)
 
-    def record(self, generation: int) -> Record:
-        best = int(np.argmax(self.fitness))
-        return {
-            "generation": generation,
-            "best_fitness": float(self.fitness[best]),
-            "median_fitness": statistics.median(self.fitness.tolist()),
-            "mean_fitness": math.fsum(self.fitness.tolist()) / len(self.forest),
-            "best_size": int(self.forest.sizes[best]),
-            "mean_size": len(self.forest.nodes) / len(self.forest),
-            "best_program": program_text(self.forest[best], self.forest.language),
-        }
+    def record(self, generation: int, starts: int = 0, learning_steps: int = 0) -> GenerationRecord:
+        best, costs = int(np.argmin(self.costs)), self.costs.tolist()
+        return GenerationRecord(
+            generation=generation,
+            best_cost=costs[best],
+            median_cost=statistics.median(costs),
+            mean_cost=math.fsum(costs) / len(costs),
+            best_size=int(self.forest.sizes[best]),
+            mean_size=len(self.forest.nodes) / len(costs),
+            best_program=program_text(self.forest[best], self.forest.language),
+            starts=starts,
+            learning_steps=learning_steps,
+        )
 
     def pack(self) -> Arrays:
-        return self.forest.pack() | {"fitness": self.fitness, "parents": self.parents}
+        return self.forest.pack() | {"fitness": -self.costs, "parents": self.parents}
 
     @classmethod
     def unpack(cls, arrays: Arrays, language: Language) -> "Population":
-        return cls(Forest.unpack(arrays, language), arrays["fitness"], arrays["parents"])
+        return cls.new(Forest.unpack(arrays, language), -arrays["fitness"], arrays["parents"])
 
 
 class Offspring(NamedTuple):

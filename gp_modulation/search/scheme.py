@@ -6,8 +6,8 @@ from typing import Any, Protocol
 import numpy as np
 
 from gp_modulation.language.program import Program
-from gp_modulation.numerics.streams import derive_key
-from gp_modulation.runs.experiment import Arrays, Record
+from gp_modulation.runs.arrays import Arrays
+from gp_modulation.search.history import GenerationRecord
 from gp_modulation.search.population import Population
 
 
@@ -17,7 +17,7 @@ class State(Protocol):
     @property
     def population(self) -> Population: ...
 
-    def record(self, generation: int) -> Record: ...
+    def record(self, generation: int) -> GenerationRecord: ...
 
     def pack(self) -> Arrays: ...
 
@@ -25,8 +25,8 @@ class State(Protocol):
 class Scheme(Protocol):
     """Made from the settings, a `Scorer` and the `Team` that the scorer has."""
 
-    def step(self, last: Any, index: int, island: int = 0) -> State:
-        """Islands differ in their random children, but meet the same replicas."""
+    def step(self, last: Any, index: int, key: np.uint64) -> State:
+        """The key decides the random children. The replicas depend on the index alone."""
 
     def emigrants(self, last: Any) -> State:
         """The part of a state that other islands get to see."""
@@ -37,8 +37,3 @@ class Scheme(Protocol):
     def finalists(self, last: Any) -> list[Program]: ...
 
     def unpack(self, arrays: Arrays) -> State: ...
-
-
-def breeding_key(seed: int, index: int, island: int) -> np.uint64:
-    """Island 0 breeds as a run without islands does."""
-    return derive_key(seed, "breed", index, island) if island else derive_key(seed, "breed", index)

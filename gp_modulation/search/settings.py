@@ -13,7 +13,7 @@ from gp_modulation.language.operators import DOT, PAPER_OPERATORS, SCALAR_OPERAT
 from gp_modulation.language.program import MAX_DEPTH, MAX_NODES, Program, depth
 from gp_modulation.language.rules import read_rule
 from gp_modulation.runs.settings import MAX_STEPS, RunSettings, Section
-from gp_modulation.scoring.batches import MAX_REPLICAS
+from gp_modulation.scoring.task import MAX_REPLICAS, TaskSettings
 from gp_modulation.search.mixture import Condition, checked_mixture, conditions_of
 from gp_modulation.search.sizes import NODE_PRICE
 
@@ -193,7 +193,7 @@ class Store(Section):
 class SearchSettings(RunSettings):
     """A whole search. A subclass adds a learner's task, and says what its language is."""
 
-    task: Section = Section()
+    task: TaskSettings = TaskSettings()
     mixture: dict[str, list[Any]] = Field(
         {}, description="Keys of `[task]`, each with a list. Every combination is scored."
     )
@@ -218,11 +218,6 @@ class SearchSettings(RunSettings):
     def conditions(self) -> list[Condition]:
         """What sets each part of the mixture apart."""
         return conditions_of(self.mixture)
-
-    @property
-    def parts(self) -> list[Self]:
-        """The settings of each task of the mixture on its own; without a mixture, just these."""
-        return [self]
 
     @property
     @abstractmethod

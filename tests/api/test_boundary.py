@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import gp_modulation as gpm
-from gp_modulation.experiments.registry import load_settings
+from gp_modulation.api.kinds import load_settings
 from tests.api.support import FEW, TINY
 
 

@@ -47,7 +47,7 @@ def test_tables_hold_the_figures_and_a_users_text_stays_text(archive_run, tmp_pa
     for thing, expected in (
         (run, f"{run.result['gap']:+.2%}"),
         (study, f"<td>{-study.table[0]['fitness']:.3f}</td>"),
-        (scores, f"<td>h / 3</td><td>{scores[0].fitness:.5g} ±"),
+        (scores, f"<td>h / 3</td><td>{scores[0].cost:.2f} ±"),
     ):
         html = thing._repr_html_()
         assert expected in html and "<b " not in html and "&lt;b onclick" in html
@@ -71,37 +71,34 @@ def test_only_a_terminal_gets_a_bar_and_only_if_wanted(
     monkeypatch.setenv("TERM", "xterm")
     monkeypatch.setattr(sys, "stderr", screen := stream())
     gpm.evolve("paper", tmp_path, settings=TINY | FEW, threads=1, progress=wanted)
-    assert ("3/3 generations" in screen.getvalue()) if is_shown else not screen.getvalue()
+    assert ("generations" in screen.getvalue()) if is_shown else not screen.getvalue()
     assert sys.stderr is screen
 
 
-@pytest.fixture
-def notebook(monkeypatch):
-    """What is displayed, with an event for when a note has been."""
-    shown, noted = [], threading.Event()
+class Cell(io.StringIO):
+    """A notebook's stream, with an event for when a note has been shown."""
 
-    def show(data, raw):
-        shown.append(data)
-        if "note" in data["text/plain"]:
-            noted.set()
+    noted = threading.Event()
 
-    display = SimpleNamespace(DisplayHandle=lambda: SimpleNamespace(display=show, update=show))
-    ipython = SimpleNamespace(get_ipython=lambda: SimpleNamespace(kernel=1), display=display)
+    def write(self, text):
+        if "a note" in text:
+            self.noted.set()
+        return super().write(text)
+
+
+def test_a_notebook_gets_a_bar_once_a_call_turns_out_long(monkeypatch):
+    ipython = SimpleNamespace(get_ipython=lambda: SimpleNamespace(kernel=1))
     monkeypatch.setitem(sys.modules, "IPython", ipython)
-    return shown, noted
-
-
-def test_a_notebook_gets_a_bar_once_a_call_turns_out_long(notebook, monkeypatch):
-    shown, noted = notebook
+    monkeypatch.setattr(sys, "stderr", cell := Cell())
     monkeypatch.setattr(progress, "PATIENCE_SECONDS", 3600)
     gpm.evaluate("hebb", settings=FEW)
-    assert not shown
-    monkeypatch.setattr(progress, "PATIENCE_SECONDS", 0)
-    with progress.progress_bar("outer", at_once=False), progress.progress_bar("inner"):
-        tell_progress(f"a note on {MARKUP}")
-        assert noted.wait(60)
-    assert "<progress>" in shown[-2]["text/html"] and "&lt;b" in shown[-2]["text/html"]
-    assert shown[-1] == {"text/plain": ""} and "inner" not in str(shown)
+    assert not cell.getvalue()
+    monkeypatch.setattr(progress, "PATIENCE_SECONDS", 0.01)
+    with progress.progress_bar("outer", at_once=False) as show, progress.progress_bar("inner"):
+        show(2, 3, "")
+        tell_progress("a note")
+        assert cell.noted.wait(60)
+    assert "2/3 outer" in cell.getvalue() and "inner" not in cell.getvalue()
 
 
 def test_a_commands_log_is_told_of_long_work_only(gpmod, monkeypatch):

@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 
 from gp_modulation import evolve
+from gp_modulation.api.kinds import load_settings
 from gp_modulation.backprop import trainer
+from gp_modulation.backprop.experiment import Backprop
 from gp_modulation.common.errors import InputError, Stopped
-from gp_modulation.experiments.backprop.experiment import Backprop
-from gp_modulation.experiments.registry import load_settings
 from gp_modulation.parallel.team import Team
 from tests.support import flags
 

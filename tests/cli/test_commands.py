@@ -79,9 +79,9 @@ def test_a_history_does_not_depend_on_threads_hashing_or_the_cpu(config, gpmod):
         ("evaluate h2", "committee"),
         ("evaluate runs/none", "no run directory"),
         ("evaluate --file none.txt", "none.txt"),
-        ("evaluate hebb --config backprop", "modulation"),
+        ("evaluate hebb --config backprop", "holds no rule"),
         ("evaluate hebb --reference --device cuda", "cuda"),
-        ("evaluate bayes-full --transfer", "programs only"),
+        ("evaluate bayes-full --transfer", "not a program"),
         ("show hebb --generation 3", "run directory"),
         ("show hebb --recommended", "archive run"),
         ("show hebb --simplify --tolerance 2", "under 100%"),
@@ -170,7 +170,7 @@ def test_a_damaged_record_is_named(name, content, gpmod):
 def test_show_gives_the_front_and_the_recommended_rule(gpmod):
     gpmod("run", "archive", *flags(SMALL), "--out", "run")
     short = json.loads(Path("run/result.json").read_text())["recommended"]
-    assert "Size against cost" in gpmod("show", "run").out
+    assert "The front" in gpmod("show", "run").out
     assert gpmod("show", "run", "--recommended", "--format", "infix").out == short["infix"] + "\n"
 
 

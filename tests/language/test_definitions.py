@@ -10,15 +10,14 @@ import pytest
 from deap import gp
 
 import gp_modulation as gpm
+from gp_modulation.api.questions import stored_run
 from gp_modulation.common.errors import InputError
-from gp_modulation.experiments.programs.stored import StoredRun
 from gp_modulation.language.definitions import with_definitions
 from gp_modulation.language.parser import parse_program
 from gp_modulation.language.printers import infix
 from gp_modulation.language.program import atoms_in, expand
 from gp_modulation.parallel.team import Team
 from gp_modulation.perceptron.language import PERCEPTRON
-from gp_modulation.runs.directory import RunDirectory
 from tests.support import SMALL, flags
 
 DEFINE = ["softsign(a) = a / (1 + abs(a))", "sure = abs(h) * sqrt(Q)"]
@@ -99,9 +98,12 @@ def test_a_search_uses_defined_atoms_as_single_nodes(config, gpmod):
     run = gpm.open_run("run")
     assert run.config["language"]["terminals"][-1] == "sure"
     assert run.config["language"]["operators"][-1] == "softsign"
-    stored = StoredRun(RunDirectory("run"), Team(1))
+    stored = stored_run("run", Team(1))
     atoms = {
-        atom.name for g in range(6) for tree in stored.load(g).forest for atom in atoms_in(tree)
+        atom.name
+        for g in range(6)
+        for tree in stored.population(g).forest
+        for atom in atoms_in(tree)
     }
     assert atoms & {"sure", "softsign"} and len(run.best()) == run.result["size"]
     assert gpm.evaluate(run.best()).fitness == gpm.evaluate("run").fitness

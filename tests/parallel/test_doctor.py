@@ -16,7 +16,7 @@ HEALTHY = {
     "host_cores": 2,
     "cache": "/cache",
     "versions": {"numba": "1"},
-    "fitness": -500.0,
+    "cost": 500.0,
     "self_test": "passed",
 }
 
@@ -44,7 +44,7 @@ def test_a_failed_self_test_is_an_error_with_a_remedy(gpmod, monkeypatch):
     ("odd", "expected"),
     [
         ({"versions": {"numba": "2"}}, "different package versions"),
-        ({"fitness": -500.1}, "different bits"),
+        ({"cost": 500.1}, "different bits"),
         ({"cache": ""}, "GPMOD_CACHE"),
         ({"threads": 2}, "more threads than cores"),
     ],

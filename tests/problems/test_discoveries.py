@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 import gp_modulation as gpm
-from gp_modulation.problems.classifier import Classifier, standardised
-from gp_modulation.problems.error_signal import ErrorSignal
-from gp_modulation.problems.soft_committee import SoftCommittee
+from gp_modulation.problems.built_in.classifier import Classifier, standardised
+from gp_modulation.problems.built_in.error_signal import ErrorSignal
+from gp_modulation.problems.built_in.soft_committee import SoftCommittee
 from tests.support import SMALL, flags
 
 ADDER = "Half adder\nsum;a;b;carry\n0;0;0;0\n1;0;1;0\n1;1;0;0\n0;1;1;1\n"

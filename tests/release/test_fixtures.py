@@ -13,6 +13,22 @@ FIXTURES = Path(__file__).parents[1] / "fixtures"
 RUNS = sorted(path.parent for path in FIXTURES.glob("format-*/*/config.toml"))
 
 
+def holds(opened, stored):
+    """Whether all that was stored is there, with a cost beside each fitness."""
+    if isinstance(stored, dict):
+        costs = {k.replace("fitness", "cost"): -v for k, v in stored.items() if "fitness" in k}
+        return all(key in opened and holds(opened[key], v) for key, v in (stored | costs).items())
+    if isinstance(stored, list):
+        return len(opened) == len(stored) and all(map(holds, opened, stored))
+    return opened == stored
+
+
+def test_a_lost_key_or_cost_is_noticed():
+    stored = [{"a": 1, "fitness": -2}]
+    assert holds([{"a": 1, "fitness": -2, "cost": 2}], stored)
+    assert not holds([{"fitness": -2, "cost": 2}], stored) and not holds(stored, stored)
+
+
 def test_the_present_format_has_its_fixtures():
     kept = {path.name for path in (FIXTURES / f"format-{FORMAT}").iterdir()}
     assert kept >= {"paper", "archive", "backprop", "study", "problem", "islands", "mixture"}
@@ -23,7 +39,8 @@ def test_a_stored_run_opens_and_is_extended(source, gpmod):
     shutil.copytree(source, "run")
     run = gp_modulation.open_run("run")
     before = run.history
-    assert run.result == json.loads((source / "result.json").read_text())
+    assert holds(run.result, json.loads((source / "result.json").read_text()))
+    assert holds(before, list(map(json.loads, (source / "history.jsonl").read_text().splitlines())))
     assert gpmod("status", "run", "--json").json["state"] == "finished"
     for command in ("show", "evaluate", "report"):
         assert gpmod(command, "run").status == 0

@@ -3,8 +3,16 @@ from pathlib import Path
 import pytest
 
 from gp_modulation import evolve
-from gp_modulation.experiments.backprop.figures import run_figures, study_figures
+from gp_modulation.api.kinds import run_settings
+from gp_modulation.backprop.figures import run_figures, study_figures
+from gp_modulation.backprop.page import measured_run
+from gp_modulation.parallel.team import Team
 from gp_modulation.runs.directory import RunDirectory
+
+
+def measured(path):
+    directory = RunDirectory(path)
+    return measured_run(directory, run_settings(directory), Team(1))
 
 
 @pytest.fixture
@@ -12,7 +20,7 @@ def run(tmp_path):
     def run(config, seed=1, years=30, hidden=36):
         settings = {"evolution.years": years, "evolution.population": 8, "learning.hidden": hidden}
         path = tmp_path / f"{config}-{seed}-{hidden}"
-        return RunDirectory(evolve(config, path, settings=settings, seed=seed).path)
+        return measured(evolve(config, path, settings=settings, seed=seed).path)
 
     return run
 
@@ -30,7 +38,7 @@ def curve(drawn, label, column="middle"):
 
 
 def genes(run, name):
-    return [record["genes"][name] for record in run.history()]
+    return [record.genes[name] for record in run.history]
 
 
 def test_a_runs_figures_draw_its_history_and_its_measures(run):
@@ -41,7 +49,7 @@ def test_a_runs_figures_draw_its_history_and_its_measures(run):
     products = [a * b for a, b in zip(genes(main, "eta_ho"), genes(main, "spo2"), strict=True)]
     assert curve(figures["effective-rate"], "η_HO·spo2") == products
     assert curve(figures["genes"], "HO") == genes(main, "iw_ho") + genes(main, "eta_ho")
-    assert curve(figures["learning"], "errors") == main.result()["errors_by_age"]
+    assert curve(figures["learning"], "errors") == main.result.errors_by_age
     assert figures["offsets"].figure.axes[0].lines[-1].get_ydata() == [0.25, 0.25]
     for figure in figures.values():
         assert all(words in figure.caption for words in ("spo1 is", "spo2 is", "toff moves"))
@@ -56,10 +64,12 @@ def test_a_run_without_offsets_has_no_figures_of_them(run):
     ]
 
 
-def test_an_unfinished_run_is_measured_from_its_checkpoint_even_before_its_first_record(run):
-    young = run("backprop", years=3)
-    errors = young.result()["errors_by_age"]
-    (young.path / "result.json").unlink()
+def test_an_unfinished_run_is_measured_from_its_checkpoint_even_before_its_first_record(
+    run, tmp_path
+):
+    errors = run("backprop", years=3).result.errors_by_age
+    (tmp_path / "backprop-1-36/result.json").unlink()
+    young = measured(tmp_path / "backprop-1-36")
     (learning,) = drawn(run_figures(young)).values()
     assert curve(learning, "errors") == errors
     assert "unfinished" in learning.figure.get_suptitle()
@@ -67,7 +77,7 @@ def test_an_unfinished_run_is_measured_from_its_checkpoint_even_before_its_first
 
 
 def test_no_title_carries_the_hash_of_a_users_mapping():
-    stored = RunDirectory(Path(__file__).parents[1] / "fixtures/format-2/backprop")
+    stored = measured(Path(__file__).parents[1] / "fixtures/format-2/backprop")
     for figure in (run_figures(stored)[0], study_figures({"a": [stored]})[1]):
         assert "on xor" in figure.figure.get_suptitle()
         assert "7eabbcde4925" not in figure.title + figure.figure.get_suptitle()
@@ -76,14 +86,14 @@ def test_no_title_carries_the_hash_of_a_users_mapping():
 def test_a_study_sets_the_effective_rate_beside_that_of_cross_entropy(run):
     squared = [run("backprop"), run("backprop", seed=2, years=20)]
     crossed, other = run("backprop-ce"), run("backprop-quasireg-sse-toff")
-    figures = drawn(study_figures({"a": squared, "b": [crossed], "c": [other], "waiting": []}))
+    figures = drawn(study_figures({"a": squared, "b": [crossed], "c": [other]}))
     assert curve(figures["effective-rate-what"], "η_HO of CE") == genes(crossed, "eta_ho")
     long, short = (genes(seed, "spo2") for seed in squared)
     assert curve(figures["offsets-what"], "spo2", "high") == [*map(max, long, short), long[-1]]
     assert set(figures["offsets-quasireg"].columns["curve"]) == {"toff", "neutral"}
     compared = figures["conditions-1"].columns
     assert compared["condition"][2:] == ("CE on What", "SSE with toff on QuasiReg")
-    assert compared["stuck_share"][3] == other.result()["stuck_share"]
+    assert compared["stuck_share"][3] == other.result.stuck_share
 
 
 def test_a_shared_scale_cuts_off_no_curve(run):

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 import gp_modulation as gpm
-from gp_modulation.experiments.modulation.curves import ERROR_AGAINST_TIME, predicted_curve
+from gp_modulation.perceptron.pages.curves import predicted_curve
+from gp_modulation.perceptron.words import ERROR_AGAINST_TIME
 from gp_modulation.report.curves import Curve, curves_figure
 from gp_modulation.scoring.score import Score
 

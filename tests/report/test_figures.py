@@ -3,7 +3,8 @@
 import io
 import re
 import xml.etree.ElementTree as ElementTree
-from itertools import combinations, count
+from itertools import chain, combinations, count
+from types import SimpleNamespace
 
 import matplotlib
 import numpy as np
@@ -11,26 +12,28 @@ import pytest
 from matplotlib.image import imread
 from matplotlib.text import Text
 
-from gp_modulation.experiments.modulation.curves import ERROR_AGAINST_TIME
-from gp_modulation.experiments.modulation.invasions import invasions_figure
-from gp_modulation.experiments.modulation.rule_figures import modulation_figure
-from gp_modulation.experiments.modulation.study_figures import (
+from gp_modulation.analysis.lesions import Lesion
+from gp_modulation.evolution.results import Candidate
+from gp_modulation.perceptron.analysis.onsets import Census
+from gp_modulation.perceptron.bound import optimal_rule
+from gp_modulation.perceptron.language import perceptron_rule
+from gp_modulation.perceptron.pages.invasions import invasions_figure
+from gp_modulation.perceptron.pages.rule_figures import modulation_figure
+from gp_modulation.perceptron.pages.study_figures import (
+    Onsets,
     gaps_figure,
     modulations_figure,
     onsets_figure,
 )
-from gp_modulation.experiments.problem.figures import costs_figure, lesions_figure
-from gp_modulation.experiments.problem.lesions import Lesion
-from gp_modulation.perceptron.analysis.onsets import Census
-from gp_modulation.perceptron.bound import optimal_rule
-from gp_modulation.perceptron.language import perceptron_rule
 from gp_modulation.perceptron.task import Task
+from gp_modulation.perceptron.words import ERROR_AGAINST_TIME
 from gp_modulation.report.bands import Name, Panel, across, band_figures
 from gp_modulation.report.comparisons import Comparison, lines_figure, matrix_figure
 from gp_modulation.report.curves import Curve, curves_figure
 from gp_modulation.report.figures import new_figure, paper_style, picture_of
 from gp_modulation.report.history import front_figure, progress_figure, symbols_figure
 from gp_modulation.report.labels import text_width, wrapped
+from gp_modulation.report.program_figures import Outcome, costs_figure, lesions_figure
 from tests.support import forest_of
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -38,8 +41,14 @@ pytestmark = pytest.mark.filterwarnings("error")
 NAMES = ["short", "W" * 90, "_a $\\oops{$ <b>&\x07 " + "task.label_noise = 0.1, " * 6 + "end"]
 STARTS = [1, 1, 1, 2, 2, 2, 2, 3]
 HISTORY = [
-    {"generation": g, "best_fitness": g - 600.0, "median_fitness": -650.0, "starts": starts}
-    | {"best_size": g + 1, "mean_size": 4.0}
+    SimpleNamespace(
+        generation=g,
+        best_cost=600.0 - g,
+        median_cost=650.0,
+        starts=starts,
+        best_size=g + 1,
+        mean_size=4.0,
+    )
     for g, starts in enumerate(STARTS)
 ]
 
@@ -54,26 +63,37 @@ def study(names=NAMES, seeds=(1, 2, 2**62)):
     numbers = count(1)
 
     def row(name, seed, n):
-        onsets = {"surprise": n % 3, "performance": None if n % 4 == 0 else 5 * n}
-        scores = {"gap": 0.002 * n**3, "gap_error": None, "fitness": -500 - n, "standard_error": 1}
-        facts = {"size": 9, "good": n < 3, "known": {NAMES[1]: {"fitness": -490}}}
-        return {"condition": name, "seed": seed, "lesion": onsets, "count": onsets} | scores | facts
+        scores = {"gap": 0.002 * n**3, "gap_error": None, "cost": 500 + n, "standard_error": 1}
+        known = {NAMES[1]: SimpleNamespace(cost=490)}
+        return Outcome(name, seed, SimpleNamespace(**scores, size=9, good=n < 3, known=known))
 
     return {name: [row(name, seed, next(numbers)) for seed in seeds] for name in names}
 
 
+def onsets():
+    found = []
+    for n, (name, seed, result) in enumerate(chain(*study().values()), 1):
+        at = {"surprise": n % 3, "performance": None if n % 4 == 0 else 5 * n}
+        found.append(Onsets(name, seed, result.good, {"lesion": at, "count": at}))
+    return found
+
+
+def lesions():
+    rises = {name: 9.0**place for place, name in enumerate(NAMES)}
+    return [Lesion(rule=n, input=n, rise=r, rise_error=0, constant=1) for n, r in rises.items()]
+
+
 def front(gaps, baseline="bound"):
+    same = {"gap_error": 0.001, "standard_error": 1.0, "program": "h", "infix": "h"}
     rows = [
-        {"size": 2 * n + 1, "gap": gap, "gap_error": 0.001, "fitness": -500 * (1 + gap)}
-        | {"standard_error": 1.0, "program": "h"}
-        for n, gap in enumerate(gaps)
+        Candidate(size=2 * n + 1, gap=g, cost=500 * (1 + g), **same) for n, g in enumerate(gaps)
     ]
-    return front_figure({"front": rows, "recommended": rows[-1]}, baseline, 0.01)
+    return front_figure(SimpleNamespace(front=rows, answer=rows[-1]), baseline, 0.01)
 
 
 def comparison(conditions, measure="gap to bound"):
     values = np.geomspace(0.001, 4, 3 * conditions).reshape(3, -1)
-    return Comparison(NAMES, values, measure, measure != "fitness", NAMES[2])
+    return Comparison(NAMES, values, measure, measure != "cost", NAMES[2])
 
 
 def bands(titles):
@@ -85,13 +105,13 @@ def bands(titles):
 
 FIGURES = {
     "curves": curves,
-    "progress": lambda: progress_figure(HISTORY, {NAMES[1]: -550}),
+    "progress": lambda: progress_figure(HISTORY, {NAMES[1]: 550}),
     "front": lambda: front([3, 0.2, -0.05], NAMES[1]),
     "gaps": lambda: gaps_figure(study()),
     "many gaps": lambda: gaps_figure(study(["all runs"], range(70))),
-    "onsets": lambda: onsets_figure(study()),
+    "onsets": lambda: onsets_figure(onsets()),
     "costs": lambda: costs_figure(study()),
-    "lesions": lambda: lesions_figure([Lesion(n, n, 9.0**i, 0, 1) for i, n in enumerate(NAMES)]),
+    "lesions": lambda: lesions_figure(lesions()),
     "lines": lambda: lines_figure(comparison(3), NAMES[1], [10, 11, 900], np.zeros((3, 3))),
     "matrix": lambda: matrix_figure(comparison(6), "rule", NAMES * 2),
     "bands": lambda: bands([*NAMES, "fourth"]),
@@ -214,15 +234,12 @@ def test_restarts_are_marked_in_every_figure_of_the_history():
     assert "restart" not in progress_figure(HISTORY[:3], {}).caption
 
 
-def test_people_see_costs_while_the_table_keeps_the_fitness():
-    drawn = progress_figure(HISTORY, {"informed": -550})
+def test_a_figure_and_its_data_hold_costs():
+    drawn = progress_figure(HISTORY, {"informed": 550})
     best, _, bound = drawn.figure.axes[0].lines
     assert (best.get_ydata()[0], bound.get_ydata()[0]) == (600, 550)
-    assert drawn.columns["best_fitness"][0] == -600
+    assert drawn.columns["best_cost"][0] == 600
     assert "the bound" in [text.get_text() for text in drawn.figure.legends[0].get_texts()]
-    fitnesses = comparison(2, "fitness")
-    (axes,) = lines_figure(fitnesses, "key", [1, 2], np.zeros((3, 2))).figure.axes
-    assert axes.lines[0].get_ydata().tolist() == (-fitnesses.values[0]).tolist()
 
 
 @pytest.mark.parametrize("gaps", [[0.09, 0.004], [0.008, 0.002], [0.3, 0.25], [40, -0.3]])

@@ -15,9 +15,9 @@ from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
 import gp_modulation as gpm
-from gp_modulation.experiments.programs import slider
-from gp_modulation.experiments.programs.ancestry import largest_jumps
-from gp_modulation.report.terminal import cost_cell, gap_cell
+from gp_modulation.analysis.ancestry import largest_jumps
+from gp_modulation.report import slider
+from gp_modulation.scoring.figures import Estimate
 from tests.support import SMALL, flags
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -123,7 +123,7 @@ def test_a_page_opens_with_the_task_and_the_answer_and_keeps_its_name_as_text(pa
     assert page.inner_text("h1") == MARKUP
     assert "N = 11" in page.inner_text("#task")
     assert f"{paper.result['gap']:.1%} higher" in page.inner_text("#verdict")
-    assert cost_cell(paper.result) in rows(page, "How it compares").first.inner_text()
+    assert Estimate(**paper.result).cost_text in rows(page, "How it compares").first.inner_text()
     assert page.locator("#winner rect").count() == paper.result["size"]
     terms = set(page.locator("dt").all_inner_texts())
     assert terms >= {"cost", "gap", "the bound", "replica", "held-out", "surprise", "performance"}
@@ -180,7 +180,10 @@ def test_a_rule_that_is_measured_twice_has_both_of_its_costs_explained(paper, vi
     page, winner = visit(paper.path), paper.result["best_program"]
     generation = next(r["generation"] for r in paper.history if r["best_program"] == winner)
     page.fill("#typed", str(generation))
-    assert f"2,048 replicas, and find: cost {cost_cell(paper.result)}" in page.inner_text("#remark")
+    assert (
+        f"2,048 replicas, and find: cost {Estimate(**paper.result).cost_text}"
+        in page.inner_text("#remark")
+    )
 
 
 def test_an_archives_page_has_its_whole_front_and_its_restarts(gpmod, visit, monkeypatch):
@@ -198,7 +201,7 @@ def test_an_archives_page_has_its_whole_front_and_its_restarts(gpmod, visit, mon
     assert len(front) > 1
     texts = []
     for row, record in zip(front, run.result["front"], strict=True):
-        assert gap_cell(record) in row.inner_text()
+        assert Estimate(**record).gap_text in row.inner_text()
         texts.append(copied(page, row, "Copy text"))
     scores = gpm.evaluate(texts, settings=BRIEF | {"task.label_noise": 0.1}, threads=1)
     gaps = [record["gap"] for record in run.result["front"]]
@@ -275,7 +278,7 @@ def test_a_study_has_a_row_and_a_link_for_each_run(gpmod, visit):
     assert f"{good} of 3 (95% interval" in rows(page, "The conditions").first.inner_text()
     finished, stopped, missing = rows(page, "Runs with evolution.selection = none").all()
     assert "stopped" in stopped.inner_text() and "missing" in missing.inner_text()
-    gap = gap_cell(gpm.open_run(last / "seed-1").result)
+    gap = Estimate(**gpm.open_run(last / "seed-1").result).gap_text
     assert gap in finished.inner_text()
     formula = copied(page, finished, "Copy LaTeX")
     finished.get_by_role("link", name="seed 1").click()

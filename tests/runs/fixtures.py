@@ -1,7 +1,7 @@
 import pytest
 
 from gp_modulation import evolve
-from gp_modulation.experiments.registry import EXPERIMENTS
+from gp_modulation.api.kinds import KINDS
 from tests.runs.processes import LAUNCHERS, Process, results
 from tests.runs.toy import run_toy
 from tests.support import SMALL
@@ -43,6 +43,6 @@ def toy(tmp_path):
 @pytest.fixture
 def toy_config(tmp_path, monkeypatch):
     """A configuration that makes the command line of this process run the toy."""
-    monkeypatch.setitem(EXPERIMENTS, "toy", ("tests.runs.toy", "Toy"))
+    monkeypatch.setitem(KINDS, "toy", "tests.runs.toy")
     (tmp_path / "toy.toml").write_text('experiment = "toy"')
     return tmp_path / "toy.toml"

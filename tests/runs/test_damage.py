@@ -14,12 +14,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import gp_modulation as gpm
+from gp_modulation.api.questions import stored_run
 from gp_modulation.common.errors import Failure
-from gp_modulation.experiments.programs.stored import StoredRun
 from gp_modulation.parallel.team import Team
 from gp_modulation.report.contents import Contents
 from gp_modulation.report.page import write_page
-from gp_modulation.runs.directory import RunDirectory
 from tests.runs.processes import files, results
 
 FORMAT_1 = Path(__file__).parents[1] / "fixtures/format-1"
@@ -134,7 +133,7 @@ def test_a_history_that_was_copied_early_is_read_and_an_edited_one_is_not(run, c
 def test_a_damaged_or_foreign_population_is_skipped(run, originals, caplog):
     (run / "populations/0000000000.npz").write_bytes(b"")
     shutil.copy(originals / "other/populations/0000000001.npz", run / "populations")
-    assert StoredRun(RunDirectory(run), Team(1)).generations == [2]
+    assert stored_run(run, Team(1)).generations == [2]
     assert "generation 0 is skipped" in caplog.text and "generation 1 is skipped" in caplog.text
 
 

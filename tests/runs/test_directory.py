@@ -7,7 +7,7 @@ from gp_modulation.runs.checkpoint import Checkpoint
 from gp_modulation.runs.directory import RunDirectory
 from tests.runs.mishaps import CHANGES, before_call
 from tests.runs.processes import SHORT, results
-from tests.runs.toy import run_toy
+from tests.runs.toy import ToyRecord, ToyResult, run_toy
 
 
 def test_a_run_that_was_moved_continues(gpmod, unbroken):
@@ -29,16 +29,16 @@ def test_a_reader_sees_a_true_beginning_before_every_change_to_the_disk(toy, tmp
         def __eq__(self, number):
             return True
 
-    whole, path, lengths = RunDirectory(toy).history(), tmp_path / "run", set()
+    whole, path, lengths = RunDirectory(toy).history(ToyRecord), tmp_path / "run", set()
     run_toy(path, steps=1)
 
     def read():
         run = RunDirectory(path)
-        history, saved = run.history(), run.checkpoint()
+        history, saved = run.history(ToyRecord), run.checkpoint()
         assert history == whole[: len(history)] and saved.steps <= len(history)
         assert run.population(len(history) - 1)["state"].sum() == history[-1]["sum"]
         assert run.table()["steps"] in (1, 4) and run.provenance()
-        assert run.result() is None or run.result()["sum"] == history[-1]["sum"]
+        assert run.result(ToyResult) is None or run.result(ToyResult).sum == history[-1].sum
         lengths.add(len(history))
 
     with before_call(EveryCall(), CHANGES, read):
@@ -59,10 +59,10 @@ def test_a_checkpoint_that_is_pruned_under_a_reader_is_no_damage(toy, monkeypatc
 def test_a_line_that_is_still_being_written_is_left_out(toy):
     with (toy / "history.jsonl").open("a") as history:
         history.write('{"step": 4')
-    assert len(RunDirectory(toy).history()) == 4
+    assert len(RunDirectory(toy).history(ToyRecord)) == 4
 
 
 def test_a_damaged_line_is_an_error_with_its_number(toy):
-    (toy / "history.jsonl").write_text('{"step": 0}\n{"st\n')
+    (toy / "history.jsonl").write_text('{"step": 0, "sum": 1}\n{"st\n')
     with pytest.raises(InputError, match="line 2"):
-        RunDirectory(toy).history()
+        RunDirectory(toy).history(ToyRecord)

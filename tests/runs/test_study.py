@@ -24,9 +24,9 @@ from tests.runs.processes import (
 from tests.runs.toy import Toy, ToySettings, run_toy
 
 TOY_GPMOD = (
-    "import sys; from gp_modulation.experiments import registry;"
+    "import sys; from gp_modulation.api import kinds;"
     "from gp_modulation.cli.main import main;"
-    "registry.EXPERIMENTS['toy'] = 'tests.runs.toy', 'Toy'; sys.exit(main())"
+    "kinds.KINDS['toy'] = 'tests.runs.toy'; sys.exit(main())"
 )
 OUT = ("--out", "study")
 
@@ -49,7 +49,7 @@ def test_a_grid_has_a_run_for_each_seed_and_combination_and_a_summary(study):
     names = ["rate=2,steps=1", "rate=2,steps=2", "rate=5,steps=1", "rate=5,steps=2"]
     paths = [f"{name}/seed-{seed}" for name in names for seed in (1, 2, 3)]
     assert table.status == 0 and [run["path"] for run in summary()["runs"]] == paths
-    sums = sorted(run_toy(f"alone-{s}", seed=s, rate=5, steps=2)["sum"] for s in (1, 2, 3))
+    sums = sorted(run_toy(f"alone-{s}", seed=s, rate=5, steps=2).sum for s in (1, 2, 3))
     assert results("study/rate=5,steps=2/seed-3") == results("alone-3")
     last = summary()["conditions"][-1]
     assert (last["counts"], last["medians"]) == ({"odd_seed": 2}, {"sum": sums[1]})
@@ -139,7 +139,7 @@ def test_outcomes_arrive_though_this_host_does_not_yet_see_the_runs_files(study,
     outcome = study("--seeds", "1-2")
     assert outcome.status == 0 and "seed-2 finished" in outcome.err
     assert [run["sum"] for run in summary()["runs"]] == [
-        run_toy(f"alone-{seed}", seed=seed)["sum"] for seed in (1, 2)
+        run_toy(f"alone-{seed}", seed=seed).sum for seed in (1, 2)
     ]
 
 

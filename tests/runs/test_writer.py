@@ -11,7 +11,7 @@ from gp_modulation.runs.directory import CHECKPOINTS, RunDirectory
 from gp_modulation.runs.folder import Folder
 from tests.runs.mishaps import WRITES, before_call
 from tests.runs.processes import MISHAP, SHORT, files, results, starts
-from tests.runs.toy import Toy, run_toy
+from tests.runs.toy import ToyRecord, ToySettings, run_toy
 
 
 def checkpoints(run):
@@ -110,9 +110,9 @@ def test_a_checkpoint_of_a_newer_format_is_refused_and_not_passed_over(toy, monk
 
 
 def test_another_engine_resumes_with_a_warning(toy, caplog):
-    run_toy(toy, steps=5, kind=type("Later", (Toy,), {"engine": 2}))
+    run_toy(toy, steps=5, model=type("Later", (ToySettings,), {"engine": 2}))
     assert "engine 1, and this is 2" in caplog.text
-    assert len(RunDirectory(toy).history()) == 5
+    assert len(RunDirectory(toy).history(ToyRecord)) == 5
 
 
 def test_a_disk_that_fills_at_any_write_keeps_the_last_good_checkpoint(toy, tmp_path):

@@ -4,17 +4,44 @@ import os
 import signal
 import time
 from pathlib import Path
+from typing import ClassVar
 
 import numpy as np
 
 from gp_modulation.parallel.team import Team
-from gp_modulation.runs.configuration import override
+from gp_modulation.report.kind import Kind
 from gp_modulation.runs.experiment import Step
 from gp_modulation.runs.loop import drive
-from gp_modulation.runs.settings import RunSettings, validate
+from gp_modulation.runs.records import HistoryRecord, Result
+from gp_modulation.runs.settings import RunSettings
+
+
+class ToyRecord(HistoryRecord):
+    step: int
+    sum: int
+
+    @property
+    def steps(self):
+        return self.step + 1
+
+    def describe(self):
+        return f"sum {self.sum}"
+
+
+class ToyResult(Result):
+    sum: int
+    odd_seed: bool
+
+    def measures(self):
+        return dict(self)
 
 
 class ToySettings(RunSettings):
+    engine: ClassVar = 1
+    length_key: ClassVar = "steps"
+    history_record: ClassVar = ToyRecord
+    result_record: ClassVar = ToyResult
+
     experiment: str = "toy"
     steps: int = 4
     rate: int = 3
@@ -25,13 +52,6 @@ class ToySettings(RunSettings):
 
 
 class Toy:
-    Settings = ToySettings
-    engine = 1
-    length_key = "steps"
-    free_keys = ()
-    measures_key = ""
-    files = {}
-
     def __init__(self, settings, team):
         self.settings, self.team = settings, team
 
@@ -51,10 +71,10 @@ class Toy:
             self.team.agree(True)
             time.sleep(0.01)
         state = (state * settings.rate + index) % 1009
-        return Step(state, {"step": index, "sum": int(state.sum())}, {"state": state})
+        return Step(state, ToyRecord(step=index, sum=int(state.sum())), {"state": state})
 
     def finish(self, state):
-        return {"sum": int(state.sum()), "odd_seed": self.settings.seed % 2 == 1}
+        return ToyResult(sum=int(state.sum()), odd_seed=self.settings.seed % 2 == 1)
 
     def pack(self, state):
         return {"state": state}
@@ -62,28 +82,12 @@ class Toy:
     def unpack(self, arrays):
         return arrays["state"]
 
-    @classmethod
-    def validated(cls, table):
-        return validate(ToySettings, table)
 
-    @classmethod
-    def reopened(cls, folder, table, changes):
-        return cls.validated(override(table, changes))
-
-    configured = reopened
-    steps_recorded = staticmethod(len)
-
-    @staticmethod
-    def describe(record):
-        return f"sum {record['sum']}"
-
-    @staticmethod
-    def measures(result):
-        return result
+KIND = Kind(ToySettings, Toy)
 
 
-def run_toy(path, watch=None, team=None, kind=Toy, **changes):
+def run_toy(path, watch=None, team=None, model=ToySettings, **changes):
     """Start or continue a run that saves after every step."""
-    settings = ToySettings(**{"checkpoint": {"seconds": 0}} | changes)
+    settings = model(**{"checkpoint": {"seconds": 0}} | changes)
     team = team or Team(1)
-    return drive(kind(settings, team), settings, Path(path), team, True, watch)
+    return drive(Toy(settings, team), settings, Path(path), team, True, watch)

@@ -10,6 +10,7 @@ from gp_modulation.language.language import Language
 from gp_modulation.language.parser import parse_program
 from gp_modulation.language.printers import program_text
 from gp_modulation.language.program import compute, trees
+from gp_modulation.numerics.streams import derive_key
 from gp_modulation.search.archive import ArchiveScheme
 from gp_modulation.search.paper import PaperScheme
 from gp_modulation.search.settings import SearchSettings
@@ -48,9 +49,11 @@ def test_a_scheme_finds_both_rules_and_keeps_each_to_its_own_inputs(scheme):
     settings.resolve_language()
     search, state = scheme(settings, Regression()), None
     for generation in range(12):
-        state = search.unpack(search.step(state, generation).pack())
+        state = search.unpack(
+            search.step(state, generation, derive_key(1, "breed", generation)).pack()
+        )
         for program in state.population.forest:
             assert parse_program(program_text(program, TOY), TOY) == program
     record = state.record(11)
-    assert record["best_fitness"] == pytest.approx(-0.01)
-    assert record["best_program"].startswith("first = ") and ", second = " in record["best_program"]
+    assert record.best_cost == pytest.approx(0.01)
+    assert record.best_program.startswith("first = ") and ", second = " in record.best_program

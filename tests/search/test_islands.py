@@ -7,12 +7,15 @@ import pytest
 
 import gp_modulation as gpm
 from benchmarks._ranks import on_ranks
+from gp_modulation.analysis.ancestry import ancestors
+from gp_modulation.api.kinds import load_settings
+from gp_modulation.api.questions import stored_run
 from gp_modulation.common.errors import Failure, Stopped
-from gp_modulation.experiments.jobs import conduct_run
-from gp_modulation.experiments.programs.stored import StoredRun
-from gp_modulation.experiments.registry import load_settings
+from gp_modulation.evolution.search import ProgramSearch
+from gp_modulation.numerics.streams import derive_key
 from gp_modulation.parallel.team import Team
 from gp_modulation.runs.directory import RunDirectory
+from gp_modulation.runs.loop import drive
 from gp_modulation.search.advice import idle_ranks_advice
 from gp_modulation.search.archive import ArchiveScheme
 from gp_modulation.search.settings import Evolution
@@ -31,7 +34,8 @@ def run_on(ranks, config, out, changes, watch=lambda team, done: None):
     settings = load_settings(config, changes)
 
     def job(team):
-        return conduct_run(settings, Path(out), team, True, lambda done, *_: watch(team, done))
+        search = ProgramSearch(settings, team)
+        return drive(search, settings, Path(out), team, True, lambda done, *_: watch(team, done))
 
     return on_ranks(ranks, job)[0]
 
@@ -78,10 +82,10 @@ def test_a_stop_on_one_rank_saves_all_islands(ranks):
 def test_a_failure_on_one_island_ends_all_ranks(ranks, monkeypatch):
     step = ArchiveScheme.step
 
-    def failing(scheme, last, index, island):
-        if (index, island) == (2, 1) and scheme._scorer.team.rank == 0:
+    def failing(scheme, last, index, key):
+        if key == derive_key(1, "breed", 2, 1) and scheme._scorer.team.rank == 0:
             raise RuntimeError("the memory is bad")
-        return step(scheme, last, index, island)
+        return step(scheme, last, index, key)
 
     monkeypatch.setattr(ArchiveScheme, "step", failing)
     for end in run_on(ranks, "archive", "run", ISLANDS):
@@ -90,20 +94,21 @@ def test_a_failure_on_one_island_ends_all_ranks(ranks, monkeypatch):
 
 @pytest.mark.parametrize("config", ["paper", "archive"])
 def test_programs_cross_between_islands_only_at_a_migration(config):
-    changes = ISLANDS | {"evolution.migrate_every": 3}
-    run = StoredRun(RunDirectory(gpm.evolve(config, "run", settings=changes).path), Team(1))
-    plain = gpm.evolve(config, "plain", settings=changes | {"evolution.islands": 1})
-    alone = StoredRun(RunDirectory(plain.path), Team(1))
+    def run_with(every):
+        changes = ISLANDS | {"evolution.migrate_every": every}
+        return stored_run(gpm.evolve(config, f"every-{every}", settings=changes).path, Team(1))
+
+    run, apart = run_with(3), run_with(100)
     for generation in range(1, 6):
-        own, joined = alone.load(generation), run.load(generation)
-        first_island = joined.take(range(len(own.forest)))
-        assert (list(first_island.forest) == list(own.forest)) == (generation < 3)
-        assert run.history[generation]["best_fitness"] == joined.fitness.max()
-        before = run.load(generation - 1).forest
+        joined, before = run.population(generation), run.population(generation - 1).forest
+        is_as_apart = list(joined.forest) == list(apart.population(generation).forest)
+        assert is_as_apart == (generation < 3)
+        assert run.history[generation].best_cost == joined.costs.min()
         slots = np.flatnonzero(joined.parents[:, 0] >= 0)
         survivors = [s for s in slots if joined.forest[s] == before[joined.parents[s, 0]]]
-        assert max(survivors) >= len(own.forest)  # so parents are found beyond the first island
-    assert list(run.ancestry(run.best(), 5))[-1].generation == 0
+        assert max(survivors) > len(joined.forest) / 2  # so parents are found on later islands
+    best = run.parse(run.result.best_program)
+    assert list(ancestors(best, 5, run.population))[-1].generation == 0
 
 
 def test_ranks_that_would_idle_are_told_of_islands(caplog):

@@ -9,6 +9,7 @@ from gp_modulation.language.operators import ADD, MULTIPLY, SUBTRACT
 from gp_modulation.language.parser import parse_program
 from gp_modulation.language.printers import program_text
 from gp_modulation.language.program import compute, depth
+from gp_modulation.numerics.streams import derive_key
 from gp_modulation.search.archive import ArchiveScheme
 from gp_modulation.search.listing import small_programs
 from gp_modulation.search.paper import PaperScheme
@@ -91,7 +92,7 @@ def test_generation_0_holds_a_listed_program_that_is_perfect(scheme):
     )
     settings.resolve_language()
     search = scheme(settings, Exact())
-    first = search.step(None, 0)
-    assert first.record(0)["best_fitness"] == pytest.approx(0, abs=1e-20)
+    first = search.step(None, 0, derive_key(1, "breed", 0))
+    assert first.record(0).best_cost == pytest.approx(0, abs=1e-20)
     with np.errstate(all="raise", under="ignore"):
-        assert search.step(first, 1).record(1)["best_size"] == 7
+        assert search.step(first, 1, derive_key(1, "breed", 1)).record(1).best_size == 7

@@ -1,14 +1,15 @@
 """Properties of the genetic operators, seen in the generations that they breed."""
 
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
 import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
+from gp_modulation.api.kinds import settings_in
 from gp_modulation.common.errors import InputError
-from gp_modulation.experiments.registry import settings_from
 from gp_modulation.language.forest import Forest
 from gp_modulation.language.parser import parse_program
 from gp_modulation.language.printers import lisp
@@ -26,12 +27,14 @@ GREEDY = ["ninth(a) = a^9", "mix(a, b, c) = a * b - c", "sure = abs(h) * Q"]
 
 def family(seed=1, errors=None, **changes):
     """A random generation in which slot i is the i-th fittest, its children and their parents."""
-    chosen = settings_from({"seed": seed, "evolution": {"population": 200}}, changes)
+    chosen = settings_in(Path(), {"seed": seed, "evolution": {"population": 200}}, changes)
     key, size = derive_key(seed, "test"), chosen.evolution.population
     founders = Forest.of([], chosen.run_language)
     forest, none = first_generation(key, Grammar.of(chosen), chosen.evolution, founders)
     errors = np.tile(np.arange(size)[:, None], 3) if errors is None else errors
-    last = Generation(Population(forest, -np.arange(size, dtype=float), none), errors.astype("f4"))
+    last = Generation(
+        Population.new(forest, np.arange(size, dtype=float), none), errors.astype("f4")
+    )
     children, parents = PaperScheme(chosen, None).breed(last, key, 1)
     return chosen, forest, list(children), parents
 

@@ -47,6 +47,6 @@ def test_evaluate_agrees_with_the_reference_and_says_that_it_simulates(python):
     outcome = python(*words, NUMBA_ENABLE_CUDASIM="1")
     assert "simulator stands in for the GPU" in outcome.stderr
     (row,) = json.loads(outcome.stdout)
-    score = Score(row["fitness"], row["standard_error"], row["curve"], task.replicas)
+    score = Score(row["cost"], row["standard_error"], row["curve"], task.replicas)
     assert score.agrees_with(reference_score(perceptron_rule("adatron"), task, 20_000, 1))
     assert not score.agrees_with(reference_score(perceptron_rule("hebb"), task, 20_000, 1))

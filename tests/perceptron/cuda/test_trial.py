@@ -3,8 +3,9 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from gp_modulation.api.kinds import load_settings
 from gp_modulation.common.errors import InputError
-from gp_modulation.experiments.registry import experiment_class, load_settings
+from gp_modulation.evolution.search import ProgramSearch
 from gp_modulation.parallel.team import Team
 from gp_modulation.perceptron import evaluator
 from gp_modulation.perceptron.evaluator import _PerceptronCores, _test_gpu
@@ -72,6 +73,6 @@ def test_a_gpu_that_scores_wrongly_is_refused_before_anything_is_written(
 def test_every_rank_of_a_study_tests_its_own_gpu_at_the_start(mock_gpu, tmp_path):
     mock_gpu(FAULTS["zeros"])
     second_rank = Team(1, SimpleNamespace(rank=1, size=2), device="cuda")
-    study = Study(experiment_class("modulation"), {"": load_settings("paper")}, [1], tmp_path)
+    study = Study(ProgramSearch, {"": load_settings("paper")}, [1], tmp_path)
     with pytest.raises(InputError, match="fails its self-test"):
         study.conduct(second_rank, False, print)

@@ -1,0 +1,1 @@
+"""Questions about a rule, whatever its learner."""

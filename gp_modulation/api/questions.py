@@ -1,0 +1,68 @@
+"""What can be asked about rules. The Python functions and the commands both come here."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from gp_modulation.analysis.ancestry import Milestone, ancestors, milestones
+from gp_modulation.analysis.lesions import Traits
+from gp_modulation.api.kinds import run_settings
+from gp_modulation.common.errors import InputError
+from gp_modulation.evolution.cautions import warn_of_caveats, warn_of_rounding, warn_of_unlike_tasks
+from gp_modulation.evolution.entries import Entry, score_entries, traits_of
+from gp_modulation.evolution.reading import Choice, stored_program
+from gp_modulation.evolution.settings import ProgramSettings
+from gp_modulation.evolution.stored import StoredRun
+from gp_modulation.parallel.team import Team
+from gp_modulation.runs.directory import RunDirectory
+from gp_modulation.scoring.score import Score
+from gp_modulation.search.simplify import Simplified, simplify
+
+
+def scores(
+    entries: Sequence[Entry], team: Team, reference: bool = False, in_haste: bool = False
+) -> list[Score]:
+    """A caller is in haste if it may ask again and again, as a user's own search does."""
+    warn_of_unlike_tasks(entries)
+    found = score_entries(entries, team, reference)
+    if not (reference or in_haste):
+        warn_of_caveats(entries, found)
+    if not reference:
+        warn_of_rounding(entries, in_haste)
+    return found
+
+
+def traits(entries: Sequence[Entry], team: Team) -> list[Traits]:
+    warn_of_unlike_tasks(entries)
+    warn_of_rounding(entries)
+    return traits_of(entries, team)
+
+
+def traits_as_json(entry: Entry, found: Traits) -> dict[str, Any]:
+    return {"rule": entry.label, **found.as_json(), "task": entry.settings.task_table}
+
+
+def simplified(entry: Entry, tolerance: float, team: Team) -> Simplified:
+    warn_of_rounding([entry])
+    scorer = entry.settings.scorer(team, held_out=True)
+    return simplify(entry.formula(), scorer, tolerance, entry.settings.seed)
+
+
+def stored_run(path: str | Path, team: Team) -> StoredRun:
+    directory = RunDirectory(path)
+    if not isinstance(settings := run_settings(directory), ProgramSettings):
+        raise InputError(f"{path} is not a run of programs, so it holds no rule")
+    return StoredRun(directory, settings, team)
+
+
+def ancestry(run: StoredRun, choice: Choice) -> tuple[list[Milestone], int]:
+    """The ancestors that are worth a look, and how many there are in all."""
+    if not run.history:
+        raise InputError(f"{run.directory.path} has no history, so its ancestry is not known")
+    settings = run.settings
+    program = stored_program(
+        run.directory, settings.learner_language, choice, settings.language.define
+    )
+    generation = run.history[choice if isinstance(choice, int) else -1].generation
+    line = list(ancestors(program, generation, run.population))[::-1]
+    return milestones(line, run.scorer, settings.seed), len(line)

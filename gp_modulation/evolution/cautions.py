@@ -1,0 +1,72 @@
+"""Warnings for scores that are right as far as they go, and would still mislead."""
+
+import logging
+import shlex
+from collections.abc import Sequence
+
+from gp_modulation.common.callers import worded
+from gp_modulation.common.text import shortened
+from gp_modulation.evolution.entries import Entry, by_task
+from gp_modulation.language.program import numbers
+from gp_modulation.numerics.streams import derive_key
+from gp_modulation.parallel.team import Team
+from gp_modulation.runs.directory import holds_run
+from gp_modulation.scoring.score import Score
+from gp_modulation.scoring.sums import BLOCK
+
+_BRIEF_LIFE = 200
+"""The examples of a life that a quick check in float64 follows."""
+_MOST_CHECKED = 20
+_ORDINARY_NUMBERS = (1e-5, 1e5)
+
+log = logging.getLogger(__name__)
+
+
+def warn_of_unlike_tasks(entries: Sequence[Entry]) -> None:
+    """A run brings its own task, so it may face another than the rules beside it."""
+    firsts = [entries[places[0]] for places in by_task(entries)]
+    if len(firsts) < 2:
+        return
+    run = next((entry.label for entry in entries if holds_run(entry.label)), "DIR")
+    tasks = ((entry.label or "a tree", entry.settings.learner.words) for entry in firsts[:4])
+    lines = [f"  {shortened(label)}: {words.task_in_short}" for label, words in tasks]
+    if len(firsts) > 4:
+        lines.append("  …")
+    advice = "To give them all one task, add "
+    advice += worded(f"--config {shlex.quote(run)}", f"problem={run!r}")
+    heading = "these face different tasks, so their results cannot be compared:"
+    log.warning("\n".join([heading, *lines, advice]))
+
+
+def warn_of_caveats(entries: Sequence[Entry], scores: Sequence[Score]) -> None:
+    """Where gaps mean less than they seem to."""
+    caveats: list[str] = []
+    for places in by_task(entries):
+        caveats += entries[places[0]].settings.caveats([scores[p].figures() for p in places])
+    for caveat in dict.fromkeys(caveats):
+        log.warning(caveat)
+
+
+def warn_of_rounding(entries: Sequence[Entry], in_haste: bool = False) -> None:
+    """Check a few lives in float64, which takes longer than the scoring itself.
+
+    So in a long list, or in haste, only rules with a very large or very small number are checked.
+    """
+    least, most = _ORDINARY_NUMBERS
+
+    def is_worth_checking(entry: Entry) -> bool:
+        if len(entries) <= _MOST_CHECKED and not in_haste:
+            return bool(entry.program)
+        return any(number and not least < abs(number) < most for number in numbers(entry.program))
+
+    for entry in list(filter(is_worth_checking, entries))[:_MOST_CHECKED]:
+        key = derive_key(entry.settings.seed, "check")
+        replicas = min(BLOCK, entry.settings.final.check_replicas)
+        brief = (p.with_life(min(p.task.examples, _BRIEF_LIFE)) for p in entry.settings.parts)
+        scorers = (part.scorer(Team(1), held_out=True) for part in brief)
+        if not all(scorer.confirms(entry.program, key, replicas) for scorer in scorers):
+            log.warning(
+                f"'{shortened(entry.label or 'a tree')}' behaves otherwise in float64 than in the "
+                "float32 of these results; for its true score, use "
+                + worded("gpmod evaluate --reference", "evaluate(…, reference=True)")
+            )

@@ -1,1 +1,0 @@
-"""One folder for each kind of experiment, and what starts any of them. See `kind.py`."""

@@ -1,1 +1,0 @@
-"""The second paper's experiment: evolving the settings of backpropagation."""

@@ -1,1 +1,0 @@
-"""The first paper's experiment: evolving the perceptron's modulation function."""

@@ -1,1 +1,0 @@
-"""What all experiments that evolve programs share, whatever their learner."""

@@ -1,0 +1,1 @@
+"""The sections and figures of a page that are the perceptron's own."""

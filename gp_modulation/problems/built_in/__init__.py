@@ -1,0 +1,1 @@
+"""The built-in problems. Each uses only the public interface, and so is an example too."""

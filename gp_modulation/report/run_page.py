@@ -1,0 +1,141 @@
+"""What the page of a run holds for any learner: the answer, the programs, and their figures."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import islice
+
+from gp_modulation.analysis.lesions import Traits
+from gp_modulation.common.callers import tell_progress
+from gp_modulation.evolution.settings import ProgramSettings
+from gp_modulation.evolution.stored import StoredRun
+from gp_modulation.language.atoms import Atom
+from gp_modulation.language.exports import under_names
+from gp_modulation.language.mathematics import formulas, terms_of
+from gp_modulation.language.program import Program, atoms_in
+from gp_modulation.parallel.team import Team
+from gp_modulation.report.answers import answer
+from gp_modulation.report.contents import Answer, Contents, Equations
+from gp_modulation.report.curves import Curve, curves_figure
+from gp_modulation.report.figures import ReportFigure
+from gp_modulation.report.history import front_figure, progress_figure
+from gp_modulation.report.program_figures import lesions_figure, loss_portraits, rules_figure
+from gp_modulation.report.slider import Portraits, shown_spans, slider_data
+from gp_modulation.report.tables import front_table, result_tables, traits_table
+from gp_modulation.report.terms import search_in_words, terms
+from gp_modulation.report.trees import lay_out
+from gp_modulation.runs.directory import RunDirectory
+from gp_modulation.search.mixture import condition_text
+from gp_modulation.search.simplify import with_short_numbers
+
+_MOST_KNOWN_CURVES = 6
+
+
+def run_contents(directory: RunDirectory, settings: ProgramSettings, team: Team) -> Contents:
+    run = StoredRun(directory, settings, team)
+    if not run.history:
+        return Contents()
+    known, traits = settings.learner.known, traits_in(run)
+    shown = {"evolved": run.answer} | dict(islice(known.items(), _MOST_KNOWN_CURVES))
+    scores = run.scorer.scores(list(shown.values()), run.report_key, run.replicas)
+    by_part = zip(*(score.parts or [score] for score in scores), strict=True)
+    beside_baseline = {run.result.answer_name: run.answer} | dict(islice(known.items(), 1))
+    figures = [
+        *filter(None, [rules_figure(beside_baseline, run.scorer)]),
+        *curve_figures(settings, [list(map(Curve.simulated, shown, part)) for part in by_part]),
+        lesions_figure(traits.lesions),
+        *search_figures(run),
+    ]
+    portray = partial(loss_portraits, scorer=run.scorer, key=run.report_key)
+    return full_page(run, traits, figures, portray)
+
+
+def traits_in(run: StoredRun) -> Traits:
+    tell_progress(f"hiding inputs from the {run.result.answer_name} rule")
+    return run.settings.learner.traits([run.answer], run.scorer, run.settings.seed)[0]
+
+
+def full_page(
+    run: StoredRun,
+    traits: Traits,
+    figures: Sequence[ReportFigure],
+    portray: Callable[[list[Program]], Portraits],
+) -> Contents:
+    """The summary with these analyses, and the slider."""
+    contents, spans, noun = summary(run), shown_spans(run), run.settings.learner.words.noun
+    return contents._replace(
+        tables=[*contents.tables, traits_table(f"What the {noun} senses", traits)],
+        figures=figures,
+        on_figures=f"A figure of one evolved {noun} shows the {run.result.answer_name} one.",
+        slider=slider_data(run, spans, portray),
+        symbols=_symbols(run, contents.symbols, [span.program for span in spans]),
+    )
+
+
+def summary(run: StoredRun) -> Contents:
+    """All that needs no further analysis."""
+    settings, result, learner = run.settings, run.result, run.settings.learner
+    first, *tables = result_tables(settings, result)
+    known = {name: program for name, program in learner.known.items() if name in run.language.named}
+    cells = [
+        Equations(formulas(known[n], run.language)) if n in known else "" for n in result.known
+    ]
+    if known:
+        first = first.with_column("known formula", [""] * len(result.candidates) + cells)
+    programs = [run.parse(one.program) for one in (result.best, *result.front)]
+    winner, *front = (_equations(run, program) for program in programs)
+    if front:
+        tables.append(front_table(settings, result).with_column("formula", front))
+    found = _answer(run)
+    return Contents(
+        found,
+        winner,
+        tables=[first, *tables],
+        terms=terms(settings),
+        symbols=_symbols(run, found.terms, [*programs, *known.values()]),
+        source=learner.words.source,
+    )
+
+
+def _answer(run: StoredRun) -> Answer:
+    found = answer(run.settings, run.result, run.scorer)
+    state = (
+        "" if run.is_finished else f"Not finished: this is generation {len(run.history) - 1:,}. "
+    )
+    remarks = [*found.remarks, search_in_words(run)]
+    return found._replace(verdict=state + found.verdict, remarks=remarks)
+
+
+def _equations(run: StoredRun, program: Program) -> Equations:
+    short = with_short_numbers(program, run.scorer, run.settings.seed)
+    return Equations(formulas(short, run.language), lay_out(under_names(short, run.language)))
+
+
+def _symbols(run: StoredRun, lines: Sequence[str], programs: list[Program]) -> list[str]:
+    """These lines, and those of each program that brings a new atom."""
+    reworded, lines, seen = run.settings.learner.words.reworded, list(lines), set[Atom]()
+    for program in sorted(programs, key=len):
+        if not seen.issuperset(atoms_in(program)):
+            lines += [reworded.get(line, line) for line in terms_of(program, run.language)]
+            seen.update(atoms_in(program))
+    return list(dict.fromkeys(lines))
+
+
+def curve_figures(settings: ProgramSettings, curves: list[list[Curve]]) -> list[ReportFigure]:
+    """A figure for each part, from its learning curves."""
+    figures = []
+    for number, (condition, own) in enumerate(zip(settings.conditions, curves, strict=True), 1):
+        title = f"Learning curves, {condition_text(condition)}" if condition else "Learning curves"
+        figure = curves_figure(own, settings.learner.words.axes, title)
+        figures.append(replace(figure, name=f"curves-{number}") if number > 1 else figure)
+    return figures
+
+
+def search_figures(run: StoredRun) -> list[ReportFigure]:
+    """The front, if there is one, and the progress beside the baseline."""
+    result, settings = run.result, run.settings
+    baseline = {name: figures.cost for name, figures in islice(result.known.items(), 1)}
+    progress = progress_figure(run.history, baseline)
+    if not result.front:
+        return [progress]
+    return [front_figure(result, settings.learner.baseline, settings.final.within), progress]

@@ -1,0 +1,153 @@
+"""Tables of results and scores. A terminal, a notebook and a page all show the same ones."""
+
+import statistics
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from gp_modulation.analysis.lesions import Traits
+from gp_modulation.common.digits import brief, counted, share_text
+from gp_modulation.common.text import shortened
+from gp_modulation.evolution.grid import Grid
+from gp_modulation.evolution.results import ProgramResult
+from gp_modulation.evolution.settings import ProgramSettings
+from gp_modulation.report.contents import Table
+from gp_modulation.scoring.figures import Estimate, Figures
+from gp_modulation.scoring.score import Score
+from gp_modulation.search.mixture import condition_text
+
+_MOST_PARTS_ABREAST = 3
+_MEASURE_NAMES = {
+    "size": "nodes",
+    "recommended_size": "recommended nodes",
+    "solving_age": "solving age",
+    "solved_share": "solved share",
+    "stuck_share": "stuck share",
+}
+
+
+def condition_title(name: str) -> str:
+    """The folder name of a study's condition, with spaces at which a line can break."""
+    return name.replace(",", ", ").replace("=", " = ") or "all runs"
+
+
+def measure_cells(measures: Mapping[str, Any]) -> dict[str, str]:
+    """What a study tabulates of a run, by heading. The fitness only repeats the cost."""
+
+    def cell(key: str, value: Any) -> str:
+        if isinstance(value, bool):
+            return "yes" if value else "no"
+        if isinstance(value, float):
+            return {"cost": brief(value), "gap": share_text(value)}.get(key, f"{value:.4g}")
+        return "-" if value is None else str(value)
+
+    shown = (key for key in measures if key != "fitness")
+    return {_MEASURE_NAMES.get(key, key): cell(key, measures[key]) for key in shown}
+
+
+def _part_cell(part: Estimate) -> str:
+    return part.cost_text if part.gap is None else part.gap_text
+
+
+def _figures_table(
+    settings: ProgramSettings, rows: Sequence[Figures], labels: Table, parts_abreast: bool
+) -> Table:
+    """After the labels: the cost, the gap, and then each part of a small mixture, if asked for."""
+    table = labels.with_column("cost", (row.cost_text for row in rows))
+    if baseline := settings.learner.baseline:
+        table = table.with_column(f"gap to {baseline}", (row.gap_text for row in rows))
+    if parts_abreast and settings.mixture and len(settings.conditions) <= _MOST_PARTS_ABREAST:
+        for place, condition in enumerate(settings.conditions):
+            cells = (_part_cell(row.parts[place]) for row in rows)
+            table = table.with_column(condition_text(condition), cells)
+    return table
+
+
+def result_tables(settings: ProgramSettings, result: ProgramResult) -> list[Table]:
+    """A run's programs beside the known ones: as a whole, and in each part of a mixture."""
+    learner, rows = settings.learner, [*result.candidates.items(), *result.known.items()]
+    lives = f"{result.replicas:,} new lives (replicas)" if result.replicas > 1 else "one new life"
+    note = f"A cost is a mean over {lives}, and lower is better."
+    if learner.baseline:
+        note += f" A gap is how much it exceeds that of '{learner.baseline}'."
+    names = [[name, getattr(row, "size", "")] for name, row in rows]
+    labels = Table("How it compares", [learner.words.noun, "nodes"], names, note)
+    whole = _figures_table(settings, [row for _, row in rows], labels, parts_abreast=False)
+    if not settings.mixture:
+        return [whole]
+    corner = f"{'gap' if learner.baseline else 'cost'} in the part with"
+    cells = [
+        [condition_text(condition), *(_part_cell(row.parts[place]) for _, row in rows)]
+        for place, condition in enumerate(settings.conditions)
+    ]
+    note = "The whole cost is the geometric mean of the costs in each part of the mixture."
+    headings = [corner, *(name for name, _ in rows)]
+    return [whole, Table("The parts of the mixture", headings, cells, note)]
+
+
+def front_table(settings: ProgramSettings, result: ProgramResult) -> Table:
+    marks = {one.program: name for name, one in reversed(result.candidates.items())}
+    sizes = [[f"{one.size}, {marks.get(one.program, '')}".rstrip(", ")] for one in result.front]
+    noun = settings.learner.words.noun
+    note = (
+        f"The best {noun} of each size, from the shortest on, measured on {result.replicas:,} "
+        f"held-out replicas. A size is left out if a shorter {noun} does as well."
+    )
+    return _figures_table(settings, result.front, Table("The front", ["nodes"], sizes, note), True)
+
+
+def score_tables(settings: ProgramSettings, labels: list[str], scores: list[Score]) -> list[Table]:
+    """Of rules on one task. A mixture's table is followed by one for each part."""
+    learner, task = settings.learner, settings.task
+    title = f"{learner.words.task_in_short}, {counted(task.replicas, 'replica')}"
+    names = Table(title, [learner.words.noun], [[shortened(label)] for label in labels])
+    table = _figures_table(settings, [score.figures() for score in scores], names, True)
+    if settings.mixture:
+        by_part = zip(settings.parts, zip(*(s.parts for s in scores), strict=True), strict=True)
+        return [table, *(score_tables(part, labels, list(own))[0] for part, own in by_part)]
+    usual = (max(1, task.examples // 10), max(1, task.examples // 2), task.examples)
+    for age in dict.fromkeys(learner.tabulated_ages or usual):
+        losses = (f"{score.curve[age - 1]:#.4g}" for score in scores)
+        table = table.with_column(f"{learner.words.loss}({age})", losses)
+    return [table]
+
+
+def scores_key(settings: ProgramSettings) -> str:
+    """What the columns of `score_tables` mean."""
+    baseline, words = settings.learner.baseline, settings.learner.words
+    gap = f" A gap is how much it exceeds that of '{baseline}'." if baseline else ""
+    return (
+        f"A lower cost is better.{gap} {words.loss}(μ) = x means that after μ examples "
+        f"{words.loss_sentence.format('x')}."
+    )
+
+
+def grid_table(grid: Grid) -> Table:
+    def cell(scores: list[Score]) -> str:
+        if len(scores) == 1:
+            return scores[0].figures().gap_text if grid.has_gaps else scores[0].figures().cost_text
+        values, written = grid.values(scores), "{:+.1%}".format if grid.has_gaps else brief
+        middle, low, high = (written(of(values)) for of in (statistics.median, min, max))
+        return f"{middle} ({low} to {high})"
+
+    spread = ", as the median and the range over the seeds" if grid.has_seeds else ""
+    title = f"The {grid.measure}{spread}. A column is the condition tested on."
+    if grid.shared_task:
+        title += f"\nIn all of them: {grid.shared_task}"
+    rows = [[shortened(label), *map(cell, cells)] for label, cells in grid.rows.items()]
+    return Table(f"{title}\n", [grid.corner, *(column.label for column in grid.columns)], rows)
+
+
+def traits_table(title: str, traits: Traits) -> Table:
+    lesions = traits.lesions
+    rows = [
+        [
+            lesion.input,
+            lesion.rule,
+            share_text(lesion.rise, lesion.rise_error) if lesion.is_read else "not read",
+            "" if lesion.constant is None else f"{lesion.constant:.3g}",
+        ]
+        for lesion in lesions
+    ]
+    table = Table(title, ["hidden", "from", "rise in cost", "best constant"], rows, traits.method)
+    verdicts = list(map(traits.verdict, lesions))
+    return table.with_column("used", verdicts) if any(verdicts) else table

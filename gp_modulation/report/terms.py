@@ -1,0 +1,77 @@
+"""The words that the pages of every evolved program use."""
+
+from gp_modulation.evolution.settings import ProgramSettings
+from gp_modulation.evolution.stored import StoredRun
+from gp_modulation.search.history import restarts_in
+
+_COSTS = {
+    "integrated": "the sum of age × {0} over a life, so that late errors weigh most",
+    "mean": "the mean {0} over a life",
+    "final": "the {0} at the end of a life",
+}
+_SCHEMES = {
+    "paper": (
+        "the first paper's genetic programming, in which the better programs of a generation "
+        "breed the next by swapping and mutating branches"
+    ),
+    "archive": (
+        "the archive scheme, which keeps the best program of each size, edits them, and restarts "
+        "when it stalls"
+    ),
+}
+
+
+def terms(settings: ProgramSettings) -> dict[str, str]:
+    """The learner's, and then those of the search. Only what these settings use is defined."""
+    learner = settings.learner
+    costs = dict.fromkeys(_COSTS[part.task.objective] for part in settings.parts)
+    terms = dict(learner.words.terms)
+    terms["cost"] = f"Here {', or '.join(costs)}. Lower is better.".format(learner.words.loss)
+    if learner.baseline:
+        terms["gap"] = (
+            f"How much a cost exceeds that of '{learner.baseline}' on the same replicas. A run is "
+            f"good if its best {learner.words.noun} has a gap of at most {learner.good_gap:.0%}."
+        )
+    terms |= {
+        "replica": (
+            "A new learner, living one life on new random examples of its own. It has "
+            "nothing to do with the replica trick."
+        ),
+        "held-out": (
+            "Measured on replicas that neither the search nor the choice of the winner has seen, "
+            "so that luck does not flatter the figure. After ± stands its standard error."
+        ),
+        "node": "An operator, an input or a number in a formula. The nodes measure its size.",
+        "generation": "One round of the search, in which new formulas are bred and scored.",
+    }
+    if settings.evolution.scheme == "archive":
+        terms["front"] = "The programs that no other beats in both size and cost."
+        terms["recommended"] = (
+            f"The smallest program of the front whose cost is within "
+            f"{100 * settings.final.within:g}% of the best one's."
+        )
+        terms["restart"] = (
+            "When the archive stalls, it puts its front aside and begins anew. The cost then "
+            "jumps up, and the winner may come from any start."
+        )
+    if settings.evolution.islands > 1:
+        terms["island"] = (
+            "A population that evolves by itself, and now and then takes in the best of the "
+            "others. The best of a generation is the best on any island."
+        )
+    if settings.mixture:
+        terms["mixture"] = (
+            "Several tasks, called its parts, that one program must serve. Its cost is the "
+            "geometric mean of the costs in the parts."
+        )
+    return terms
+
+
+def search_in_words(run: StoredRun) -> str:
+    evolution, restarts = run.settings.evolution, len(restarts_in(run.history))
+    islands = f", on {evolution.islands} islands" if evolution.islands > 1 else ""
+    text = f"The search used {_SCHEMES[evolution.scheme]}. Its seed was {run.settings.seed}"
+    text += f"{islands}."
+    if restarts:
+        text += f" It restarted in {restarts:,} of its {len(run.history):,} generations."
+    return text
