@@ -30,4 +30,4 @@ if __name__ == "__main__":
     algorithms.eaSimple(population, toolbox, 0.8, 0.2, ngen=12, halloffame=best, verbose=False)
     rule, hebb = gp_modulation.evaluate([best[0], "hebb"], seed=2)
     print("F =", gp_modulation.render(best[0], "infix"))
-    print(f"held-out fitness {rule.fitness:.1f}, against Hebb's {hebb.fitness:.1f}")
+    print(f"held-out cost {rule.cost:.1f}, against Hebb's {hebb.cost:.1f}")

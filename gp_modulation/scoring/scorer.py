@@ -10,7 +10,7 @@ from gp_modulation.language.forest import Forest
 class Scorer(Protocol):
     """Gives the costs of programs, which are never negative. Lower is better.
 
-    A *replica* is one independent trial: one life of the learner, with random numbers of its own.
+    A *replica* is one independent life of the learner, with random numbers of its own.
     A key names an endless numbered list of replicas, which is the same for every program.
     """
 

@@ -18,8 +18,8 @@ def test_a_run_prints_its_best_beside_hebb_and_the_bound_and_can_be_repeated(gpm
     assert first.status == 0 and "6/6 generations" in first.err
     assert [line.split()[0] for line in first.out.splitlines() if "±" in line] == [
         "best",
-        "hebb",
         "bound",
+        "hebb",
     ]
     assert "falls short of the bound" in first.out and "gpmod run archive" in first.out
     start = 'evolution.start_from=["variational"]'
