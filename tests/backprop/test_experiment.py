@@ -10,6 +10,7 @@ from gp_modulation import evolve
 from gp_modulation.api.kinds import load_settings
 from gp_modulation.backprop import trainer
 from gp_modulation.backprop.experiment import Backprop
+from gp_modulation.backprop.settings import BackpropSettings
 from gp_modulation.common.errors import InputError, Stopped
 from gp_modulation.parallel.team import Team
 from tests.support import flags
@@ -38,8 +39,8 @@ def expected(tmp_path_factory):
 
 
 def test_results_change_only_with_the_engine_version(expected):
-    """If this fails, raise `Backprop.engine`, and repeat the validation behind docs/results.md."""
-    assert (Backprop.engine, hashlib.sha256(expected[0]).hexdigest()[:16]) == (
+    """If this fails, raise `BackpropSettings.engine`, and repeat the validation behind docs/results.md."""
+    assert (BackpropSettings.engine, hashlib.sha256(expected[0]).hexdigest()[:16]) == (
         1,
         "8959f02aff5ea2de",
     )

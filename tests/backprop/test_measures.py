@@ -14,7 +14,7 @@ GOOD = {"iw_ih": 2, "iw_ho": 0.1, "eta_ih": 2, "eta_ho": 0.5}
 
 def measured(cost, **genes):
     trainer = Trainer(lay_out(what(), Learning(cost=cost)), 20, Team(1))
-    return measure(trainer, np.tile(genotype(genes), (20, 1)), seed=1)
+    return measure(trainer, np.tile(genotype(genes), (20, 1)), seed=1).as_json()
 
 
 def test_the_solving_age_is_the_median_first_age_without_errors():

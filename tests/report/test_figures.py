@@ -34,6 +34,7 @@ from gp_modulation.report.figures import new_figure, paper_style, picture_of
 from gp_modulation.report.history import front_figure, progress_figure, symbols_figure
 from gp_modulation.report.labels import text_width, wrapped
 from gp_modulation.report.program_figures import Outcome, costs_figure, lesions_figure
+from gp_modulation.search.population import Population
 from tests.support import forest_of
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -225,7 +226,10 @@ def test_restarts_are_marked_in_every_figure_of_the_history():
 
     for drawn in (
         progress_figure(HISTORY, {}),
-        symbols_figure([(g, forest, np.zeros(1)) for g in generations], HISTORY),
+        symbols_figure(
+            [(g, Population.new(forest, np.zeros(1), np.zeros((1, 2)))) for g in generations],
+            HISTORY,
+        ),
         invasions_figure(Counted(generations, lambda _: forest, None, 1), HISTORY),
     ):
         (marks,) = drawn.figure.axes[0].collections

@@ -13,7 +13,7 @@ from pathlib import Path
 
 WRITES = {"write", "flush", "fsync", "replace", "mkdir"}
 CHANGES = WRITES | {"unlink", "truncate"}
-_WRITERS = ("runs/folder.py", "runs/writer.py", "runs/lease.py")
+_WRITERS = ("runs/folder.py", "runs/writer.py", "runs/lease.py", "common/files.py")
 
 
 @contextmanager

@@ -36,7 +36,7 @@ def test_a_reader_sees_a_true_beginning_before_every_change_to_the_disk(toy, tmp
         run = RunDirectory(path)
         history, saved = run.history(ToyRecord), run.checkpoint()
         assert history == whole[: len(history)] and saved.steps <= len(history)
-        assert run.population(len(history) - 1)["state"].sum() == history[-1]["sum"]
+        assert run.population(len(history) - 1)["state"].sum() == history[-1].sum
         assert run.table()["steps"] in (1, 4) and run.provenance()
         assert run.result(ToyResult) is None or run.result(ToyResult).sum == history[-1].sum
         lengths.add(len(history))

@@ -8,7 +8,6 @@ import pytest
 from gp_modulation.common.errors import Failure, InputError
 from gp_modulation.runs import checkpoint, lease
 from gp_modulation.runs.directory import CHECKPOINTS, RunDirectory
-from gp_modulation.runs.folder import Folder
 from tests.runs.mishaps import WRITES, before_call
 from tests.runs.processes import MISHAP, SHORT, files, results, starts
 from tests.runs.toy import ToyRecord, ToySettings, run_toy
@@ -136,8 +135,13 @@ def test_a_disk_that_fills_at_any_write_keeps_the_last_good_checkpoint(toy, tmp_
 
 
 def test_a_checkpoint_that_reads_back_wrong_replaces_and_prunes_nothing(toy, monkeypatch):
-    before, read = files(toy / CHECKPOINTS), Folder.read
-    monkeypatch.setattr(Folder, "read", lambda *a: read(*a).replace(b"checkpoint.json", b"?"))
+    def spoil(descriptor):
+        draft = toy / ".draft"
+        if draft.exists() and b"checkpoint.json" in draft.read_bytes():
+            os.pwrite(descriptor, b"?", 0)
+
+    before = files(toy / CHECKPOINTS)
+    monkeypatch.setattr(os, "fsync", spoil)
     with pytest.raises(Failure, match="did not read back"):
         run_toy(toy, steps=9)
     assert files(toy / CHECKPOINTS) == before
