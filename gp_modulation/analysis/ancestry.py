@@ -10,6 +10,7 @@ from gp_modulation.common.errors import InputError
 from gp_modulation.language.program import Program, branch_end
 from gp_modulation.numerics.streams import derive_key
 from gp_modulation.scoring.learner import LearnerScorer
+from gp_modulation.search.origin import above
 from gp_modulation.search.population import NO_PARENT, Population
 from gp_modulation.search.simplify import simplify
 
@@ -68,7 +69,8 @@ def ancestors(
 
 def largest_jumps(costs: Sequence[float]) -> list[int]:
     """The places at which the record cost falls the most, in order."""
-    records = np.minimum.accumulate(np.maximum(costs, 1e-300))
+    origin = 0.0 if min(costs) >= 0 else 2 * min(costs) - max(costs)
+    records = np.minimum.accumulate(above(origin, costs))
     falls = 1 - records[1:] / records[:-1]
     return sorted(int(i) + 1 for i in np.argsort(-falls)[:_MOST_JUMPS] if falls[i] >= _LEAST_JUMP)
 

@@ -5,6 +5,7 @@ from typing import ClassVar
 
 import numpy as np
 
+from gp_modulation.common.digits import gap_text
 from gp_modulation.language.atoms import Input
 from gp_modulation.language.printers import by_rule
 from gp_modulation.language.program import Program, expand, substitute
@@ -26,6 +27,12 @@ class Lesion(Record):
     rise_error: float | None
     constant: float | None
     """What stood in for the input, if a number did."""
+    rise_scale: float | None = None
+    """Only where losses go negative, so that the rise is a difference."""
+
+    @property
+    def rise_text(self) -> str:
+        return gap_text(self.rise, self.rise_error, self.rise_scale) if self.is_read else "not read"
 
     @property
     def is_read(self) -> bool:
@@ -65,9 +72,13 @@ def _lesions(program: Program, scorer: LearnerScorer, seed: int) -> list[Lesion]
         forms = [sum(trees.values(), ()) for trees in hidden]
         best = int(np.argmin(scorer.costs(scorer.forest(forms), *choosing)))
         found = scorer.scores([forms[best]], *measuring, baseline=program)[0].figures()
-        rise, error = found.gap, found.gap_error
         return Lesion(
-            rule=rule, input=atom.name, rise=rise, rise_error=error, constant=constants[best]
+            rule=rule,
+            input=atom.name,
+            rise=found.gap,
+            rise_error=found.gap_error,
+            constant=constants[best],
+            rise_scale=found.gap_scale,
         )
 
     return [

@@ -17,7 +17,7 @@ from gp_modulation.search.mixture import Condition
 
 LONGER_LIVES = (3, 10)
 """Times the longest life of the training."""
-_FALLS_BEHIND, _UNLEARNS = 1.1, 1.25
+_FALLS_BEHIND, _UNLEARNS, _LEAST_ADVANTAGE = 1.1, 0.25, 0.01
 _SHARE_OF_REPORT = 4  # a probe takes this many times fewer steps than the reported cost
 
 
@@ -44,14 +44,20 @@ class Finding(Part):
 
 
 class Judgement(Finding):
-    """With the two ways to break down."""
+    """With the two ways to break down, and whether the rule's advantage fades."""
 
     falls_behind: bool
     unlearns: bool
+    fades: bool | None = None
+    """Format 2 does not say."""
+
+    @property
+    def breaks_down(self) -> bool:
+        return self.falls_behind or self.unlearns
 
 
 class Validity(Record):
-    """`holds` is None if there was no other task to try."""
+    """`holds` is None if there was no other task to try, or if the training was mostly clipped."""
 
     holds: bool | None
     trained: Finding
@@ -65,46 +71,72 @@ def validity(program: Program, probes: Sequence[Probe], seed: int, most_replicas
     def finding(probe: Probe) -> Finding:
         scorer = Mixture(probe.scorers, [{}] * len(probe.scorers))
         affordable = most_replicas * trained_life // (_SHARE_OF_REPORT * scorer.examples)
-        (score,) = scorer.scores([program], key, min(most_replicas, max(BLOCK, affordable)))
+        replicas = min(most_replicas, max(BLOCK, affordable))
+        (score,) = scorer.scores([program], key, replicas)
+        is_weak = probe.weak_baseline
+        if score.gap is not None and not scorer.stays_positive:
+            is_weak |= scorer.baseline_score(key, BLOCK).figures().is_mostly_clipped
         return Finding(
             **dict(score.figures()),
             task=probe.condition,
-            replicas=score.replicas,
+            replicas=replicas,
             late_loss=_loss_towards(scorer.examples, score),
             loss_at_trained_age=_loss_towards(min(trained_life, scorer.examples), score),
-            weak_baseline=probe.weak_baseline,
+            weak_baseline=is_weak,
         )
 
     trained, *others = map(finding, probes)
+    scorer = probes[0].scorers[0]
+    loss_scale = (scorer.scale_of(program) or 0) / scorer.life_weight
     trials = [
         Judgement(
-            **dict(one), falls_behind=_falls_behind(one, trained), unlearns=_unlearns(one, trained)
+            **dict(one),
+            falls_behind=_falls_behind(one, trained),
+            unlearns=_unlearns(one, trained, loss_scale),
+            fades=_fades(one, trained),
         )
         for one in others
     ]
-    holds = not any(one.falls_behind or one.unlearns for one in trials)
-    return Validity(holds=holds if trials else None, trained=trained, trials=trials)
+    if not trials or trained.is_mostly_clipped:
+        return Validity(holds=None, trained=trained, trials=[])
+    holds = not any(one.breaks_down or one.fades for one in trials)
+    return Validity(holds=holds, trained=trained, trials=trials)
 
 
 def _loss_towards(age: int, score: Score) -> float:
     """The mean loss in the last tenth of the life so far."""
     ends = [part.curve[age * 9 // 10 : age].tolist() for part in score.parts]
-    return float(geometric_mean([sum(end) / len(end) for end in ends]))
+    means = [sum(end) / len(end) for end in ends]
+    return float(geometric_mean(means)) if min(means) > 0 else sum(means) / len(means)
+
+
+def _surely(found: Finding) -> float:
+    """The least that its gap may be, as a share."""
+    return ((found.gap or 0) - 2 * (found.gap_error or 0)) / (found.gap_scale or 1)
 
 
 def _falls_behind(found: Finding, trained: Finding) -> bool:
     """Behind the baseline, and clearly further than it was in training."""
-    if found.gap is None or trained.gap is None:
+    if found.share is None or trained.share is None:
         return False
-    surely = found.gap - 2 * (found.gap_error or 0)
-    return 1 + surely > _FALLS_BEHIND * (1 + max(0, trained.gap))
+    return 1 + _surely(found) > _FALLS_BEHIND * (1 + max(0, trained.share))
 
 
-def _unlearns(found: Finding, trained: Finding) -> bool:
-    """A longer life on the same task should not end clearly worse.
+def _fades(found: Finding, trained: Finding) -> bool:
+    """It beat the baseline in training, and clearly less than half of that advantage is left."""
+    if found.share is None or trained.share is None:
+        return False
+    return trained.share < -_LEAST_ADVANTAGE and _surely(found) > trained.share / 2
+
+
+def _unlearns(found: Finding, trained: Finding, loss_scale: float) -> bool:
+    """A longer life on the same task should not end clearly worse, nor mostly overflow.
 
     Its own replicas must have got worse too, since one that never learnt can make up the mean.
+    Unless losses go negative, there is no `loss_scale`, and the loss is its own.
     """
-    is_same_task = set(found.task) == {"examples"}
-    before = max(trained.late_loss, found.loss_at_trained_age or 0)
-    return is_same_task and found.late_loss > _UNLEARNS * before
+    if set(found.task) != {"examples"}:
+        return False
+    assert found.loss_at_trained_age is not None
+    before = max(trained.late_loss, found.loss_at_trained_age)
+    return found.is_mostly_clipped or found.late_loss > before + _UNLEARNS * (loss_scale or before)

@@ -8,10 +8,10 @@ from typing import Any, SupportsIndex, TypeAlias
 from deap import gp
 
 from gp_modulation.api.query import Query
-from gp_modulation.api.trees import ProblemProgram
+from gp_modulation.api.trees import RuleTree
 from gp_modulation.common.errors import InputError
 from gp_modulation.common.plain import is_array, plain
-from gp_modulation.evolution.reading import RuleSource, TreeText
+from gp_modulation.evolution.reading import RuleSource, TreeText, home_of
 from gp_modulation.language.primitives import tree_text
 from gp_modulation.parallel.team import Team
 from gp_modulation.runs.configuration import override
@@ -125,9 +125,11 @@ def rules_in(rules: Any) -> list[Any]:
 
 def rule_source(rule: Any) -> RuleSource:
     if isinstance(rule, gp.PrimitiveTree):
-        return TreeText(tree_text(rule))
+        return TreeText(tree_text(rule), getattr(rule, "home", None))
     if isinstance(rule, Mapping):
-        return TreeText(", ".join(f"{name} = {_rule_text(one)}" for name, one in rule.items()))
+        text = ", ".join(f"{name} = {_rule_text(one)}" for name, one in rule.items())
+        homes = (one.home for one in rule.values() if isinstance(one, RuleTree) and one.inputs)
+        return TreeText(text, next(homes, None))
     if type(given := plain(rule)) in (str, int, float):
         return os.path.expanduser(str(given))  # noqa: PTH111
     if type(given).__str__ is object.__str__:
@@ -141,11 +143,8 @@ def _rule_text(rule: Any) -> str:
 
 
 def query_of(rules: Iterable[Any], changes: Settings, problem: ProblemLike | None = None) -> Query:
-    """A program that we have given out brings its own problem, as a run does."""
-    rules = list(rules)
-    if problem is None:
-        problem = next((rule.problem for rule in rules if isinstance(rule, ProblemProgram)), None)
-    if problem is None and any(isinstance(rule, Mapping) for rule in rules):
+    sources = list(map(rule_source, rules := list(rules)))
+    has_dict = any(isinstance(rule, Mapping) for rule in rules)
+    if has_dict and problem is None and not any(map(home_of, sources)):
         raise InputError("a dict of rules is a problem's program, so give problem= too")
-    config = None if problem is None else config_of(problem)
-    return Query(list(map(rule_source, rules)), changes, config)
+    return Query(sources, changes, None if problem is None else config_of(problem))

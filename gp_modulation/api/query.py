@@ -1,7 +1,6 @@
 """The rules that a call is about, and the tasks that they are to face."""
 
-from collections.abc import Mapping, Sequence
-from functools import cache
+from collections.abc import Hashable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,6 +14,7 @@ from gp_modulation.evolution.reading import (
     RuleSource,
     TreeText,
     explaining_paths,
+    home_of,
     is_run,
     stored_program,
 )
@@ -38,7 +38,7 @@ class Query(NamedTuple):
     """A CONFIG; from Python also a problem or its class."""
     file: Path | None = None
     """It holds further rules."""
-    choice: Choice = "best"
+    choice: Choice = "answer"
 
 
 def is_about_programs(query: Query) -> bool:
@@ -55,22 +55,29 @@ def is_about_programs(query: Query) -> bool:
 def entries_of(query: Query) -> list[Entry]:
     """The query's rules, and then those of its file.
 
-    A run brings its own task. Other rules face the default one or, beside a run of a kind that has
-    no default, the task of that run. A configuration replaces them all.
+    A run brings its own task, and so does a tree that was given out for one. Other rules face that
+    of the first such tree, or else the default task. A configuration replaces them all.
     """
-    runs = list(filter(is_run, query.rules))
-    is_bound_to_run = bool(runs) and kind_of(RunDirectory(runs[0]).table()).configure is not None
-    home = runs[0] if is_bound_to_run else None
-    settings_for = cache(lambda run: _settings(query.config or run, query.changes))
+    known: dict[Any, ProgramSettings] = {}
+
+    def settings_for(home: Any) -> ProgramSettings:
+        source = query.config or home
+        key = source if isinstance(source, Hashable) else repr(source)
+        if key not in known:
+            known[key] = _settings(source, query.changes)
+        return known[key]
+
+    shared_home = next(filter(None, map(_home_for_others, query.rules)), None)
 
     def read(rule: RuleSource) -> Entry:
         if is_run(rule):
-            return _from_run(rule, settings_for(None if query.config else rule), query.choice)
-        settings = settings_for(None if query.config else home)
+            return _from_run(rule, settings_for(rule), query.choice)
         if isinstance(rule, TreeText):
+            settings = settings_for(rule.home or shared_home)
             return Entry(
                 "", settings.admit(parse_program(rule.text, settings.run_language)), settings
             )
+        settings = settings_for(shared_home)
         with explaining_paths(rule):
             return Entry(rule.strip(), settings.read(rule), settings)
 
@@ -83,12 +90,18 @@ def entries_of(query: Query) -> list[Entry]:
     for entry in entries:
         if entry.settings.experiment != entries[0].settings.experiment:
             raise InputError(f"{entry.label} is of another kind of learner, so it goes on its own")
-    if query.choice != "best" and not any(is_run(entry.label) for entry in entries):
+    if query.choice not in ("answer", "best") and not any(is_run(entry.label) for entry in entries):
         is_generation = isinstance(query.choice, int)
         raise InputError(
             "only a run directory has generations" if is_generation else NO_RECOMMENDATION
         )
     return entries
+
+
+def _home_for_others(rule: RuleSource) -> Any:
+    """A run lends its task only if its kind has no default one."""
+    has_default = is_run(rule) and not kind_of(RunDirectory(rule).table()).configure
+    return None if has_default else home_of(rule)
 
 
 def _from_run(path: str, settings: ProgramSettings, choice: Choice) -> Entry:
@@ -100,8 +113,10 @@ def _from_run(path: str, settings: ProgramSettings, choice: Choice) -> Entry:
 
 
 def _settings(config: Any, changes: Changes) -> ProgramSettings:
-    """Those of a CONFIG, a run or the defaults, with the replicas that an evaluation takes."""
-    if run := configured_run(config):
+    """Of a CONFIG, a run, a run's table or the defaults, with the replicas of an evaluation."""
+    if isinstance(config, Mapping):
+        settings = settings_in(Path(), *_task_of(config, changes))
+    elif run := configured_run(config):
         settings = settings_in(run.path, *_task_of(run.table(), changes))
     else:
         settings = load_settings(config, changes) if config else settings_in(Path(), {}, changes)

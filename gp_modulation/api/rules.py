@@ -20,7 +20,6 @@ from gp_modulation.api.boundary import (
 from gp_modulation.api.kinds import configured_run, load_settings, run_settings
 from gp_modulation.api.query import entries_of
 from gp_modulation.api.questions import simplified
-from gp_modulation.api.scores import warn_of_lost_task
 from gp_modulation.api.trees import RuleTree, given_out
 from gp_modulation.common.callers import called_from_python
 from gp_modulation.common.errors import InputError
@@ -38,7 +37,7 @@ from gp_modulation.search import simplify as simplification
 
 @called_from_python()
 def parse(rule: Rule, *, define: Iterable[str] = (), problem: ProblemLike | None = None) -> Any:
-    """The DEAP tree of a named rule, of LISP or infix, or of a run's best program.
+    """The DEAP tree of a named rule, of LISP or infix, or of a run's answer.
 
     A problem's program is a dict from each rule's name to its tree. `define` is like the setting
     `language.define`.
@@ -46,7 +45,7 @@ def parse(rule: Rule, *, define: Iterable[str] = (), problem: ProblemLike | None
     >>> gpm.parse("np.exp(-x) / (1 + Q)").height
     """
     query = query_of([rule], definitions_of(define), problem)
-    return given_out(entries_of(query)[0], query.config)
+    return given_out(entries_of(query)[0], query)
 
 
 @called_from_python()
@@ -112,10 +111,9 @@ def simplify(
         raise InputError(f"tolerance should be a share from 0 to under 1, not {tolerance!r:.40}")
     query, team = query_of([rule], changes_of(settings, seed), problem), team_of(threads)
     (entry,) = entries_of(query)
-    warn_of_lost_task([rule], query, [entry])
     with progress_bar("simplifying", progress, at_once=False):
         found = simplified(entry, share, team)
-    return given_out(entry._replace(program=found.program), query.config)
+    return given_out(entry._replace(program=found.program), query)
 
 
 @called_from_python()

@@ -42,7 +42,8 @@ from gp_modulation.runs.records import HistoryRecord, Result
 class Run:
     """A run directory, read afresh at each access. Get one from `evolve` or `open_run`.
 
-    It serves wherever a rule or a path does. As a rule it is its best one, on its own task.
+    It serves wherever a rule or a path does. As a rule it is its answer, on its own task:
+    the recommended one, or the best where it recommends none.
 
     >>> run = gpm.evolve("archive", "runs/mine")
     >>> run.result["gap"], run.recommended(), gpm.evaluate(run)
@@ -51,7 +52,7 @@ class Run:
     def __init__(self, path: PathLike) -> None:
         if holds_study(folder := path_of(path, "a run")):
             raise InputError(f"{folder} is a study; open it with open_study")
-        self._directory = RunDirectory(folder)
+        self._directory, self._query = RunDirectory(folder), Query([str(folder)])
 
     def __repr__(self) -> str:
         return f"open_run({str(self.path)!r})"
@@ -90,15 +91,15 @@ class Run:
         >>> gpm.render(run.best(generation=0), "infix")
         """
         choice: Choice = "best" if generation is None else whole_number(generation, "generation")
-        return given_out(self._entry(choice))
+        return given_out(self._entry(choice), self._query)
 
     @called_from_python()
     def recommended(self) -> Any:
         """The smallest program of the front that is nearly as good as the best.
 
-        >>> gpm.evaluate(run.recommended(), problem=run)
+        >>> gpm.evaluate(run.recommended())
         """
-        return given_out(self._entry("recommended"))
+        return given_out(self._entry("recommended"), self._query)
 
     @property
     @called_from_python()
@@ -115,7 +116,10 @@ class Run:
         best, rows = self._entry("best"), []
         for one in result.front:
             entry = best._replace(program=parse_program(one.program, best.settings.run_language))
-            marks = {"recommended": one == result.recommended, "rule": given_out(entry)}
+            marks = {
+                "recommended": one == result.recommended,
+                "rule": given_out(entry, self._query),
+            }
             rows.append(one.as_json() | marks)
         return rows
 
@@ -134,7 +138,7 @@ class Run:
         return self._directory.result(kind_of(self.config).settings.result_record)
 
     def _entry(self, choice: Choice) -> Entry:
-        return entries_of(Query([str(self.path)], choice=choice))[0]
+        return entries_of(self._query._replace(choice=choice))[0]
 
     @called_from_python()
     def _repr_html_(self) -> str:

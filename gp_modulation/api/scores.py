@@ -1,6 +1,5 @@
 """Taking rules through lives: their scores, what they rely on, and how they do on other tasks."""
 
-import logging
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, overload
 
@@ -17,9 +16,8 @@ from gp_modulation.api.boundary import (
     rules_in,
     team_of,
 )
-from gp_modulation.api.query import Query, entries_of
-from gp_modulation.api.trees import RuleTree
-from gp_modulation.common.callers import called_from_python, warn_once
+from gp_modulation.api.query import entries_of
+from gp_modulation.common.callers import called_from_python
 from gp_modulation.common.html import MOST_ROWS_SHOWN, html_table
 from gp_modulation.common.text import shortened
 from gp_modulation.evolution.entries import Entry
@@ -53,26 +51,8 @@ def _label(entry: Entry, digits: int = 17) -> str:
     return entry.label or program_text(rounded(entry.program, digits), language, infix)
 
 
-def warn_of_lost_task(rules: Sequence[Any], query: Query, entries: Sequence[Entry]) -> None:
-    """A run brings its own task, but a tree that was taken from it does not."""
-    changed = set(query.changes) - {"task.replicas"}
-    if query.config or any(key.startswith(("task", "mixture")) for key in changed):
-        return
-    for rule, entry in zip(rules, entries, strict=True):
-        own = rule.task_text if isinstance(rule, RuleTree) else None
-        if own and own != (faced := entry.settings.learner.words.task_in_short):
-            warn_once(
-                logging.getLogger(__name__),
-                f"this rule was evolved on {own}, but now faces {faced}; "
-                "for its own task, give problem=run",
-            )
-
-
 def _entries(rules: Any, changes: Settings, problem: ProblemLike | None) -> list[Entry]:
-    query = query_of(listed := rules_in(rules), changes, problem)
-    entries = entries_of(query)
-    warn_of_lost_task(listed, query, entries)
-    return entries
+    return entries_of(query_of(rules_in(rules), changes, problem))
 
 
 @overload

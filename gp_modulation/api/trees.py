@@ -8,8 +8,10 @@ from typing import Any
 
 from deap import gp
 
+from gp_modulation.api.query import Query
 from gp_modulation.common.errors import InputError
 from gp_modulation.evolution.entries import Entry
+from gp_modulation.evolution.reading import home_of
 from gp_modulation.language.atoms import Input
 from gp_modulation.language.language import Language
 from gp_modulation.language.mathematics import formulas
@@ -18,19 +20,18 @@ from gp_modulation.language.primitives import to_tree, tree_text
 from gp_modulation.language.printers import by_rule, infix
 from gp_modulation.language.program import Program
 from gp_modulation.perceptron.language import PERCEPTRON
-from gp_modulation.runs.directory import holds_run
 
 _MOST_TYPESET_NODES = 1000  # a browser takes many seconds over more
 
 
 class RuleTree(gp.PrimitiveTree):
-    """One rule. Besides its nodes it holds only text, so that it copies and pickles as any tree."""
+    """One rule. It copies and pickles as any tree does, with what it remembers."""
 
     rule = "F"
     inputs: tuple[str, ...] | None = None
     """Those of its problem. None stands for the perceptron's."""
-    task_text: str | None = None
-    """The task of the run that it comes from, if it does."""
+    home: Any = None
+    """What gives its task. For the perceptron that is the table of its settings."""
 
     def program(self) -> tuple[Program, Language]:
         """As it stands now, since DEAP's operators change a tree in place."""
@@ -54,9 +55,6 @@ class RuleTree(gp.PrimitiveTree):
 class ProblemProgram(dict[str, RuleTree]):
     """A tree for each rule of a problem, by the rule's name."""
 
-    problem: Any = None
-    """What `problem=` would name, so that the caller need not."""
-
     def _repr_latex_(self) -> str | None:
         return _typeset(self.values())
 
@@ -76,19 +74,19 @@ def _typeset(trees: Iterable[Any]) -> str | None:
     return "$\\displaystyle \\begin{aligned}" + r" \\ ".join(lines) + "\\end{aligned}$"
 
 
-def given_out(entry: Entry, problem: Any = None) -> Any:
-    """A `RuleTree` of the perceptron, or a `ProblemProgram` of what `problem` names."""
-    language, from_run = entry.settings.run_language, holds_run(entry.label)
+def given_out(entry: Entry, query: Query) -> Any:
+    """A `RuleTree` of the perceptron, or a `ProblemProgram`. Each remembers the entry's task."""
+    language, (rule,) = entry.settings.run_language, query.rules
     trees = {
-        rule: RuleTree(to_tree(tree, language))
-        for rule, tree in by_rule(entry.formula(), language).items()
+        name: RuleTree(to_tree(tree, language))
+        for name, tree in by_rule(entry.formula(), language).items()
     }
+    home = query.config or home_of(rule)
     if language.rules is PERCEPTRON.rules:
-        trees["F"].task_text = entry.settings.learner.words.task_in_short if from_run else None
+        trees["F"].home = entry.settings.model_dump(mode="json") if home else None
         return trees["F"]
-    for rule, tree in trees.items():
-        tree.rule, tree.inputs = rule, tuple(atom.name for atom in language.inputs)
-    program, problem = ProblemProgram(trees), problem or entry.label
-    is_folder = isinstance(problem, str | Path) and os.path.isdir(problem)  # noqa: PTH112
-    program.problem = Path(problem).absolute() if is_folder else problem
-    return program
+    if isinstance(home, str | Path) and os.path.isdir(home):  # noqa: PTH112
+        home = Path(home).absolute()
+    for name, tree in trees.items():
+        tree.rule, tree.inputs, tree.home = name, tuple(a.name for a in language.inputs), home
+    return ProblemProgram(trees)

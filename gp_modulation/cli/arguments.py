@@ -79,7 +79,8 @@ _FLAGS: dict[str, dict[str, Any]] = {
     "--file": {"type": Path, "help": "a file with a rule on each line"},
     "--plot": {"type": Path, "metavar": "FILE", "help": "draw the curves, as .svg, .png or .pdf"},
     "--config": {"metavar": "CONFIG|DIR", "help": f"take the task from a run, {_CONFIG}"},
-    "--recommended": {"action": "store_true", "help": "an archive run's short rule, not its best"},
+    "--best": {"action": "store_true", "help": "a run's best rule, and not its recommended one"},
+    "--recommended": {"action": "store_true", "help": "insist on a run's recommended rule"},
     "--vary": {"action": "append", "default": [], "metavar": "KEY=A,B", "help": "may be repeated"},
     "--threads": {
         "type": thread_count,
@@ -94,6 +95,7 @@ _FLAGS: dict[str, dict[str, Any]] = {
     },
 }
 _COMPUTE = ("--threads", "--device")
+_CHOOSE = ("--best", "--recommended")
 _JUDGE = ("--config", "--set", "--seed", *_COMPUTE)
 _EVOLVE = ("--set", *_COMPUTE, "--time-limit")
 
@@ -130,7 +132,7 @@ def build_parser() -> argparse.ArgumentParser:
     add = command("status", "say how far a run or a study is", "--json")
     add("directory", type=Path, metavar="DIR")
 
-    add = command("show", "print a rule, or what a run evolved", "--recommended", *_JUDGE)
+    add = command("show", "print a rule, or what a run evolved", *_CHOOSE, *_JUDGE)
     add("rules", nargs=1, metavar="DIR|RULE", help=_RULE)
     add("--generation", type=int, metavar="G", help="the best of generation G, counted from 0")
     add("--format", choices=PROGRAM_FORMS, type=str.lower, help="print this form alone")
@@ -138,7 +140,7 @@ def build_parser() -> argparse.ArgumentParser:
     add("--tolerance", type=share, metavar="X", help="of cost, for --simplify; default: 0.2%%")
     add("--ancestry", action="store_true", help="show the ancestors at which the rule improved")
 
-    flags = ("--file", "--recommended", "--json", *_JUDGE)
+    flags = ("--file", *_CHOOSE, "--json", *_JUDGE)
     add = command("evaluate", "score rules by simulation", "--plot", "--vary", *flags)
     add("rules", nargs="*", metavar="RULE", help=f"{_RULE}; a study; bayes-scalar or bayes-full")
     add("--reference", action="store_true", help="use the slow float64 simulator")
@@ -148,7 +150,7 @@ def build_parser() -> argparse.ArgumentParser:
     add("rules", nargs="*", metavar="RULE", help=_RULE)
     add("--plot", type=Path, metavar="FILE", help="draw one rule's recovery, or its lesions")
 
-    flags = ("--file", "--recommended", "--config", "--set", "--json", "--plot", *_COMPUTE)
+    flags = ("--file", *_CHOOSE, "--config", "--set", "--json", "--plot", *_COMPUTE)
     add = command("theory", "solve the large-N equations for rules", *flags)
     add("rules", nargs="*", metavar="RULE", help=f"{_RULE}; or optimal, bayes or gibbs")
     add("--t", type=time_list, metavar="T,T", help="examples per input; default: 1,2,5,10,20,100")

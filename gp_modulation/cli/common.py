@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from gp_modulation.api.query import Query
 from gp_modulation.common.callers import warn_of_ignored
 from gp_modulation.common.errors import InputError
-from gp_modulation.evolution.reading import NO_RECOMMENDATION, Choice
+from gp_modulation.evolution.reading import Choice
 from gp_modulation.parallel.team import Team
 from gp_modulation.report.progress import ShowProgress, progress_bar, progress_lines
 from gp_modulation.runs.configuration import parse_value, split_assignment, split_values
@@ -30,11 +30,13 @@ def query_of(arguments: Namespace) -> Query:
     """What a command that takes RULE... is about."""
     if not (arguments.rules or arguments.file):
         raise InputError("give at least one RULE, or --file")
-    choice: Choice = "recommended" if arguments.recommended else "best"
+    choice: Choice = "best" if arguments.best else "answer"
     if arguments.generation is not None:
-        if arguments.recommended:
-            raise InputError(NO_RECOMMENDATION)
         choice = arguments.generation
+    if arguments.recommended:
+        if choice != "answer":
+            raise InputError("--recommended goes with neither --best nor --generation")
+        choice = "recommended"
     return Query(arguments.rules, changes(arguments), arguments.config, arguments.file, choice)
 
 

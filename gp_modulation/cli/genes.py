@@ -43,7 +43,7 @@ def show(query: Query, arguments: Namespace) -> None:
     run, settings = _open(arguments.rules[0], Query(query.rules))
     if arguments.format not in (None, "python"):
         raise InputError(f"a backprop run has no {arguments.format} form; use --format python")
-    given = _given(arguments, "simplify", "tolerance", "ancestry", "recommended", "config")
+    given = _given(arguments, "simplify", "tolerance", "ancestry", "best", "recommended", "config")
     given += [f"--set {key}" for key in query.changes]
     warn_of_ignored(given, "a backprop run is shown by the genes that it has stored")
     year, genes = median_genes(run, arguments.generation)
@@ -64,7 +64,7 @@ def evaluate(query: Query, arguments: Namespace, team: Team) -> None:
         raise InputError(_ON_THEIR_OWN)
     if arguments.vary:
         raise InputError("--vary is for rules; for a backprop run, use --set once for each value")
-    given = _given(arguments, "plot", "transfer", "recommended")
+    given = _given(arguments, "plot", "transfer", "best", "recommended")
     warn_of_ignored(given, "a backprop run has no rule; gpmod report draws it")
     steering = (
         key for key in flatten(query.changes) if key.startswith(("evolution.", "checkpoint."))

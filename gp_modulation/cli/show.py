@@ -15,7 +15,6 @@ from gp_modulation.evolution.results import ProgramResult
 from gp_modulation.language.exports import LATEX_LEGEND, under_names
 from gp_modulation.language.language import Language
 from gp_modulation.language.mathematics import SHOWN_DIGITS, formulas, terms_of
-from gp_modulation.language.parser import parse_program
 from gp_modulation.language.printers import program_text, text_tree
 from gp_modulation.language.program import Program, depth, rounded, trees
 from gp_modulation.parallel.team import Team
@@ -51,9 +50,9 @@ def command(arguments: Namespace, team: Team) -> None:
     if not form:
         _print_in_full(program, entry.settings.run_language)
         if result:
-            _print_result(entries_of(Query([rule]))[0], result)
+            _print_result(entries_of(Query([rule]))[0], result, program)
         return
-    is_answer = result and query.choice == result.answer_name
+    is_answer = result and query.choice in ("answer", result.answer_name)
     if result and is_answer and result.validity and result.validity.holds is False:
         print(on_validity(result), file=sys.stderr)
     print(text := written(program, entry.settings, form))
@@ -73,16 +72,15 @@ def _print_in_full(program: Program, language: Language) -> None:
         print(f"\n{text_tree(tree)}")
 
 
-def _print_result(entry: Entry, result: ProgramResult) -> None:
+def _print_result(answer: Entry, result: ProgramResult, shown: Program) -> None:
     """The front, if the run's scheme keeps one, and where its rule holds."""
-    if result.recommended:
-        settings, language = entry.settings, entry.settings.run_language
+    settings = answer.settings
+    if result.front:
         print()
         print_table(front_table(settings, result))
-        print(
-            f"\nRecommended, as the smallest within {100 * settings.final.within:g}% of the best:\n"
-        )
-        _print_mathematics(parse_program(result.recommended.program, language), language)
+    if result.front and shown != answer.program:
+        print("\nThe recommended rule is:\n")
+        _print_mathematics(answer.program, settings.run_language)
     if line := on_validity(result):
         print()
         print_paragraph(line)

@@ -16,11 +16,13 @@ def with_error(value: float, error: float | None) -> str:
     return brief(value) if error is None else f"{brief(value)} ± {error:.{_decimals_for(value)}f}"
 
 
-def share_text(share: float | None, error: float | None = None) -> str:
-    """For a table: with its sign."""
-    if share is None:
+def gap_text(gap: float | None, error: float | None = None, scale: float | None = None) -> str:
+    """With its sign. A gap is a share, unless it has a scale; then it is a difference."""
+    if gap is None:
         return ""
-    return f"{share:+.2%}" if error is None else f"{share:+.2%} ± {error:.2%}"
+    if scale is not None:
+        return f"{'+' if gap >= 0 else ''}{with_error(gap, error)}"
+    return f"{gap:+.2%}" if error is None else f"{gap:+.2%} ± {error:.2%}"
 
 
 def percent(share: float) -> str:

@@ -13,7 +13,8 @@ from gp_modulation.language.program import Program
 from gp_modulation.numerics.streams import derive_key
 from gp_modulation.parallel.team import Team
 from gp_modulation.runs.settings import require_memory
-from gp_modulation.scoring.mixture import part_key, whole_score
+from gp_modulation.scoring.learner import LearnerScorer
+from gp_modulation.scoring.mixture import Mixture, part_key
 from gp_modulation.scoring.score import Score
 
 
@@ -57,24 +58,28 @@ def score_entries(entries: Sequence[Entry], team: Team, reference: bool = False)
         group = [entries[place] for place in places]
         settings, task = group[0].settings, group[0].settings.task_table
         require_memory(32 * len(group) * settings.examples, f"the curves of {len(group):,} rules")
+        scorers = [part.scorer(team, held_out=True) for part in settings.parts]
         table = [
-            _task_scores(group, part, evaluation_key(settings, number), team, reference)
+            _task_scores(group, part, scorers[number], evaluation_key(settings, number), reference)
             for number, part in enumerate(settings.parts)
         ]
+        mixture = Mixture(scorers, settings.conditions)
         for place, parts in zip(places, zip(*table, strict=True), strict=True):
-            scores[place] = replace(whole_score(parts), task=task) if settings.mixture else parts[0]
+            scores[place] = (
+                replace(mixture.whole(parts), task=task) if settings.mixture else parts[0]
+            )
     return [scores[place] for place in range(len(entries))]
 
 
 def _task_scores(
-    entries: Sequence[Entry], settings: ProgramSettings, key: np.uint64, team: Team, reference: bool
+    entries: Sequence[Entry],
+    settings: ProgramSettings,
+    scorer: LearnerScorer,
+    key: np.uint64,
+    reference: bool,
 ) -> list[Score]:
     """A name that has no formula in the whole mixture may have one in this part."""
-    scorer, replicas, task = (
-        settings.scorer(team, True),
-        settings.task.replicas,
-        settings.task_table,
-    )
+    replicas, task = settings.task.replicas, settings.task_table
     programs = [entry.program or settings.read(entry.label) for entry in entries]
     named = {
         place: scorer.named_score(entry.label, key, replicas)

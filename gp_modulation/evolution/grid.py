@@ -43,7 +43,9 @@ class Grid:
 
     @cached_property
     def has_gaps(self) -> bool:
-        return all(score.gap is not None for column in self.scores for score in column)
+        """Whether all scores have gaps that are shares, and so can stand on one scale."""
+        scores = [score for column in self.scores for score in column]
+        return all(score.gap is not None and not score.gap_scale for score in scores)
 
     @property
     def has_seeds(self) -> bool:

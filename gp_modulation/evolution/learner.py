@@ -16,10 +16,7 @@ class Axes(NamedTuple):
 
     time: str = "examples seen"
     loss: str = "mean loss (lower is better)"
-    caption: str = (
-        "The learner's own loss after each example, averaged over many replicas, or independent "
-        "lives. Both scales are logarithmic, so a power law is a straight line."
-    )
+    caption: str = "The learner's own loss after each example, averaged over many lives."
 
 
 class Words(NamedTuple):

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Literal, NamedTuple, TypeGuard
+from typing import Any, Literal, NamedTuple, TypeGuard
 
 from gp_modulation.common.callers import worded
 from gp_modulation.common.errors import InputError
@@ -21,17 +21,22 @@ class TreeText(NamedTuple):
     """The text of a tree or an expression, which never names a run or a known rule."""
 
     text: str
+    home: Any = None
+    """What gives the task that it comes from: a CONFIG, a run, or a run's settings."""
 
 
 RuleSource = str | TreeText
-Choice = Literal["best", "recommended"] | int
-"""Which of a run's programs is meant. A number stands for the best of that generation."""
+Choice = Literal["answer", "best", "recommended"] | int
+"""Which of a run's programs is meant. Its answer is the recommended one, or else the best. A number
+stands for the best of that generation."""
 NO_RECOMMENDATION = "only the end of a finished archive run has a recommended rule"
 
 
 def _stored_text(run: RunDirectory, choice: Choice) -> str:
     """Until the run has finished, its best program is that of the latest generation."""
     result = None if isinstance(choice, int) else run.result(Selection)
+    if result and choice == "answer":
+        return result.answer.program
     if result and choice in result.candidates:
         return result.candidates[str(choice)].program
     if choice == "recommended":
@@ -45,7 +50,7 @@ def _stored_text(run: RunDirectory, choice: Choice) -> str:
 
 
 def stored_program(
-    run: RunDirectory, learner: Language, choice: Choice = "best", define: Sequence[str] = ()
+    run: RunDirectory, learner: Language, choice: Choice = "answer", define: Sequence[str] = ()
 ) -> Program:
     """In a learner's language. The run's own atoms are written out, unless `define` is theirs."""
     table = run.table()
@@ -61,6 +66,13 @@ def stored_program(
 
 def is_run(rule: RuleSource) -> TypeGuard[str]:
     return isinstance(rule, str) and holds_run(rule)
+
+
+def home_of(rule: RuleSource) -> Any:
+    """What gives the rule's own task, if it has one."""
+    if isinstance(rule, TreeText):
+        return rule.home
+    return rule if holds_run(rule) else None
 
 
 def program_of(rule: RuleSource, learner: Language, define: Sequence[str] = ()) -> Program:

@@ -82,6 +82,10 @@ class ProgramResult(Selection):
     def measures(self) -> Measures:
         found = with_fitness({"cost": self.cost, "gap": self.gap, "size": self.size})
         found["good"] = self.good
+        if self.gap_scale:
+            found["gap_scale"] = self.gap_scale
+        if self.clipped_text:
+            found["clipped"] = self.clipped
         if self.recommended:
             found["recommended_size"] = self.recommended.size
         if self.validity:

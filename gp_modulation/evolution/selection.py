@@ -9,6 +9,7 @@ from gp_modulation.evolution.settings import ProgramSettings
 from gp_modulation.language.printers import infix, program_text
 from gp_modulation.language.program import Program, depth
 from gp_modulation.numerics.streams import derive_key
+from gp_modulation.scoring.figures import Figures
 from gp_modulation.scoring.learner import LearnerScorer
 from gp_modulation.search.sizes import front
 
@@ -46,8 +47,15 @@ def choose(
         return Chosen(best, confirmed is not None)
     honest = [program for program, cost in costs.items() if cost >= costs[best]]
     programs = [honest[i] for i in front(map(len, honest), map(costs.__getitem__, honest))]
-    *near, last = (p for p in programs if costs[p] <= (1 + final.within) * costs[best])
+    highest = costs[best] + final.within * (scorer.scale_of(best) or abs(costs[best]))
+    *near, last = (program for program in programs if costs[program] <= highest)
     return Chosen(best, confirmed is not None, programs, next(filter(is_confirmed, near), last))
+
+
+def _is_good(best: Figures, baseline: Figures, good_gap: float) -> bool | None:
+    if best.is_mostly_clipped or baseline.is_mostly_clipped:
+        return None
+    return best.cost <= baseline.cost if best.share is None else best.share <= good_gap
 
 
 def measured(
@@ -78,6 +86,6 @@ def measured(
         replicas=replicas,
         front=list(map(candidate, chosen.front)),
         recommended=candidate(chosen.recommended) if chosen.recommended else None,
-        good=best.cost <= (1 + learner.good_gap) * known[0].cost if known else None,
+        good=_is_good(best, known[0].figures(), learner.good_gap) if known else None,
         known={name: score.figures() for name, score in zip(learner.known, known, strict=True)},
     )

@@ -105,6 +105,8 @@ def refuse_gpu(team: Team, work: str) -> None:
 class Evaluator(CompiledScorer):
     """Scores rules on one task. Gaps are measured from that task's bound."""
 
+    stays_positive = True
+
     def __init__(self, task: Task, team: Team) -> None:
         device = _open_device(World.of(task), team)
         super().__init__(PERCEPTRON, device, team, task.examples, task.replicas, optimal_rule(task))

@@ -15,9 +15,9 @@ ERROR_AGAINST_TIME = Axes(
     "error rate on new examples, $e_g$",
     "How often a student of each age is wrong on a new example, which is its generalisation "
     "error. Guessing gives 0.5. Time t is the number of examples seen over the number of inputs, "
-    "and is often called α. Both scales are logarithmic, so a power law is a straight line. The "
-    "bound is theory's optimum for a rule of this kind, and Hebb's rule is F = 1. A Bayesian "
-    "learner also keeps track of how unsure it is, so it can beat the bound.",
+    "and is often called α. The bound is theory's optimum for a rule of this kind, and Hebb's "
+    "rule is F = 1. A Bayesian learner also keeps track of how unsure it is, so it can beat the "
+    "bound.",
 )
 _SOURCE = (
     "The experiment follows Nestor Caticha and Juan Pablo Neirotti, “The evolution of learning "

@@ -9,7 +9,7 @@ from gp_modulation.parallel.team import Team
 from gp_modulation.problems.defaults import affordable, life_work
 from gp_modulation.problems.traced import TracedProblem
 from gp_modulation.scoring.score import Score
-from gp_modulation.scoring.task import TaskSettings
+from gp_modulation.scoring.task import TaskSettings, age_weights
 from gp_modulation.tracing.scorer import TracedScorer
 
 
@@ -30,6 +30,7 @@ class ProblemScorer(TracedScorer):
             worst=traced.description.worst,
             baseline=next(iter(traced.description.known_programs.values()), None),
         )
+        self.life_weight = float(age_weights(task.objective, task.examples).sum())
 
     def reference_scores(
         self, programs: Sequence[Program], key: np.uint64, replicas: int

@@ -1,7 +1,7 @@
 """The configuration of a problem's run."""
 
 import json
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -17,7 +17,6 @@ from gp_modulation.problems.defaults import affordable
 from gp_modulation.problems.scorer import ProblemScorer
 from gp_modulation.problems.traced import SUFFIX, TracedProblem
 from gp_modulation.runs.settings import validate
-from gp_modulation.scoring.figures import Figures
 from gp_modulation.scoring.task import TaskSettings
 from gp_modulation.search.mixture import Condition, check_keys, value_texts
 
@@ -116,14 +115,6 @@ class ProblemSettings(ProgramSettings):
             terms={"rule, program": _RULES, "inputs": inputs, "loss": _LOSS},
             source=_SOURCE,
         )
-
-    def caveats(self, scores: Sequence[Figures]) -> list[str]:
-        if any(part.cost == 0 for score in scores for part in score.parts):
-            return [
-                "a part costs 0, which outweighs all the others in a geometric mean; "
-                "make that part harder, or add a small constant to the loss"
-            ]
-        return []
 
     @property
     def task_identity(self) -> tuple[Any, ...]:

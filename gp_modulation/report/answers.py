@@ -1,5 +1,7 @@
 """What a search for programs found, in words."""
 
+import math
+
 from gp_modulation.analysis.validity import Finding
 from gp_modulation.common.digits import brief, percent
 from gp_modulation.evolution.learner import Words
@@ -11,6 +13,7 @@ from gp_modulation.language.program import Program
 from gp_modulation.parallel.team import Team
 from gp_modulation.report.contents import Answer, Ending
 from gp_modulation.report.tables import result_tables
+from gp_modulation.scoring.figures import Figures
 from gp_modulation.scoring.learner import LearnerScorer
 from gp_modulation.scoring.task import age_weights
 from gp_modulation.search.simplify import TOLERANCE, simplify, with_short_numbers
@@ -57,43 +60,64 @@ def _short_form(program: Program, settings: ProgramSettings, scorer: LearnerScor
     return with_short_numbers(program, scorer, settings.seed)
 
 
-def comparison(gap: float, error: float | None, rival: str) -> str:
-    """The end of a sentence that begins with a rule, given its gap to a rival."""
-    noise = 2 * (error or 0)
-    difference = f"its cost is {percent(gap)} {'lower' if gap < 0 else 'higher'}"
-    if abs(gap) <= max(noise, 1e-5):
+def comparison(gap: float, error: float | None, rival: str, scale: float | None = None) -> str:
+    """The end of a sentence that begins with a rule. A gap that has a scale is a difference."""
+    share, noise = gap / (scale or 1), 2 * (error or 0) / (scale or 1)
+    size = brief(abs(gap)) if scale else percent(gap)
+    difference = f"its cost is {size} {'lower' if gap < 0 else 'higher'}"
+    if abs(share) <= max(noise, 1e-5):
         if noise > LEVEL_GAP:
-            return f"cannot be told from {rival} on so few replicas"
+            return f"cannot be told from {rival} on so few replicas, or so little data"
         return f"is as good as {rival}: their costs are equal, within the error of the measurement"
-    if abs(gap) <= LEVEL_GAP:
+    if abs(share) <= LEVEL_GAP:
         return f"is about as good as {rival}: {difference}"
     if gap < 0:
         return f"beats {rival}: {difference}"
-    return f"{'comes close to' if gap <= _CLOSE_GAP else 'falls short of'} {rival}: {difference}"
+    return f"{'comes close to' if share <= _CLOSE_GAP else 'falls short of'} {rival}: {difference}"
 
 
 def _verdict(words: Words, result: ProgramResult) -> str:
     """Against the baseline, and against the best known program if that is another."""
     own, known, opening = result.answer, result.known, f"The {result.answer_name} {words.noun}"
+    if own.is_mostly_clipped:
+        return (
+            f"{opening} cannot be judged: {own.clipped_text} of its losses were too large, or no "
+            "numbers, and counted as `worst`. Raise `worst`, or scale the loss down."
+        )
     if not known:
         return (
             f"{opening} has a cost of {brief(own.cost)}. To see how good that is, give "
             "the problem a `known` program to compare it with."
         )
-    first, *others = known
-    if own.gap is None:
-        return f"{opening} has a cost of {brief(own.cost)}, and '{first}' one of 0."
-    baseline = words.rivals.get(first, f"the known program '{first}'")
-    text = f"{opening} {comparison(own.gap, own.gap_error, baseline)}."
+    (first, baseline), *others = known.items()
+    rival = words.rivals.get(first, f"the known program '{first}'")
+    if baseline.is_mostly_clipped:
+        text = (
+            f"{opening} has a cost of {brief(own.cost)}, and that of '{first}' is mostly clipped."
+        )
+    elif own.gap is None:
+        text = f"{opening} has a cost of {brief(own.cost)}, and '{first}' one of 0."
+    else:
+        text = f"{opening} {comparison(own.gap, own.gap_error, rival, own.gap_scale)}."
     strongest = min(known, key=lambda name: known[name].cost)
-    if strongest != first and known[strongest].cost:
-        gap = own.cost / known[strongest].cost - 1
-        text += f" It {comparison(gap, own.gap_error, f'the best known one, {strongest!r}')}."
-    for name in others:
-        if name in words.rivals and (gap := known[name].gap or 0):
-            side, briefly = "less" if gap < 0 else "more", baseline.partition(",")[0]
-            text += f" {words.rivals[name]} costs {percent(gap)} {side} than {briefly}."
+    if strongest != first and not known[strongest].is_mostly_clipped:
+        text += f" It {_against(own, known[strongest], f'the best known one, {strongest!r}')}."
+    for name, other in others:
+        if name in words.rivals and other.gap:
+            side, briefly = "less" if other.gap < 0 else "more", rival.partition(",")[0]
+            text += f" {words.rivals[name]} costs {percent(other.gap)} {side} than {briefly}."
     return text
+
+
+def _against(own: Figures, other: Figures, rival: str) -> str:
+    """The two were not paired with each other, so their errors are taken as independent."""
+    difference = own.cost - other.cost
+    error = math.hypot(own.standard_error or 0, other.standard_error or 0)
+    if scale := own.gap_scale or other.gap_scale:
+        return comparison(difference, error, rival, scale)
+    if other.cost <= 0:
+        return f"has a cost of {brief(own.cost)}, and {rival}, one of 0"
+    return comparison(difference / other.cost, error / other.cost, rival)
 
 
 def _meaning_of_cost(settings: ProgramSettings, result: ProgramResult) -> str:
@@ -106,7 +130,7 @@ def _meaning_of_cost(settings: ProgramSettings, result: ProgramResult) -> str:
     lowest, highest = words.loss_text(min(means)), words.loss_text(max(means))
     if settings.mixture:
         return (
-            f"Its cost of {brief(own.cost)} is the geometric mean over the parts of the mixture. "
+            f"Its cost of {brief(own.cost)} is a mean over the parts of the mixture. "
             f"In those {words.loss_sentence.format(f'from {lowest} to {highest}')}."
         )
     text = (
@@ -126,7 +150,7 @@ def on_validity(result: ProgramResult) -> str | None:
     trained, trials = result.validity.trained, result.validity.trials
 
     def measure(found: Finding) -> str:
-        return f"{found.late_loss:.3g}" if trained.gap is None else f"{found.gap or 0:+.1%}"
+        return f"{found.late_loss:.3g}" if trained.gap is None else _gap(found)
 
     # A gap to a weak baseline is too small, so it is worth quoting only if it is large even so.
     flattered = [one for one in trials if one.weak_baseline and not one.falls_behind]
@@ -139,8 +163,16 @@ def on_validity(result: ProgramResult) -> str | None:
     if worse := next((one for one in trials if one.unlearns), None):
         facts.append(f"its error has risen again {_where(worse)}")
     rule = f"{result.answer_name} rule"
-    opening = f"The {rule} holds" if result.validity.holds else f"Caution: the {rule} breaks down"
+    opening = f"The {rule} holds"
+    if any(one.breaks_down for one in trials):
+        opening = f"Caution: the {rule} breaks down"
+    elif not result.validity.holds:
+        opening = f"Caution: the advantage of the {rule} fades"
     return f"{opening} beyond its training: {'; '.join(facts)}."
+
+
+def _gap(found: Finding) -> str:
+    return f"{found.gap or 0:+.3g}" if found.gap_scale else f"{found.gap or 0:+.1%}"
 
 
 def _where(found: Finding) -> str:

@@ -20,13 +20,14 @@ from gp_modulation.report.figures import (
     paper_style,
 )
 from gp_modulation.report.labels import add_legend, add_title, legend_text
-from gp_modulation.report.scales import label_logarithmic
+from gp_modulation.report.scales import label_linear, label_logarithmic
 from gp_modulation.scoring.score import Score
 from gp_modulation.search.mixture import condition_text
 
 MAX_CURVES = len(COLOURS) * len(DASHES)
 CURVE_POINTS = 300
 _TITLE = "Learning curves"
+_LOG_LOG = "Both scales are logarithmic, so a power law is a straight line."
 
 
 class Curve(NamedTuple):
@@ -57,11 +58,16 @@ def curves_figure(curves: Sequence[Curve], quantities: Axes, title: str = _TITLE
     for curve, look in zip(curves, looks(), strict=False):
         (line,) = axes.plot(curve.t, curve.error, marker="o" * (len(curve.t) == 1), **look)
         entries.append((line, _legend_entry(curve)))
-    if not any((curve.error > 0).any() for curve in curves):
+    is_signed = any((curve.error < 0).any() for curve in curves)
+    if not any(curve.error.any() for curve in curves):
         axes.set(xlim=(0.1, 100), ylim=(0.01, 1))
-    axes.set(xscale="log", yscale="log", xlabel=quantities.time, ylabel=quantities.loss)
+    axes.set(xscale="log", xlabel=quantities.time, ylabel=quantities.loss)
     label_logarithmic(axes.xaxis)
-    label_logarithmic(axes.yaxis, 9)
+    if is_signed:
+        label_linear(axes.yaxis)
+    else:
+        axes.set_yscale("log")
+        label_logarithmic(axes.yaxis, 9)
     axes.grid()
     add_title(figure, "" if title == _TITLE else title)
     add_legend(figure, entries)
@@ -70,7 +76,8 @@ def curves_figure(curves: Sequence[Curve], quantities: Axes, title: str = _TITLE
         "t": [t for curve in curves for t in curve.t.tolist()],
         "error": [error for curve in curves for error in curve.error.tolist()],
     }
-    return ReportFigure("curves", title, quantities.caption, figure, columns)
+    scales = "Time has a logarithmic scale." if is_signed else _LOG_LOG
+    return ReportFigure("curves", title, f"{quantities.caption} {scales}", figure, columns)
 
 
 def _legend_entry(curve: Curve) -> str:

@@ -161,7 +161,8 @@ def front_figure(result: Selection, baseline: str | None, within: float) -> Repo
     keys = ("size", "gap", "gap_error", "cost", "standard_error", "program")
     columns = {key: [getattr(row, key) for row in result.front] for key in keys}
     sizes, costs = columns["size"], columns["cost"]
-    against = baseline_text(baseline) if baseline and None not in columns["gap"] else None
+    are_shares = all(row.gap is not None and not row.gap_scale for row in result.front)
+    against = baseline_text(baseline) if baseline and are_shares else None
     heights, errors = (
         (columns["gap"], columns["gap_error"]) if against else (costs, columns["standard_error"])
     )

@@ -23,7 +23,7 @@ from gp_modulation.report.figures import (
     thinned,
 )
 from gp_modulation.report.labels import LINE, add_legend, legend_text, line_count, wrapped
-from gp_modulation.report.scales import gap_text, label_linear, percent_text
+from gp_modulation.report.scales import gap_text, label_linear, number_text, percent_text
 from gp_modulation.report.slider import Portraits
 from gp_modulation.scoring.learner import LearnerScorer
 from gp_modulation.scoring.mixture import Mixture
@@ -92,9 +92,11 @@ def lesions_figure(found: Sequence[Lesion]) -> ReportFigure:
     axes.set_yticks(range(len(found)), names)
     axes.invert_yaxis()
     axes.set(xlabel="rise in cost", ylabel="hidden input")
-    label_linear(axes.xaxis, percent_text)
+    are_shares = not any(lesion.rise_scale for lesion in found)
+    label_linear(axes.xaxis, percent_text if are_shares else number_text)
     for row, lesion in enumerate(found):  # in a column of their own, where no bar can reach
-        text = gap_text(lesion.rise or 0.0) if lesion.is_read else "not read"
+        rise = gap_text(lesion.rise or 0.0) if are_shares else number_text(lesion.rise or 0.0, 3)
+        text = rise if lesion.is_read else "not read"
         axes.text(1.03, row, text, transform=axes.get_yaxis_transform(), va="center", size=SMALL)
     caption = (
         "An input is hidden from a rule by putting a constant in its place: the one with which "

@@ -126,7 +126,8 @@ def _described(run: StoredRun, program: Program, birth: int, figures: Figures) -
 
 def _measured(figures: Figures) -> str:
     gap = "" if figures.gap is None else f", gap {figures.gap_text}"
-    return f"cost {figures.cost_text}{gap}"
+    clipped = f", {figures.clipped_text} clipped" if figures.clipped_text else ""
+    return f"cost {figures.cost_text}{gap}{clipped}"
 
 
 def _remarks(run: StoredRun) -> dict[Program, str]:

@@ -5,7 +5,7 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-from gp_modulation.common.digits import brief, share_text
+from gp_modulation.common.digits import brief, gap_text
 from gp_modulation.evolution.settings import ProgramSettings
 from gp_modulation.evolution.stored import StoredRun
 from gp_modulation.parallel.team import Team
@@ -55,7 +55,9 @@ class StudyPage:
         if learner.baseline:
             self._good = f"a gap to '{learner.baseline}' of at most {learner.good_gap:.0%}"
             cells["best gap"] = result.gap_text
-        if learner.baseline and run.is_finished:
+        if result.clipped_text:
+            cells["clipped"] = result.clipped_text
+        if result.good is not None and run.is_finished:
             cells["good"] = "yes" if result.good else "no"
         if short := result.recommended:
             cells["recommended gap" if learner.baseline else "recommended cost"] = (
@@ -85,7 +87,8 @@ class StudyPage:
         )
         if not self.finished:
             return contents
-        measure = "cost" if any(one.result.gap is None for one in self._outcomes) else "gap"
+        results = [one.result for one in self._outcomes]
+        measure = "cost" if any(one.gap is None or one.gap_scale for one in results) else "gap"
         headings = [f"{which} {measure}" for which in ("lowest", "median", "highest")]
         rows = [
             [condition_title(name), good_runs(own), *_spread(own, measure)]
@@ -115,5 +118,5 @@ class StudyPage:
 def _spread(outcomes: Sequence[Outcome], measure: str) -> list[str]:
     """The lowest, the median and the highest of the gaps, or of the costs."""
     values = [getattr(one.result, measure) for one in outcomes]
-    written = share_text if measure == "gap" else brief
+    written = gap_text if measure == "gap" else brief
     return [written(of(values)) for of in (min, median, max)]

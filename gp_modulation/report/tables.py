@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from gp_modulation.analysis.lesions import Traits
-from gp_modulation.common.digits import brief, counted, share_text
+from gp_modulation.common.digits import brief, counted, gap_text, percent
 from gp_modulation.common.text import shortened
 from gp_modulation.evolution.grid import Grid
 from gp_modulation.evolution.results import ProgramResult
@@ -37,15 +37,18 @@ def measure_cells(measures: Mapping[str, Any]) -> dict[str, str]:
         if isinstance(value, bool):
             return "yes" if value else "no"
         if isinstance(value, float):
-            return {"cost": brief(value), "gap": share_text(value)}.get(key, f"{value:.4g}")
+            gap = gap_text(value, None, measures.get("gap_scale"))
+            texts = {"cost": brief(value), "gap": gap, "clipped": percent(value)}
+            return texts.get(key, f"{value:.4g}")
         return "-" if value is None else str(value)
 
-    shown = (key for key in measures if key != "fitness")
+    shown = (key for key in measures if key not in ("fitness", "gap_scale"))
     return {_MEASURE_NAMES.get(key, key): cell(key, measures[key]) for key in shown}
 
 
 def _part_cell(part: Estimate) -> str:
-    return part.cost_text if part.gap is None else part.gap_text
+    text = part.cost_text if part.gap is None else part.gap_text
+    return f"{text} ({part.clipped_text} clipped)" if part.clipped_text else text
 
 
 def _figures_table(
@@ -55,6 +58,8 @@ def _figures_table(
     table = labels.with_column("cost", (row.cost_text for row in rows))
     if baseline := settings.learner.baseline:
         table = table.with_column(f"gap to {baseline}", (row.gap_text for row in rows))
+    if any(row.clipped_text for row in rows):
+        table = table.with_column("clipped", (row.clipped_text for row in rows))
     if parts_abreast and settings.mixture and len(settings.conditions) <= _MOST_PARTS_ABREAST:
         for place, condition in enumerate(settings.conditions):
             cells = (_part_cell(row.parts[place]) for row in rows)
@@ -69,6 +74,10 @@ def result_tables(settings: ProgramSettings, result: ProgramResult) -> list[Tabl
     note = f"A cost is a mean over {lives}, and lower is better."
     if learner.baseline:
         note += f" A gap is how much it exceeds that of '{learner.baseline}'."
+    if any(row.gap_scale for _, row in rows):
+        note += " Where losses go negative, it is the difference of the two."
+    if any(row.clipped_text for _, row in rows):
+        note += " A loss is clipped if it counted as `worst`, being larger or no number."
     names = [[name, getattr(row, "size", "")] for name, row in rows]
     labels = Table("How it compares", [learner.words.noun, "nodes"], names, note)
     whole = _figures_table(settings, [row for _, row in rows], labels, parts_abreast=False)
@@ -79,7 +88,7 @@ def result_tables(settings: ProgramSettings, result: ProgramResult) -> list[Tabl
         [condition_text(condition), *(_part_cell(row.parts[place]) for _, row in rows)]
         for place, condition in enumerate(settings.conditions)
     ]
-    note = "The whole cost is the geometric mean of the costs in each part of the mixture."
+    note = "The whole cost is a mean, usually geometric, of the costs in each part of the mixture."
     headings = [corner, *(name for name, _ in rows)]
     return [whole, Table("The parts of the mixture", headings, cells, note)]
 
@@ -123,6 +132,10 @@ def scores_key(settings: ProgramSettings) -> str:
 
 def grid_table(grid: Grid) -> Table:
     def cell(scores: list[Score]) -> str:
+        clipped = max(scores, key=lambda score: score.clipped).figures().clipped_text
+        return figures(scores) + (f" ({clipped} clipped)" if clipped else "")
+
+    def figures(scores: list[Score]) -> str:
         if len(scores) == 1:
             return scores[0].figures().gap_text if grid.has_gaps else scores[0].figures().cost_text
         values, written = grid.values(scores), "{:+.1%}".format if grid.has_gaps else brief
@@ -143,7 +156,7 @@ def traits_table(title: str, traits: Traits) -> Table:
         [
             lesion.input,
             lesion.rule,
-            share_text(lesion.rise, lesion.rise_error) if lesion.is_read else "not read",
+            lesion.rise_text,
             "" if lesion.constant is None else f"{lesion.constant:.3g}",
         ]
         for lesion in lesions

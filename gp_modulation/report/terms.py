@@ -62,7 +62,7 @@ def terms(settings: ProgramSettings) -> dict[str, str]:
     if settings.mixture:
         terms["mixture"] = (
             "Several tasks, called its parts, that one program must serve. Its cost is the "
-            "geometric mean of the costs in the parts."
+            "geometric mean of the costs in the parts, unless some of those come near 0 or below."
         )
     return terms
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from operator import attrgetter
 from pathlib import Path
 from types import NoneType, UnionType
-from typing import Any, ClassVar, Literal, Self, TypeVar, Union, get_args, get_origin
+from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar, Union, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, ValidationError, field_validator
 
@@ -20,6 +20,8 @@ MAX_STEPS = 10**9
 
 def _is_plain(annotation: Any) -> bool:
     """Whether TOML can hold all of this type. A problem's attribute may want an array as it is."""
+    if get_origin(annotation) is Annotated:
+        return _is_plain(get_args(annotation)[0])
     if get_origin(annotation) in (tuple, list, dict, Union, UnionType):
         return all(map(_is_plain, get_args(annotation)))
     return annotation in (bool, int, float, str, NoneType, ...) or get_origin(annotation) is Literal

@@ -30,7 +30,6 @@ from gp_modulation.runs.settings import RunSettings, flatten, validate
 
 _RECENT_CHECKPOINTS = 2  # the first is kept as well: from there, anything can be made again
 _MOST_WAITING = 256  # populations
-_OWN_FILES = (layout.CONFIG, layout.HISTORY, layout.RESULT, layout.CHECKPOINTS, layout.POPULATIONS)
 
 log = logging.getLogger(__name__)
 
@@ -91,7 +90,7 @@ class RunWriter:
         path, engine = self._folder.path, self._settings.engine
         if holds_study(path):
             raise InputError(f"{path} holds a study, so it cannot hold a single run")
-        if not (found := list(filter(self._folder.holds, _OWN_FILES))):
+        if not (found := list(filter(self._folder.holds, layout.OWN_NAMES))):
             return None
         if not holds_run(path):
             raise InputError(f"{path} holds {found[0]} but no {layout.CONFIG}; use another folder")

@@ -5,8 +5,10 @@ from typing import Any
 
 from pydantic import SerializerFunctionWrapHandler, model_serializer, model_validator
 
-from gp_modulation.common.digits import share_text, with_error
+from gp_modulation.common.digits import gap_text, percent, with_error
 from gp_modulation.runs.records import Amount, Number, Record
+
+_LEAST_SHOWN_CLIPPING = 0.001
 
 
 def with_fitness(values: dict[str, Any]) -> dict[str, Any]:
@@ -43,6 +45,26 @@ class Estimate(Costed):
     standard_error: Amount | None
     gap: Number | None
     gap_error: Amount | None
+    gap_scale: Amount | None = None
+    """Only where the gap is a difference: the size of a gap that counts as 100%."""
+    clipped: Amount | None = None
+    """Formats 1 and 2 do not say."""
+
+    @property
+    def share(self) -> float | None:
+        """The gap as a share, for telling whether it is large."""
+        return None if self.gap is None else self.gap / (self.gap_scale or 1)
+
+    @property
+    def is_mostly_clipped(self) -> bool:
+        """Then the cost says little but what `worst` is."""
+        return (self.clipped or 0) > 0.5
+
+    @property
+    def clipped_text(self) -> str:
+        return (
+            percent(self.clipped) if self.clipped and self.clipped > _LEAST_SHOWN_CLIPPING else ""
+        )
 
     @property
     def cost_text(self) -> str:
@@ -50,7 +72,7 @@ class Estimate(Costed):
 
     @property
     def gap_text(self) -> str:
-        return share_text(self.gap, self.gap_error)
+        return gap_text(self.gap, self.gap_error, self.gap_scale)
 
 
 class Part(Estimate):

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -9,21 +10,28 @@ from gp_modulation.common.errors import InputError
 from gp_modulation.language.forest import Forest
 from gp_modulation.language.language import Language
 from gp_modulation.language.program import Program, expand
+from gp_modulation.numerics.streams import derive_key
 from gp_modulation.parallel.team import Team
 from gp_modulation.scoring.score import Score
 from gp_modulation.scoring.sums import BLOCK
 
 Situations = Sequence[Mapping[str, np.ndarray]]
 """For each rule, a sample of the inputs that it is shown, by name."""
+_YARDSTICK_REPLICAS = 256
 
 
 class LearnerScorer(ABC):
     """A `Scorer` that also gives errors and gaps, and can be checked in float64."""
 
     steps: int
+    life_weight = 1.0
+    """The cost of a life whose every loss is 1."""
+    stays_positive = False
+    """Whether costs are known to stay well above 0, as a perceptron's error rate does."""
 
     def __init__(self, language: Language, team: Team, examples: int, replicas: int) -> None:
         self.language, self.team, self.examples, self.replicas = language, team, examples, replicas
+        self.yardstick = lru_cache(256)(self._yardstick)
 
     @property
     def effort(self) -> int:
@@ -37,6 +45,16 @@ class LearnerScorer(ABC):
     def affordable(self, replicas: int) -> int:
         """For analysis: so many replicas, or fewer of long lives, whose costs also vary less."""
         return min(replicas, max(BLOCK, replicas * 100 // self.examples))
+
+    def _yardstick(self, program: Program) -> Score:
+        """The program against itself, always on the same replicas. Its steps are not counted."""
+        steps, replicas = self.steps, self.affordable(_YARDSTICK_REPLICAS)
+        (score,) = self.scores([program], derive_key(0, "yardstick"), replicas, baseline=program)
+        self.steps = steps
+        return score
+
+    def scale_of(self, program: Program) -> float | None:
+        return None if self.stays_positive else self.yardstick(program).gap_scale
 
     @abstractmethod
     def costs(

@@ -13,6 +13,14 @@ _SURE = 3  # standard errors
 _MOST_DOUBLINGS = 4
 
 
+def _scale(costs: np.ndarray) -> float:
+    """Their mean or, where some are negative, their spread and a little for float32's sums."""
+    mean = math.fsum(costs) / len(costs)
+    if costs.min() >= 0:
+        return mean
+    return math.sqrt(math.fsum((costs - mean) ** 2) / len(costs)) + 0.04 * abs(mean)
+
+
 def evaluators_agree(
     both_costs: Callable[[int, int], Sequence[np.ndarray]],
     replicas: int,
@@ -28,7 +36,7 @@ def evaluators_agree(
     while True:
         differences, count = fast - slow, len(slow)
         total, squares = math.fsum(differences), math.fsum(differences * differences)
-        excess = (abs(total) - TOLERANCE * math.fsum(slow)) / count - least_difference
+        excess = abs(total) / count - TOLERANCE * _scale(slow) - least_difference
         doubt = _SURE * standard_error(count, total, squares)
         if abs(excess) >= doubt or count >= replicas << _MOST_DOUBLINGS:
             return bool(excess <= doubt)

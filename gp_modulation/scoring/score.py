@@ -1,8 +1,8 @@
 """What a simulation says of one program."""
 
 import math
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,6 +19,18 @@ def standard_error(count: int, total: Any, squares: Any) -> Any:
 
 def _if_known(error: float | None) -> float | None:
     return None if error is None or math.isnan(error) else error
+
+
+class Pairing(NamedTuple):
+    """How a program's mean cost stands to that of a baseline on the same replicas."""
+
+    baseline: float
+    """Its mean cost."""
+    variance: float
+    baseline_variance: float
+    covariance: float
+    scale: float | None
+    """The baseline's, if either of the two has negative losses."""
 
 
 @dataclass(frozen=True)
@@ -38,12 +50,34 @@ class Score:
     has curves only in its parts."""
     replicas: int
     gap: float | None = None
-    """Its cost over the baseline's on the same replicas, less 1."""
+    """Its cost over the baseline's on the same replicas, less 1. Where losses go negative a ratio
+    means nothing, so it is the difference of the two."""
     gap_error: float | None = None
     task: dict[str, Any] | None = None
     """The settings of `[task]` that it was scored under."""
     parts: tuple["Score", ...] = ()
     """For a mixture, the score on each of its tasks."""
+    clipped: float = 0.0
+    """The share of losses that counted as the problem's `worst`, in place of their own value."""
+    pairing: Pairing | None = field(default=None, repr=False)
+
+    @property
+    def gap_scale(self) -> float | None:
+        """None unless the gap is a difference. Then it is the size of a gap that counts as 100%."""
+        return self.pairing.scale if self.pairing else None
+
+    def paired(self, pairing: Pairing) -> "Score":
+        """With its gap to the baseline. There is no ratio to a cost of 0."""
+        baseline, variance, baseline_variance, covariance, scale = pairing
+        if scale is not None:
+            gap, slope, unit = self.cost - baseline, 1.0, 1.0
+        elif baseline > 0:
+            gap, slope, unit = self.cost / baseline - 1, self.cost / baseline, baseline
+        else:
+            return replace(self, pairing=pairing)
+        residue = variance - 2 * slope * covariance + slope * slope * baseline_variance
+        error = float(np.sqrt(np.maximum(residue, 0))) / unit
+        return replace(self, gap=gap, gap_error=error, pairing=pairing)
 
     @property
     def fitness(self) -> float:
@@ -56,6 +90,8 @@ class Score:
             standard_error=_if_known(self.standard_error),
             gap=self.gap,
             gap_error=_if_known(self.gap_error),
+            gap_scale=self.gap_scale,
+            clipped=self.clipped,
             parts=[Part(task=part.task or {}, **dict(part.figures())) for part in self.parts],
         )
 
@@ -67,8 +103,15 @@ class Score:
 
     def cells(self) -> dict[str, str]:
         """Its figures as text, by heading."""
-        gap = {} if self.gap is None else {"gap": self.figures().gap_text}
-        return {"cost": self.figures().cost_text, **gap, "replicas": f"{self.replicas:,}"}
+        figures = self.figures()
+        cells = {
+            "cost": figures.cost_text,
+            "gap": figures.gap_text,
+            "clipped": figures.clipped_text,
+        }
+        return {key: text for key, text in cells.items() if text} | {
+            "replicas": f"{self.replicas:,}"
+        }
 
     def _repr_html_(self) -> str:
         cells = self.cells()

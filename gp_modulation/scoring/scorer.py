@@ -5,10 +5,11 @@ from typing import Protocol
 import numpy as np
 
 from gp_modulation.language.forest import Forest
+from gp_modulation.language.program import Program
 
 
 class Scorer(Protocol):
-    """Gives the costs of programs, which are never negative. Lower is better.
+    """Gives the costs of programs, of any sign. Lower is better.
 
     A *replica* is one independent life of the learner, with random numbers of its own.
     A key names an endless numbered list of replicas, which is the same for every program.
@@ -26,3 +27,6 @@ class Scorer(Protocol):
         self, forest: Forest, key: np.uint64, replicas: int
     ) -> tuple[np.ndarray, np.ndarray]:
         """Each program's mean cost, and its mean loss by age, with the shape (programs, ages)."""
+
+    def scale_of(self, program: Program) -> float | None:
+        """What stands for its cost in shares, if the program has negative losses; else None."""

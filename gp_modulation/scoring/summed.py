@@ -1,16 +1,20 @@
 """The scorer of one task. All of its figures follow from a few sums over replicas."""
 
+import math
 from abc import abstractmethod
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
 from gp_modulation.language.forest import Forest
 from gp_modulation.language.program import Program
 from gp_modulation.scoring.learner import LearnerScorer
-from gp_modulation.scoring.score import Score, standard_error
-from gp_modulation.scoring.sums import CURVE, PRODUCTS, SQUARES, TOTAL
+from gp_modulation.scoring.score import Pairing, Score
+from gp_modulation.scoring.sums import CLIPPED, CURVE, NEGATIVE, PRODUCTS, SQUARES, TOTAL
+
+_STRAY_SHARE = 0.001
+"""Of losses. With no more negative ones than this, a cost still counts as positive."""
+_FLOAT32_NOISE, _LEAST_SCALE = 1e-4, 1e-30
 
 
 class SummedScorer(LearnerScorer):
@@ -54,17 +58,42 @@ class SummedScorer(LearnerScorer):
     ) -> list[Score]:
         baseline = baseline or self.baseline
         forest = self.forest([baseline or programs[0], *programs])
-        base, *rows = self.sums(forest, key, replicas, curves=True, paired=True)
+        rows = self.sums(forest, key, replicas, curves=True, paired=True)
+        variances, covariances = self._uncertainties(forest, key, replicas, rows).tolist()
+        losses, means = replicas * self.examples, (rows[:, TOTAL] / replicas).tolist()
+        is_signed = rows[:, NEGATIVE] > _STRAY_SHARE * losses
+        scale = self._scale(rows[0], replicas) if is_signed[0] else max(means[0], _LEAST_SCALE)
         scores = []
-        for row in rows:
-            score = Score.from_sums(replicas, row[TOTAL], row[SQUARES], row[CURVE:])
-            if baseline and base[TOTAL] > 0:
-                ratio = row[TOTAL] / base[TOTAL]
-                residue = row[SQUARES] - 2 * ratio * row[PRODUCTS] + ratio * ratio * base[SQUARES]
-                error = standard_error(replicas, 0, residue) * replicas / base[TOTAL]
-                score = replace(score, gap=float(ratio - 1), gap_error=float(error))
-            scores.append(score)
+        for place, row in enumerate(rows[1:], 1):
+            error, clipped = math.sqrt(variances[place]), float(row[CLIPPED] / losses)
+            score = Score(means[place], error, row[CURVE:] / replicas, replicas, clipped=clipped)
+            own_scale = scale if is_signed[0] or is_signed[place] else None
+            moments = variances[place], variances[0], covariances[place]
+            scores.append(
+                score.paired(Pairing(means[0], *moments, own_scale)) if baseline else score
+            )
         return scores
+
+    def _uncertainties(
+        self, forest: Forest, key: np.uint64, replicas: int, rows: np.ndarray
+    ) -> np.ndarray:
+        """The variance of each program's mean cost, and its covariance with the first one's."""
+        if replicas < 2:
+            return np.full((2, len(rows)), np.nan)
+        means = rows[:, TOTAL] / replicas
+        squares = np.maximum(rows[:, SQUARES] - means * rows[:, TOTAL], 0)
+        products = rows[:, PRODUCTS] - means[0] * rows[:, TOTAL]
+        return np.array([squares, products]) / (replicas * (replicas - 1))
+
+    def _scale(self, row: np.ndarray, replicas: int) -> float:
+        """What takes the place of a cost, in shares, where costs have no natural zero.
+
+        It is how far the cost lies above the lowest point of its own learning curve, plus its
+        spread between lives. So adding a constant to the loss does not change it.
+        """
+        mean, lowest = row[TOTAL] / replicas, self.life_weight * row[CURVE:].min() / replicas
+        spread = math.sqrt(max(row[SQUARES] / replicas - mean * mean, 0))
+        return float(max(mean - lowest + spread, _FLOAT32_NOISE * abs(mean), _LEAST_SCALE))
 
     def baseline_score(self, key: np.uint64, replicas: int) -> Score:
         assert self.baseline

@@ -7,9 +7,9 @@ from gp_modulation.numerics.jit import inline
 BLOCK = 64
 """Replicas that are simulated side by side."""
 
-TOTAL, SQUARES, PRODUCTS, CURVE = range(4)
-"""The columns: cost, its square, its product with the first program's cost, and from there on the
-loss at each age."""
+TOTAL, SQUARES, PRODUCTS, CLIPPED, NEGATIVE, CURVE = range(6)
+"""The columns: cost, its square, and its product with the first program's cost; how many losses
+were clipped, and how many were negative; and from there on the loss at each age."""
 
 
 @inline

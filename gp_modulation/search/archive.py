@@ -7,6 +7,7 @@ stopped improving it starts anew, and the front of all that it has held is kept.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -23,12 +24,13 @@ from gp_modulation.search.fitting import FIT_REPLICAS, fitted
 from gp_modulation.search.grammar import Grammar
 from gp_modulation.search.history import GenerationRecord
 from gp_modulation.search.listing import small_programs
+from gp_modulation.search.origin import above, origin_of
 from gp_modulation.search.population import NO_PARENT, Population, first_generation
 from gp_modulation.search.progress import Progress
 from gp_modulation.search.pruning import pruned
 from gp_modulation.search.race import Race
 from gp_modulation.search.settings import SearchSettings
-from gp_modulation.search.sizes import above_zero, front, penalised, size_class
+from gp_modulation.search.sizes import front, penalised, size_class
 
 ARCHIVE_REPLICAS = 16
 """The fixed set, times `task.replicas`."""
@@ -100,20 +102,22 @@ class ArchiveScheme:
             progress = Progress(progress.starts + 1)
             elites = known if progress.polishes else []
 
+        origin = self._origin(known)
         if not (starts_anew and progress.polishes):
-            children, parents = self._breed(elites, known, index, key)
+            children, parents = self._breed(elites, known, index, key, origin)
             winners = self._race(children, parents, elites, index)
-            entrants |= {self._tidied(child): origin for child, origin in winners}
-            entrants |= self._fit(elites)
+            entrants |= {self._tidied(child): descent for child, descent in winners}
+            entrants |= self._fit(elites, origin)
         if self._options.prune and progress.idle == _PRUNE_WHEN_IDLE:
-            entrants |= self._prune(elites, known)
+            entrants |= self._prune(elites, known, origin)
 
         rivals = elites + self._score(entrants, elites)
-        elites = self._best_of_each_class(rivals)
+        origin = self._origin(known + rivals)
+        elites = self._best_of_each_class(rivals, origin)
         return Archive(
-            self._with_front(elites, known + rivals),
+            self._with_front(elites, known + rivals, origin),
             np.array([elite.fitted for elite in elites]),
-            progress.after((len(elite.program), elite.cost) for elite in elites),
+            progress.after(((len(elite.program), elite.cost) for elite in elites), origin),
             (last.learning_steps if last else 0) + self._scorer.steps - steps_before,
         )
 
@@ -131,9 +135,10 @@ class ArchiveScheme:
         new = [place for place in self._front_of(everyone) if everyone.forest[place] not in held]
         return replace(last, population=Population.joined([own, everyone.take(new)]))
 
-    @staticmethod
-    def _front_of(population: Population) -> list[int]:
-        return front(population.forest.sizes.tolist(), population.costs.tolist(), _FRONT_NODE_PRICE)
+    def _front_of(self, population: Population) -> list[int]:
+        forest, costs = population.forest, population.costs
+        costs = above(origin_of(self._scorer, forest, costs), costs)
+        return front(forest.sizes.tolist(), costs.tolist(), _FRONT_NODE_PRICE)
 
     def finalists(self, last: Archive) -> list[Program]:
         return [member.program for member in last.members()]
@@ -144,7 +149,7 @@ class ArchiveScheme:
         return Archive(population, arrays["fitted"], progress, int(arrays["learning_steps"]))
 
     def _breed(
-        self, elites: list[_Member], known: list[_Member], index: int, key: np.uint64
+        self, elites: list[_Member], known: list[_Member], index: int, key: np.uint64, origin: float
     ) -> tuple[Forest, np.ndarray]:
         """Edits of the elites or, at a start, random programs; at first, the listed ones too."""
         evolution = self._settings.evolution
@@ -153,7 +158,7 @@ class ArchiveScheme:
             if index == 0:
                 children += Forest.of(small_programs(self._settings), self._language)
             return children, np.full((len(children), 2), NO_PARENT)
-        costs = np.array([self._penalised(elite) for elite in elites])
+        costs = self._penalised(elites, origin)
         return self._editor.breed(key, self._forest(known), costs, evolution.population)
 
     def _race(
@@ -165,24 +170,23 @@ class ArchiveScheme:
         slots = race.finalists(children, parents[:, 0])
         return [(children[slot], tuple(parents[slot])) for slot in slots]
 
-    def _fit(self, elites: list[_Member]) -> _Entrants:
+    def _fit(self, elites: list[_Member], origin: float) -> _Entrants:
         """Newton steps for the best elites that have had none. These are marked in the list."""
-        waiting = [slot for slot, elite in enumerate(elites) if not elite.fitted]
-        waiting.sort(key=lambda slot: self._penalised(elites[slot]))
-        found = {}
+        waiting = [slot for slot in self._ranking(elites, origin) if not elites[slot].fitted]
+        costs, found = partial(self._costs_above, origin, times=FIT_REPLICAS), {}
         for slot in waiting[: self._options.fits]:
             elites[slot] = elites[slot]._replace(fitted=True)
-            moved = fitted(elites[slot].program, lambda forms: self._costs(forms, FIT_REPLICAS))
-            found[self._tidied(moved)] = slot, NO_PARENT
+            found[self._tidied(fitted(elites[slot].program, costs))] = slot, NO_PARENT
         return found
 
-    def _prune(self, elites: list[_Member], known: list[_Member]) -> _Entrants:
+    def _prune(self, elites: list[_Member], known: list[_Member], origin: float) -> _Entrants:
         """The best elite fitted with more care, and its ever smaller forms."""
-        slot = min(range(len(elites)), key=lambda slot: self._penalised(elites[slot]))
-        if elites[slot].cost > _WORTH_PRUNING * min(member.cost for member in known):
+        slot, costs = self._ranking(elites, origin)[0], partial(self._costs_above, origin)
+        lowest = min(member.cost for member in known)
+        if above(origin, elites[slot].cost) > _WORTH_PRUNING * above(origin, lowest):
             return {}
-        best = self._tidied(fitted(elites[slot].program, self._costs))
-        return dict.fromkeys([best, *pruned(best, self._costs, self._tidied)], (slot, NO_PARENT))
+        best = self._tidied(fitted(elites[slot].program, costs))
+        return dict.fromkeys([best, *pruned(best, costs, self._tidied)], (slot, NO_PARENT))
 
     def _score(self, entrants: _Entrants, elites: list[_Member]) -> list[_Member]:
         """The entrants that are new, with their costs on the fixed replicas."""
@@ -191,15 +195,15 @@ class ArchiveScheme:
         costs = self._costs(new).tolist() if new else []
         return [_Member(p, cost, entrants[p]) for p, cost in zip(new, costs, strict=True)]
 
-    def _best_of_each_class(self, rivals: list[_Member]) -> list[_Member]:
+    def _best_of_each_class(self, rivals: list[_Member], origin: float) -> list[_Member]:
         best: dict[int, _Member] = {}
-        for member in sorted(rivals, key=self._penalised):
-            best.setdefault(size_class(len(member.program)), member)
+        for place in self._ranking(rivals, origin):
+            best.setdefault(size_class(len(rivals[place].program)), rivals[place])
         return [best[group] for group in sorted(best)]
 
-    def _with_front(self, elites: list[_Member], known: list[_Member]) -> Population:
+    def _with_front(self, elites: list[_Member], known: list[_Member], origin: float) -> Population:
         """The elites, and then whatever else is on the front of all known programs."""
-        sizes, costs = [len(m.program) for m in known], [m.cost for m in known]
+        sizes, costs = [len(m.program) for m in known], above(origin, [m.cost for m in known])
         on_front = [known[place] for place in front(sizes, costs, _FRONT_NODE_PRICE)]
         held = {elite.program for elite in elites}
         members = elites + [member for member in on_front if member.program not in held]
@@ -210,7 +214,12 @@ class ArchiveScheme:
         """On the first of the fixed replicas: so many times `task.replicas`."""
         forest = Forest.of(programs, self._language)
         key = derive_key(self._settings.seed, "archive")
-        return above_zero(self._scorer.costs(forest, key, times * self._scorer.replicas))
+        return self._scorer.costs(forest, key, times * self._scorer.replicas)
+
+    def _costs_above(
+        self, origin: float, programs: list[Program], times: int = ARCHIVE_REPLICAS
+    ) -> np.ndarray:
+        return above(origin, self._costs(programs, times))
 
     def _tidied(self, program: Program) -> Program:
         """Tidied by algebra, unless that brings in an atom or a depth that is not allowed."""
@@ -219,8 +228,16 @@ class ArchiveScheme:
         allowed = not brings_in and is_within_limits(short, self._editor.grammar.max_depth)
         return rounded(short if allowed else program, _DIGITS)
 
-    def _penalised(self, member: _Member) -> float:
-        return penalised(member.cost, len(member.program), self._options.node_price)
+    def _origin(self, members: list[_Member]) -> float:
+        return origin_of(self._scorer, [m.program for m in members], [m.cost for m in members])
+
+    def _penalised(self, members: list[_Member], origin: float) -> np.ndarray:
+        sizes, costs = np.array([len(m.program) for m in members]), [m.cost for m in members]
+        return penalised(above(origin, costs), sizes, self._options.node_price)
+
+    def _ranking(self, members: list[_Member], origin: float) -> list[int]:
+        """Their places, from the best down."""
+        return np.argsort(self._penalised(members, origin), kind="stable").tolist()
 
     def _forest(self, members: list[_Member]) -> Forest:
         return Forest.of((member.program for member in members), self._language)

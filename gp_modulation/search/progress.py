@@ -9,6 +9,7 @@ import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from gp_modulation.search.origin import above
 from gp_modulation.search.sizes import penalised
 
 _POLISH_EVERY = 4
@@ -46,9 +47,11 @@ class Progress(NamedTuple):
     def has_stalled(self, patience: int) -> bool:
         return patience > 0 and self.idle >= patience * self._criterion.patience
 
-    def after(self, sizes_and_costs: Iterable[tuple[int, float]]) -> "Progress":
+    def after(self, sizes_and_costs: Iterable[tuple[int, float]], origin: float) -> "Progress":
         least_gain, node_price, _ = self._criterion
-        lowest = min(penalised(cost, size, node_price) for size, cost in sizes_and_costs)
-        if lowest < self.mark * (1 - least_gain):
-            return Progress(self.starts, lowest)
+        lowest = min(
+            penalised(above(origin, cost), size, node_price) for size, cost in sizes_and_costs
+        )
+        if lowest < (self.mark - origin) * (1 - least_gain):
+            return Progress(self.starts, float(origin + lowest))
         return self._replace(idle=self.idle + 1)

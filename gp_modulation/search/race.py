@@ -11,9 +11,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from gp_modulation.language.forest import Forest
-from gp_modulation.scoring.mixture import Mixture, geometric_mean, part_key
+from gp_modulation.scoring.mixture import Mixture, part_key
 from gp_modulation.scoring.scorer import Scorer
-from gp_modulation.search.sizes import NODE_PRICE, above_zero, penalised, size_class
+from gp_modulation.search.origin import above, origin_of
+from gp_modulation.search.sizes import NODE_PRICE, penalised, size_class
 
 _SECOND_REPLICAS = 4  # times those of the first stage
 _SECOND_SHARE, _FINAL_SHARE, _FINALISTS_A_CLASS = 8, 40, 2
@@ -34,8 +35,10 @@ class Race:
 
     def finalists(self, children: Forest, parents: np.ndarray) -> list[int]:
         """The slots of the most promising children, given each one's parent among the elites."""
-        few = self.scorer.replicas
-        slots, elite_costs, costs = self._first_look(children)
+        few, count = self.scorer.replicas, len(self.elites)
+        slots, runners, first_costs = self._first_look(children)
+        origin = origin_of(self.scorer, runners, first_costs)
+        elite_costs, costs = np.split(above(origin, first_costs), [count])
         best = self._first_stage(children.sizes[slots], costs, parents[slots], elite_costs)
         best = best[: 1 + len(children) // _SECOND_SHARE]
         if not len(best):
@@ -43,7 +46,8 @@ class Race:
 
         slots, costs = slots[best], costs[best]
         survivors, further = children.take(slots), _SECOND_REPLICAS - 1
-        more_elite_costs, more_costs = self._run(survivors, few, further * few)
+        more = self.scorer.costs(self.elites + survivors, self.key, further * few, few)
+        more_elite_costs, more_costs = np.split(above(origin, more), [count])
         standing = self._standing(
             costs + further * more_costs,
             survivors.sizes,
@@ -52,33 +56,29 @@ class Race:
         chosen = self._second_stage(survivors.sizes, standing)
         return slots[chosen[: 1 + len(children) // _FINAL_SHARE]].tolist()
 
-    def _run(self, children: Forest, first: int, replicas: int) -> tuple[np.ndarray, np.ndarray]:
-        """The elites' costs, and the children's."""
-        costs = above_zero(self.scorer.costs(self.elites + children, self.key, replicas, first))
-        return costs[: len(self.elites)], costs[len(self.elites) :]
-
-    def _first_look(self, children: Forest) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The slots of the children that met the whole task, the elites' costs, and theirs."""
+    def _first_look(self, children: Forest) -> tuple[np.ndarray, Forest, np.ndarray]:
+        """The slots of the children that met the whole task; the elites and those; their costs."""
         slots, few, count = np.arange(len(children)), self.scorer.replicas, len(self.elites)
+        runners = self.elites + children
         if not isinstance(self.scorer, Mixture):
-            return slots, *self._run(children, 0, few)
-        parts = sorted(enumerate(self.scorer.parts), key=lambda pair: pair[1].effort)
-        table = np.empty((0, count + len(children)))  # by part, and by elite or child
-        for done, (place, part) in enumerate(parts):
+            return slots, runners, self.scorer.costs(runners, self.key, few)
+        parts = self.scorer.parts
+        order = sorted(range(len(parts)), key=lambda place: parts[place].effort)
+        table = np.empty((0, len(runners)))  # by part, and by elite or child
+        for done, place in enumerate(order):
             if done:
-                is_costlier = part.effort > parts[done - 1][1].effort
+                is_costlier = parts[place].effort > parts[order[done - 1]].effort
                 most = 1 + len(children) // _COSTLIER_SHARE if is_costlier else len(children)
-                kept = self._hopeful(geometric_mean(table), children.sizes[slots], most)
+                kept = self._hopeful(runners, self.scorer.combined(table, order[:done]), most)
                 slots, table = slots[kept], table[:, np.append(np.arange(count), count + kept)]
-            runners = self.elites + children.take(slots)
-            table = np.vstack((table, part.costs(runners, part_key(self.key, place), few)))
-        costs = geometric_mean(table)
-        return slots, costs[:count], costs[count:]
+                runners = self.elites + children.take(slots)
+            table = np.vstack((table, parts[place].costs(runners, part_key(self.key, place), few)))
+        return slots, runners, self.scorer.combined(table, order)
 
-    def _hopeful(self, costs: np.ndarray, sizes: np.ndarray, most: int) -> np.ndarray:
-        """The places of the children that may still win, given the elites' costs and theirs."""
-        count = len(self.elites)
-        standing = self._standing(costs[count:], sizes, costs[:count])
+    def _hopeful(self, runners: Forest, costs: np.ndarray, most: int) -> np.ndarray:
+        """The places of the children that may still win. The elites are the first runners."""
+        count, costs = len(self.elites), above(origin_of(self.scorer, runners, costs), costs)
+        standing = self._standing(costs[count:], runners.sizes[count:], costs[:count])
         best = np.argsort(standing, kind="stable")[:most]
         return np.sort(best[standing[best] < _HOPELESS])
 

@@ -22,7 +22,7 @@ from gp_modulation.language.program import (
 from gp_modulation.numerics.streams import derive_key
 from gp_modulation.scoring.learner import LearnerScorer, Situations
 from gp_modulation.scoring.score import Score
-from gp_modulation.search.sizes import above_zero
+from gp_modulation.search.origin import above, origin_of
 
 TOLERANCE = 0.002
 
@@ -62,13 +62,15 @@ class _Pruner:
         self._scorer, self._situations, self._allowed = scorer, situations, _SPENT * tolerance
         self._key = derive_key(seed, "simplify")
         self.work = 0
-        (self._cost,) = self._costs([program], _TRY)
+        own = scorer.costs(scorer.forest([program]), self._key, scorer.affordable(_TRY))
+        self._origin = origin_of(scorer, [program], own)
+        (self._cost,) = above(self._origin, own)
 
     def _costs(self, programs: list[Program], replicas: int) -> np.ndarray:
         self.work += sum(map(len, programs)) * (replicas + _HANDLING)
         tell_progress(f"simplifying: {len(self.trail[-1]):,} nodes are left")
         forest, replicas = self._scorer.forest(programs), self._scorer.affordable(replicas)
-        return above_zero(self._scorer.costs(forest, self._key, replicas))
+        return above(self._origin, self._scorer.costs(forest, self._key, replicas))
 
     def _accept(self, forms: list[Program]) -> bool:
         """Move to the first of the forms whose cost is close enough to the original's."""
@@ -145,7 +147,8 @@ def with_short_numbers(program: Program, scorer: LearnerScorer, seed: int) -> Pr
     if len(forms) == 1:
         return program
     key, replicas = derive_key(seed, "simplify"), scorer.affordable(_TRY)
-    costs = above_zero(scorer.costs(scorer.forest(forms), key, replicas))
+    costs = scorer.costs(scorer.forest(forms), key, replicas)
+    costs = above(origin_of(scorer, forms, costs), costs)
     return forms[np.argmax(abs(costs / costs[-1] - 1) <= TOLERANCE / 2)]
 
 
@@ -169,7 +172,9 @@ def simplify(
     for form in _affordable(list(dict.fromkeys(forms)), len(program)):
         tell_progress(f"simplifying: checking a form of {len(form):,} nodes")
         before, after = scorer.scores([program, form], *held_out, baseline=program)
-        if abs(after.cost - before.cost) <= (tolerance or TOLERANCE) * before.cost:
+        if abs(after.cost - before.cost) <= (tolerance or TOLERANCE) * (
+            before.gap_scale or before.cost
+        ):
             return Simplified(form, before, after)
     # Even exact algebra changes a rule that lives on rounding.
     return Simplified(program, before, before)

@@ -4,16 +4,9 @@ import math
 from collections.abc import Iterable
 from typing import Any
 
-import numpy as np
-
 CLASS_WIDTH = 4
 NODE_PRICE = 2e-4
 """The share of the cost that a node must save, to be worth having."""
-
-
-def above_zero(costs: np.ndarray) -> np.ndarray:
-    """Costs are compared by their ratios, which a perfect score of 0 would leave undefined."""
-    return np.maximum(costs, 1e-30)
 
 
 def size_class(size: Any) -> Any:

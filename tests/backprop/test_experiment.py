@@ -39,7 +39,7 @@ def expected(tmp_path_factory):
 
 
 def test_results_change_only_with_the_engine_version(expected):
-    """If this fails, raise `BackpropSettings.engine`, and repeat the validation behind docs/results.md."""
+    """If this fails, raise the engine's number, and repeat the validation behind docs/results.md."""
     assert (BackpropSettings.engine, hashlib.sha256(expected[0]).hexdigest()[:16]) == (
         1,
         "8959f02aff5ea2de",

@@ -11,7 +11,7 @@ import numpy as np
 from gp_modulation.perceptron.cuda.jit import cuda, device
 from gp_modulation.perceptron.cuda.kernels import Stage
 from gp_modulation.perceptron.cuda.lanes import WARP, product
-from gp_modulation.scoring.sums import BLOCK, CURVE, PRODUCTS, SQUARES, TOTAL
+from gp_modulation.scoring.sums import BLOCK, CLIPPED, CURVE, NEGATIVE, PRODUCTS, SQUARES, TOTAL
 
 
 @device
@@ -60,3 +60,5 @@ def add_costs(count: int, length: int, costs: np.ndarray, sums: np.ndarray) -> N
     sums[segment, program, TOTAL] = all_plain
     sums[segment, program, SQUARES] = all_squares
     sums[segment, program, PRODUCTS] = all_products
+    sums[segment, program, CLIPPED] = 0.0
+    sums[segment, program, NEGATIVE] = 0.0
