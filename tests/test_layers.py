@@ -13,7 +13,7 @@ LAYERS = [
     {"experiments"},
     {"report", "search", "perceptron", "backprop", "tracing", "classifier"},
     {"scoring"},
-    {"language", "runs"},
+    {"language", "runs", "tables"},
     {"parallel"},
     {"numerics"},
     {"common"},

@@ -14,10 +14,10 @@ from river.datasets import Phishing, Shuttle
 from sklearn.datasets import load_breast_cancer, load_digits
 from statsmodels.datasets import anes96, fair, modechoice, randhie
 
-from gp_modulation.common.columns import array_columns
 from gp_modulation.common.errors import Failure
-from gp_modulation.common.labelled import features_and_labels
 from gp_modulation.problems.classifier import standardised
+from gp_modulation.tables.labelled import features_and_labels, gaps_filled
+from gp_modulation.tables.reader import array_table
 
 _MLBENCH = "usr/lib/R/site-library/mlbench/data"
 
@@ -63,6 +63,6 @@ def real_tables(work: Path) -> dict[str, tuple[np.ndarray, np.ndarray]]:
     """Standardised features and labels of ±1, as the `classifier` problem would read them."""
     tables = {}
     for name, frame, labels in _frames(work):
-        features, signs = features_and_labels(array_columns(frame.assign(label=labels)), -1)
-        tables[name] = standardised(features), signs
+        features, signs = features_and_labels(array_table(frame.assign(label=labels)), -1)
+        tables[name] = standardised(gaps_filled(features, learn_from=features)), signs
     return tables

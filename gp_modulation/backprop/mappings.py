@@ -33,6 +33,10 @@ class Mapping:
     columns: str = ""
     """For a file, which of its columns are which."""
 
+    @property
+    def patterns(self) -> tuple[np.ndarray, np.ndarray]:
+        return self.inputs, self.targets
+
 
 def what() -> Mapping:
     """Which of nine 3×3 shapes is shown, at any of nine places on a 5×5 grid."""

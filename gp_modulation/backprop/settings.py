@@ -12,12 +12,14 @@ from pydantic import Field, PrivateAttr, field_validator, model_validator
 
 from gp_modulation.backprop.genes import GENES, NAMES, OFFSETS
 from gp_modulation.backprop.mappings import Mapping, quasireg, what
-from gp_modulation.backprop.table import Outputs, parse_mapping
 from gp_modulation.common.callers import warn_once
 from gp_modulation.common.errors import InputError, suggestion
 from gp_modulation.common.plain import plain
 from gp_modulation.common.text import read_text
 from gp_modulation.runs.settings import MAX_STEPS, RunSettings, Section
+from gp_modulation.tables.given import blaming
+from gp_modulation.tables.reader import text_table
+from gp_modulation.tables.views import Outputs, mapping_of
 
 BUILT_IN_MAPPINGS = {"what": "What", "quasireg": "QuasiReg"}
 _PAPERS_OUTPUTS = 9
@@ -135,7 +137,8 @@ class BackpropSettings(RunSettings):
         stem = re.sub(r"-[0-9a-f]{12}$|[^A-Za-z0-9_-]", "", path.stem)[:40].strip("-") or "mapping"
         copy = f"{stem}-{hashlib.sha256(text.encode()).hexdigest()[:12]}.csv"
         settings = self.model_copy(update={"task": self.task.model_copy(update={"mapping": copy})})
-        settings._patterns = parse_mapping(text, self.task.outputs, str(path))
+        with blaming(path):
+            settings._patterns = Mapping(*mapping_of(text_table(text), self.task.outputs))
         settings._files = {copy: text.encode()}
         is_set = "outputs" in self.task.model_fields_set and "task.mapping" not in changed
         if self.task.outputs == _PAPERS_OUTPUTS and not (is_set or "task.outputs" in changed):

@@ -112,5 +112,5 @@ def test_faulty_data_is_refused_before_anything_is_written(gpmod, own, command):
     own.write_text(ADDER + "1,1,2,0\n")
     outcome = gpmod(*command, "mine/own.toml", "--out", "new")
     assert outcome.status == 2
-    assert "row 6, column 3" in outcome.err
+    assert "line 6, column 3" in outcome.err
     assert not Path("new").exists()

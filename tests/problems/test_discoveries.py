@@ -61,8 +61,8 @@ def test_a_mapping_is_dealt_in_epochs_with_none_held_out(gpmod):
     [
         (ErrorSignal(mapping="wat"), "^task.mapping: there is no file wat: did you mean 'what'"),
         (ErrorSignal(mapping="what", outputs=3), "^task.outputs gives 3 targets, but what has 9"),
-        (ErrorSignal(mapping=[[0, 1], [2, 0]], outputs=1), r"^task.mapping\[1, 0\] is 2"),
-        (ErrorSignal(mapping=[[0, 1], [1, 0]]), "leave one of its 2 as an input"),
+        (ErrorSignal(mapping=[[0, 1], [2, 0]], outputs=1), r"^task.mapping: \[1, 0\]: 2 is not"),
+        (ErrorSignal(mapping=[[0, 1], [1, 0]]), "leaves none of the 2 columns"),
         (ErrorSignal(outputs="sum"), "names the targets of a file"),
         (Classifier(table=[[0, 1], [1, 1]]), "^task.table: the label needs two values"),
         (Classifier(table="missing.csv"), "^cannot read missing.csv"),

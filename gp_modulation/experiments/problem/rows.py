@@ -1,117 +1,44 @@
 """A problem's table: read from a file or an array, and split into rows to search on and to keep."""
 
 import logging
-import os
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from gp_modulation.backprop.mappings import Mapping, quasireg, what
-from gp_modulation.backprop.table import parse_mapping
+from gp_modulation.backprop.mappings import quasireg, what
 from gp_modulation.common.callers import warn_once
-from gp_modulation.common.columns import array_columns, parse_columns
-from gp_modulation.common.errors import InputError, suggestion
-from gp_modulation.common.labelled import features_and_labels
-from gp_modulation.common.numbers import parse_numbers
-from gp_modulation.common.sheets import blaming_file
-from gp_modulation.common.text import read_text
+from gp_modulation.common.errors import InputError
+from gp_modulation.tables.given import GivenTable, TableError
 from gp_modulation.tracing.mistakes import Mistake, blame_user
 from gp_modulation.tracing.problem import Problem, place_of
 
-_MAPPINGS = {"what": what, "quasireg": lambda: quasireg(0)}
+_MAPPINGS = {"what": lambda: what().patterns, "quasireg": lambda: quasireg(0).patterns}
 
 log = logging.getLogger(__name__)
 
 
 def read_rows(problem: Problem, setting: str, folder: Path) -> tuple[np.ndarray, str]:
     """The rows that the problem makes of its table, and a few words on them for the run."""
-    table = GivenTable(getattr(problem, setting), folder, f"task.{setting.lower()}")
+    table = GivenTable(getattr(problem, setting), folder, f"task.{setting.lower()}", _MAPPINGS)
     with blame_user(place_of(type(problem), "read_table")):
-        rows = _array_rows(problem.read_table(table), "the result of read_table")
+        try:
+            rows = _checked(problem.read_table(table))
+        except TableError as error:  # the message should name no line of the problem's code
+            raise Mistake(str(error)) from None
     return rows, f"{table.name} ({len(rows)} rows of {rows.shape[1]})"
 
 
-@contextmanager
-def _blaming_data() -> Iterator[None]:
-    """The fault is in the table, so the message should name no line of the problem's code."""
+def _checked(result: Any) -> np.ndarray:
     try:
-        yield
-    except InputError as error:
-        raise Mistake(str(error)) from None
-
-
-class GivenTable:
-    """What `Problem.read_table` receives: a file or an array, with the ways to read it."""
-
-    def __init__(self, given: Any, folder: Path, key: str) -> None:
-        is_file = isinstance(given, str | os.PathLike)
-        self._path = folder / os.path.expanduser(given) if is_file else None  # noqa: PTH111
-        self._given, self._key = given, key
-        self.name = self._path.name if self._path else "an array"
-
-    @_blaming_data()
-    def numbers(self) -> np.ndarray:
-        """All of it, as rows of numbers."""
-        if self._path:
-            return parse_numbers(read_text(self._path), str(self._path))
-        return _array_rows(self._given, self._key)
-
-    @_blaming_data()
-    def labelled(
-        self, label: int | str = -1, ignore: Sequence[int | str] = ()
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Features, and labels of ±1. Columns are given by name, or by index as in NumPy."""
-        text = read_text(self._path) if self._path else None
-        with blaming_file(str(self._path or self._key)):
-            columns = array_columns(self._given) if text is None else parse_columns(text)
-            return features_and_labels(columns, label, ignore)
-
-    @_blaming_data()
-    def mapping(self, outputs: int | str | Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
-        """Binary inputs and targets. `outputs` counts the last columns, or names the targets."""
-        wanted = outputs if isinstance(outputs, int) else tuple(np.atleast_1d(outputs).tolist())
-        found = self._named_mapping(wanted) if self._path else self._array_mapping(wanted)
-        count = wanted if isinstance(wanted, int) else len(wanted)
-        if found.targets.shape[1] != count:
-            raise InputError(
-                f"task.outputs gives {count} targets, but {self.name} has {found.targets.shape[1]}"
-            )
-        return found.inputs.astype(float), found.targets.astype(float)
-
-    def _named_mapping(self, outputs: int | tuple[str, ...]) -> Mapping:
-        assert self._path
-        if (name := str(self._given).strip().lower()) in _MAPPINGS:
-            return _MAPPINGS[name]()
-        if not self._path.suffix and not os.path.exists(self._path):  # noqa: PTH110
-            hint = suggestion(name, _MAPPINGS)
-            raise InputError(f"{self._key}: there is no file {self._path}: {hint}")
-        return parse_mapping(read_text(self._path), outputs, str(self._path))
-
-    def _array_mapping(self, outputs: int | tuple[str, ...]) -> Mapping:
-        rows = self.numbers()
-        for row, column in np.argwhere((rows != 0) & (rows != 1)):
-            raise InputError(f"{self._key}[{row}, {column}] is {rows[row, column]:g}, not 0 or 1")
-        if not isinstance(outputs, int) or outputs >= rows.shape[1]:
-            raise InputError(
-                f"task.outputs should count the last columns of the array that are targets, "
-                f"and leave one of its {rows.shape[1]} as an input"
-            )
-        return Mapping(rows[:, :-outputs], rows[:, -outputs:])
-
-
-def _array_rows(table: Any, key: str) -> np.ndarray:
-    try:
-        rows = np.array(table, float)
+        rows: np.ndarray = np.ma.array(result, float).filled(np.nan)
     except (TypeError, ValueError) as error:
-        raise InputError(f"{key} should be a CSV file or rows of numbers: {error}") from None
+        raise InputError(f"read_table should return rows of numbers: {error}") from None
     if rows.ndim not in (1, 2) or not rows.size:
-        raise InputError(f"{key} should be rows of numbers, not of the shape {rows.shape}")
+        raise InputError(f"read_table should return rows of numbers, not the shape {rows.shape}")
     rows = rows.reshape(len(rows), -1)
     for row, column in np.argwhere(~np.isfinite(rows)):
-        raise InputError(f"{key}[{row}, {column}] is {rows[row, column]}, which is not a number")
+        raise InputError(f"read_table returns {rows[row, column]} at [{row}, {column}]")
     return rows
 
 

@@ -5,11 +5,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from gp_modulation.backprop.table import parse_mapping
 from gp_modulation.common.errors import InputError
-from gp_modulation.common.sheets import MAX_CELLS
-from gp_modulation.common.text import read_text
+from gp_modulation.tables.lines import MAX_CELLS
 from tests.support import flags
+from tests.tables.support import given
 
 CLEAN = "0,0,0,0\n0,1,1,0\n1,0,1,0\n1,1,0,1\n"
 HEADER = "a,b,sum,carry out\n"
@@ -20,8 +19,7 @@ def read(tmp_path):
     def read(content, outputs=2):
         path = tmp_path / "data.csv"
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        mapping = parse_mapping(read_text(path), outputs, path.name)
-        return mapping.inputs.astype(int).tolist(), mapping.targets.astype(int).tolist()
+        return tuple(part.tolist() for part in given(path).mapping(outputs))
 
     return read
 
@@ -37,6 +35,8 @@ SAME_TABLE = {
     "two header rows": "in,,out,\n" + HEADER + CLEAN,
     "title": "Half adder\n\n" + CLEAN,
     "title with commas": "Half adder, 2 inputs; version,1\n" + CLEAN,
+    "groups of columns": "inputs,targets\n" + CLEAN,
+    "comment below the header": HEADER + "# by hand\n" + CLEAN,
     "padded title and header": "Half adder,,,\n,,,\n" + HEADER + CLEAN,
     "separator hint": "sep=;\n" + spelled("0", "1", ";"),
     "tabs": spelled("0", "1", "\t"),
@@ -73,31 +73,31 @@ def test_targets_are_found_by_name_in_any_place_and_letter_case(read):
 
 
 def test_a_table_may_be_very_wide(read):
-    bits = np.random.default_rng(0).integers(0, 2, (2, 100_000)).tolist()
-    inputs, targets = read("\n".join(",".join(map(str, row)) for row in bits), 3)
+    bits = np.random.default_rng(0).integers(0, 2, (2, 6000)).tolist()
+    inputs, targets = read("\n".join(",".join(f"{bit:.18e}" for bit in row) for row in bits), 3)
     assert [a + b for a, b in zip(inputs, targets, strict=True)] == bits
 
 
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("Title\n\n" + HEADER + CLEAN + "1,0.5,0,1\n", "row 8, column 2: '0.5' is not binary"),
-        ("1,2,0,1\n" + CLEAN, "row 1, column 2: '2' is not binary"),
-        ("n/a,1,0,1\n" + CLEAN, "row 1, column 1: 'n/a' is not binary"),
-        ("2,3,5,7\n" + CLEAN, "row 1, column 1: '2' is not binary"),
-        ("1;1;0;1\n" + CLEAN, "row 1, column 1: '1;1;0;1' is not binary"),
-        (HEADER + spelled("no", "yes"), "row 2, column 1: 'no' is not binary"),
-        (CLEAN + "1,,0,1\n", "row 5, column 2: the cell is empty"),
-        (CLEAN + "1,1,0\n", "row 5, column 4: the row ends at column 3"),
-        ("1,1,0\n" + CLEAN, "row 1, column 4: the row ends at column 3"),
-        (CLEAN + "1,1,0,1,1\n", "row 5, column 5: the row ends at column 5"),
-        ("a,b,c,d,e\n" + CLEAN, "row 2, column 5: the row ends at column 4"),
+        ("Title\n\n" + HEADER + CLEAN + "1,0.5,0,1\n", "line 8, column 2: 0.5 is not binary"),
+        ("1,2,0,1\n" + CLEAN, "line 1, column 2: 2 is not binary"),
+        ("n/a,1,0,1\n" + CLEAN, "line 1, column 1: a gap is not binary"),
+        ("2,3,5,7\n" + CLEAN, "line 1, column 1: 2 is not binary"),
+        ("1;1;0;1\n" + CLEAN, "line 1 has 1 cells"),
+        (HEADER + spelled("no", "yes"), "line 2, column 1: 'no' is not binary"),
+        (CLEAN + "1,,0,1\n", "line 5, column 2: a gap is not binary"),
+        (CLEAN + "1,1,0\n", "line 5 has 3 cells"),
+        ("1,1,0\n" + CLEAN, "line 1 has 3 cells"),
+        (CLEAN + "1,1,0,1,1\n", "line 5 has 5 cells"),
+        ("a,b,c,d,e\n" + CLEAN, "line 1 names 5 columns and the rows have 4"),
         (HEADER + spelled("0,0", "1,0"), "with decimal commas"),
         ("0,1\n1,0\n", "leaves none of the 2 columns as an input"),
-        (HEADER, "no patterns"),
-        ("", "no patterns"),
+        (HEADER, "no rows of data"),
+        ("", "no rows of data"),
         (b"PK\x03\x04\x00\x00", "not a text file"),
-        pytest.param('"' + CLEAN * 5000, "field limit", id="open quote"),
+        pytest.param('"' + CLEAN * 5000, "line 1: a cell opens", id="open quote"),
     ],
 )
 def test_a_faulty_file_is_refused_with_the_place_and_the_cause(read, content, message):

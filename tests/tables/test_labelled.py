@@ -5,11 +5,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from gp_modulation.common import labelled, text
-from gp_modulation.common.columns import array_columns, parse_columns
+from gp_modulation.common import text
 from gp_modulation.common.errors import InputError
-from gp_modulation.common.labelled import features_and_labels
 from gp_modulation.common.text import read_text
+from gp_modulation.tables.labelled import features_and_labels, gaps_filled
+from gp_modulation.tables.reader import array_table, text_table
 
 HEADER = "age,smoker,weight,outcome\n"
 BODY = "34,yes,71.25,ill\n51,no,80.5,well\n29,no,-6.5,well\n62,yes,65.75,ill\n45,no,90,well\n"
@@ -18,16 +18,10 @@ FEATURES = [[34, 1, 71.25], [51, 0, 80.5], [29, 0, -6.5], [62, 1, 65.75], [45, 0
 LABELS = [-1, 1, 1, -1, 1]
 
 
-@pytest.fixture
-def warnings(monkeypatch):
-    said = []
-    monkeypatch.setattr(labelled, "warn_once", lambda _, message: said.append(message))
-    return said
-
-
 def read(content, label=-1, ignore=()):
-    table = parse_columns(content) if isinstance(content, str) else array_columns(content)
-    return tuple(part.tolist() for part in features_and_labels(table, label, ignore))
+    table = text_table(content) if isinstance(content, str) else array_table(content)
+    features, labels = features_and_labels(table, label, ignore)
+    return gaps_filled(features, features).tolist(), labels.tolist()
 
 
 def numbered(header):
@@ -95,12 +89,44 @@ def test_categories_become_features_and_gaps_get_the_mean(warnings):
     )
     assert labels == [-1, 1, -1, 1, -1]
     said = " ".join(warnings)
-    assert all(words in said for words in ("1, first at row 7", "in 'size', 'town'", "3 feat"))
+    assert all(words in said for words in ("1, first at line 7", "in 'size', 'town'", "3 feat"))
 
 
-def test_a_named_column_that_counts_the_rows_is_kept_with_a_warning(warnings):
-    assert read(numbered("id," + HEADER))[0][2] == [2, 29, 0, -6.5]
-    assert "'id' counts the rows" in warnings[0]
+@pytest.mark.parametrize(
+    ("name", "ids"),
+    [
+        ("n", np.arange(40)),
+        ("n", np.arange(1001, 1041)),
+        ("after deletions", np.arange(1001, 1061)[np.arange(60) % 3 > 0][::-1]),
+        ("patientID", np.arange(40) ** 2),
+    ],
+)
+def test_a_column_of_ids_is_left_out(warnings, name, ids):
+    noise = np.random.default_rng(0).normal(size=40)
+    frame = pd.DataFrame({name: ids, "noise": noise, "label": [0] * 20 + [1] * 20})
+    assert read(frame.to_csv(index=False))[0] == noise[:, None].tolist()
+    assert warnings == [f"The column {name!r} is left out, since it only numbers the rows."]
+
+
+def test_whole_numbers_that_differ_are_still_a_feature_in_a_table_sorted_by_them():
+    frame = pd.DataFrame({"paid": np.arange(40) ** 2, "label": [0] * 20 + [1] * 20})
+    assert read(frame)[0] == frame[["paid"]].to_numpy().tolist()
+
+
+@pytest.mark.parametrize("words", [("+", "-"), ("EU", "NA")])
+def test_a_word_that_looks_like_a_gap_is_a_category_among_its_like(words):
+    table = "kind,same\n" + "".join(f"{word},{word}\n" for word in words * 3)
+    assert read(table) == ([[0], [1]] * 3, [-1, 1] * 3)
+
+
+def test_a_column_of_ticks_is_no_constant_and_truth_values_can_be_among_words():
+    assert read("tick,y\nx,1\n-,0\n,0\nx,1\n")[0] == [[1], [0], [0], [1]]
+    assert read("says,y\n" + "true,1\nfalse,0\nmaybe,1\n" * 2)[0][0] == [0, 0, 1]
+
+
+def test_gaps_are_filled_from_the_given_rows_alone():
+    features = np.array([[1, np.nan], [3, np.nan], [np.nan, 5], [999, np.nan]])
+    assert gaps_filled(features, features[:2]).tolist() == [[1, 0], [3, 0], [2, 5], [999, 0]]
 
 
 def test_arrays_and_data_frames_read_like_files():
@@ -113,24 +139,24 @@ def test_arrays_and_data_frames_read_like_files():
 @pytest.mark.parametrize(
     ("content", "label", "message"),
     [
-        (CLEAN + "1,no,2,wel\n", -1, "has 3: 'well', 'ill', 'wel' (the last at row 7, column 4)"),
+        (CLEAN + "1,no,2,wel\n", -1, "has 3: 'well', 'ill', 'wel' (the last at line 7, column 4)"),
         (CLEAN, "age", "task.label may be the column 'smoker'"),
         (CLEAN.replace("ill", "well"), -1, "'outcome' has 1"),
         (CLEAN, "outcom", "did you mean 'outcome'"),
         (BODY, "outcome", "no header names the columns"),
         (CLEAN, 4, "they count from 0 to 3"),
-        (CLEAN + "1,no,heavy,ill\n", -1, "row 7, column 3: the column 'weight' mixes text"),
-        ("3x4,yes,71,ill\n" + BODY, -1, "row 1, column 1: the column at index 0 mixes text"),
+        (CLEAN + "1,no,heavy,ill\n", -1, "line 7, column 3: the column 'weight' mixes text"),
+        ("3x4,yes,71,ill\n" + BODY, -1, "line 1, column 1: the column at index 0 mixes text"),
         (CLEAN + "1,no,2%,ill\n", -1, "'2%' and '71.25' above it differ in their units"),
         (CLEAN + '1,no,"2,500",ill\n', -1, "could be 2.5 or 2500"),
-        (CLEAN + "1,2,ill\n", -1, "row 7, column 4: the row ends at column 3"),
-        (CLEAN + "1,no,2,5,ill\n", -1, "row 7, column 5: the row ends at column 5"),
+        (CLEAN + "1,2,ill\n", -1, "line 7 has 3 cells"),
+        (CLEAN + "1,no,2,5,ill\n", -1, "line 7 has 5 cells"),
         (numbered(HEADER), -1, "names 4 columns and the rows have 5"),
         ("name,x,y\nAda,1,0\nBo,2,1\nCy,4,0\n", -1, "'name' holds 3 different texts"),
-        (HEADER, -1, "no table"),
-        ("1\n0\n1\n", -1, "no table"),
-        ("", -1, "no table"),
-        ([1, 0, 1], -1, "two rows and two columns"),
+        (HEADER, -1, "no rows of data"),
+        ("1\n0\n1\n", -1, "no column is left"),
+        ("", -1, "no rows of data"),
+        ([[1, 0, 1], [0, 1]], -1, "all have one length"),
         ([[1, 0], [np.inf, 1]], -1, "[1, 0]: inf is not a finite number"),
         ([[None, 0], [None, 1]], -1, "no column is left"),
     ],
