@@ -11,9 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from gp_modulation.backprop.blocks import LANES, UNITS
-from gp_modulation.backprop.mappings import Mapping
 from gp_modulation.backprop.settings import Learning
 from gp_modulation.numerics.simd import aligned_zeros
+from gp_modulation.tables.mappings import Mapping
 
 LINE = 2 * UNITS
 

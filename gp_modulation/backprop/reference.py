@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from gp_modulation.backprop.genes import ALPHA, ETA_IH, ETA_OB, SPO1, SPO2, TOFF
-from gp_modulation.backprop.mappings import Mapping
 from gp_modulation.backprop.settings import Learning
+from gp_modulation.tables.mappings import Mapping
 
 
 @dataclass

@@ -2,7 +2,8 @@ from collections import Counter
 
 import numpy as np
 
-from gp_modulation.backprop.mappings import quasireg, what
+from gp_modulation.tables.given import GivenTable
+from gp_modulation.tables.mappings import quasireg, what
 
 
 def test_what_shows_each_of_nine_five_cell_shapes_at_nine_places():
@@ -29,3 +30,9 @@ def test_quasireg_has_48_permuted_inputs_and_12_exceptions():
 def test_the_data_seed_decides_quasiregs_draw():
     assert np.array_equal(quasireg(1).targets, quasireg(1).targets)
     assert not np.array_equal(quasireg(1).targets, quasireg(2).targets)
+
+
+def test_a_row_that_numbers_the_columns_below_the_header_is_no_pattern(tmp_path):
+    (tmp_path / "own.csv").write_text("a,b,c,out\n1,2,3,4\n0,1,1,0\n1,0,0,1\n")
+    inputs, targets = GivenTable("own.csv", tmp_path, "task.mapping").mapping(1)
+    assert (inputs.tolist(), targets.tolist()) == ([[0, 1, 1], [1, 0, 0]], [[0], [1]])
