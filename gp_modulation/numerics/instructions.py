@@ -1,4 +1,4 @@
-"""What each function on vector lanes is in LLVM's terms. All take a builder and vectors of float32.
+"""What each function on vector lanes is in LLVM's terms. All take a builder and vectors of floats.
 
 `simd.py` offers them to numba's kernels, and `native.py` to code that is generated directly.
 Every operation is one IEEE operation, never fused or reordered.
@@ -9,9 +9,10 @@ from typing import Any
 from llvmlite import ir
 from numba.core import cgutils
 
-FLOAT, INT = ir.FloatType(), ir.IntType(32)
+FLOAT, DOUBLE, INT = ir.FloatType(), ir.DoubleType(), ir.IntType(32)
 ROOT_HALF = 0x3F3504F3
 """The bits of √½."""
+_WIDE_INT, _WIDE_ROOT_HALF = ir.IntType(64), 0x3FE6A09E667F3BCD
 
 
 def integers(values: list[int]) -> ir.Constant:
@@ -19,7 +20,8 @@ def integers(values: list[int]) -> ir.Constant:
 
 
 def _call(builder: Any, name: str, x: Any) -> Any:
-    kind, symbol = ir.FunctionType(x.type, [x.type]), f"llvm.{name}.v{x.type.count}f32"
+    kind = ir.FunctionType(x.type, [x.type])
+    symbol = f"llvm.{name}.v{x.type.count}{x.type.element.intrinsic_name}"
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, symbol), [x])
 
 
@@ -43,13 +45,21 @@ def maximum(builder: Any, a: Any, b: Any) -> Any:
     return builder.select(builder.fcmp_ordered(">", a, b), a, b)
 
 
+def _layout(x: Any) -> tuple[ir.Constant, ir.Constant]:
+    """For floats like these, how many bits lie below the exponent, and the bits of √½."""
+    is_wide = x.type.element == DOUBLE
+    kind = ir.VectorType(_WIDE_INT if is_wide else INT, x.type.count)
+    shift, root_half = (52, _WIDE_ROOT_HALF) if is_wide else (23, ROOT_HALF)
+    return ir.Constant(kind, [shift] * kind.count), ir.Constant(kind, [root_half] * kind.count)
+
+
 def power_of_two(builder: Any, x: Any) -> Any:
-    shift = integers([23] * x.type.count)
+    shift, _ = _layout(x)
     return builder.bitcast(builder.shl(builder.bitcast(x, shift.type), shift), x.type)
 
 
 def _binade(builder: Any, x: Any) -> Any:
-    shift, root_half = integers([23] * x.type.count), integers([ROOT_HALF] * x.type.count)
+    shift, root_half = _layout(x)
     return builder.ashr(builder.sub(builder.bitcast(x, shift.type), root_half), shift)
 
 
@@ -58,6 +68,6 @@ def exponent(builder: Any, x: Any) -> Any:
 
 
 def mantissa(builder: Any, x: Any) -> Any:
-    shift = integers([23] * x.type.count)
+    shift, _ = _layout(x)
     scale = builder.shl(_binade(builder, x), shift)
     return builder.bitcast(builder.sub(builder.bitcast(x, shift.type), scale), x.type)

@@ -1,7 +1,7 @@
 """Straight-line vector code, given to LLVM directly. numba would take minutes over so much of it.
 
 A function loops over rows of lanes, one CPU vector at a time. The formulas of `elementary.py` serve
-here too, and give the same bits as in a kernel.
+here too, and give the same bits as in a kernel. Code that is *wide* computes in float64.
 """
 
 from collections.abc import Callable, Iterator
@@ -16,22 +16,23 @@ from numba.core.dispatcher import Dispatcher
 from numba.core.registry import cpu_target
 
 from gp_modulation.numerics import instructions, simd
-from gp_modulation.numerics.instructions import FLOAT, INT
+from gp_modulation.numerics.instructions import DOUBLE, FLOAT, INT
 from gp_modulation.numerics.porting import ported
 
 _POINTER, _OFFSET = FLOAT.as_pointer(), ir.IntType(64)
 
 
-def _constant(number: float, width: int) -> ir.Constant:
+def _constant(number: float, vector: ir.VectorType) -> ir.Constant:
     with np.errstate(over="ignore"):
-        return ir.Constant(ir.VectorType(FLOAT, width), [float(np.float32(number))] * width)
+        held = number if vector.element == DOUBLE else np.float32(number)
+    return ir.Constant(vector, [float(held)] * vector.count)
 
 
 def _emit(instruction: Callable[..., Any], *operands: Any) -> "Value":
     """One instruction. A plain number among its operands is spread over the lanes."""
     builder, like = next(operand for operand in operands if isinstance(operand, Value))._parts
     values = [
-        operand._parts[1] if isinstance(operand, Value) else _constant(operand, like.type.count)
+        operand._parts[1] if isinstance(operand, Value) else _constant(operand, like.type)
         for operand in operands
     ]
     return Value(builder, instruction(builder, *values))
@@ -75,37 +76,52 @@ def on_values(formula: Any) -> Callable[..., Value]:
 
 
 class RowLoop:
-    """The body of a function's loop. Its arguments are float32 arrays, in rows of `lanes`."""
+    """The body of a function's loop. Its arguments are float32 arrays, in rows of `lanes`.
 
-    def __init__(self, builder: ir.IRBuilder, lane: Any, lanes: int, width: int) -> None:
-        self._builder, self._lanes, self._vector = builder, lanes, ir.VectorType(FLOAT, width)
-        self._starts = [builder.gep(array, [lane]) for array in builder.function.args]
+    A *wide* row holds float64, and so takes the room of two.
+    """
 
-    def _address(self, array: int, row: int) -> Any:
-        element = self._builder.gep(self._starts[array], [_OFFSET(row * self._lanes)])
-        element.type = self._vector.as_pointer()  # LLVM's pointers have no type, so no cast is due
+    def __init__(self, builder: ir.IRBuilder, lane: Any, lanes: int, vector: ir.VectorType) -> None:
+        self._builder, self._lane, self._lanes, self._vector = builder, lane, lanes, vector
+        self._starts: dict[tuple[int, bool], Any] = {}
+
+    def _address(self, array: int, row: int, is_wide: bool) -> Any:
+        builder, held = self._builder, DOUBLE if is_wide else FLOAT
+        if (array, is_wide) not in self._starts:
+            lane = builder.add(self._lane, self._lane) if is_wide else self._lane
+            self._starts[array, is_wide] = builder.gep(builder.function.args[array], [lane])
+        element = builder.gep(self._starts[array, is_wide], [_OFFSET(row * self._lanes)])
+        # LLVM's pointers have no type, so no cast is due.
+        element.type = ir.VectorType(held, self._vector.count).as_pointer()
         return element
 
     def constant(self, number: float) -> Value:
-        return Value(self._builder, _constant(number, self._vector.count))
+        return Value(self._builder, _constant(number, self._vector))
 
-    def load(self, array: int, row: int) -> Value:
-        return Value(self._builder, self._builder.load(self._address(array, row), align=4))
+    def load(self, array: int, row: int, is_wide: bool = False) -> Value:
+        held = self._builder.load(self._address(array, row, is_wide), align=4)
+        return Value(self._builder, self._builder.fpext(held, self._vector))
 
-    def store(self, array: int, row: int, value: Value) -> None:
-        self._builder.store(value._parts[1], self._address(array, row), align=4)
+    def store(self, value: Value, array: int, row: int, is_wide: bool = False) -> None:
+        address = self._address(array, row, is_wide)
+        held = self._builder.fptrunc(value._parts[1], address.type.pointee)
+        self._builder.store(held, address, align=4)
 
     def gather(self, array: int, first: int, last: int, index: Value) -> Value:
-        """Each lane's element of the array, counted from `first` and kept within `last`."""
+        """Each lane's element of the array, counted from `first` and kept within `last`.
+
+        The array holds numbers as wide as those that the code computes on.
+        """
         builder = self._builder
         inside = _emit(instructions.minimum, _emit(instructions.maximum, index, 0), last - first)
-        table = builder.gep(builder.function.args[array], [_OFFSET(first)])
+        numbers = builder.bitcast(builder.function.args[array], self._vector.element.as_pointer())
+        table = builder.gep(numbers, [_OFFSET(first)])
         return Value(builder, builder.call(self._gatherer(), [table, inside._parts[1]]))
 
     def _gatherer(self) -> ir.Function:
         module = self._builder.module
         if "gather" not in module.globals:
-            kind = ir.FunctionType(self._vector, [_POINTER, self._vector])
+            kind = ir.FunctionType(self._vector, [self._vector.element.as_pointer(), self._vector])
             function = ir.Function(module, kind, "gather")
             function.linkage = "internal"
             builder, (table, indices) = ir.IRBuilder(function.append_basic_block()), function.args
@@ -122,8 +138,9 @@ class RowLoop:
 class NativeModule:
     """Functions that are being written. They are numbered from 0."""
 
-    def __init__(self, arrays: int, lanes: int, width: int) -> None:
+    def __init__(self, arrays: int, lanes: int, width: int, is_wide: bool = False) -> None:
         self._module, self._count = ir.Module(), 0
+        self._vector = ir.VectorType(DOUBLE if is_wide else FLOAT, width)
         self._arrays, self._lanes, self._width = arrays, lanes, width
 
     @contextmanager
@@ -138,7 +155,7 @@ class NativeModule:
         ir.IRBuilder(entry).branch(body)
         builder = ir.IRBuilder(body)
         lane = builder.phi(_OFFSET)
-        yield RowLoop(builder, lane, self._lanes, self._width)
+        yield RowLoop(builder, lane, self._lanes, self._vector)
         following = builder.add(lane, _OFFSET(self._width))
         lane.add_incoming(_OFFSET(0), entry)
         lane.add_incoming(following, body)

@@ -1,9 +1,11 @@
 """Compiles a trace to machine code, once. Programs are never compiled so: the machine runs them.
 
 There are three routines. *Birth* makes the state. *World* does the part of a step that depends on
-no rule, and *learn* does the rest, with a pause wherever a rule is called.
+no rule, and *learn* does the rest, with a pause wherever a rule is called. Code that is *wide* computes in
+float64. Its random numbers, its loss, and the inputs and values of its rules are float32 even so.
 """
 
+import logging
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
@@ -45,6 +47,10 @@ LOSS_ROW = 0
 NO_CALL = Call(-1, 0, 0)
 _CACHED_BYTES = 24 * 2**10
 """A learner that takes no more than this stays in any CPU's first cache."""
+_INSTRUCTIONS_A_SECOND = 10_000
+"""Roughly how fast it compiles."""
+
+log = logging.getLogger(__name__)
 
 
 class Routine(NamedTuple):
@@ -73,7 +79,8 @@ class CompiledTrace:
 class _Layout:
     """Decides where a trace's values are kept, and schedules its three routines."""
 
-    def __init__(self, trace: Trace) -> None:
+    def __init__(self, trace: Trace, is_wide: bool) -> None:
+        self.is_wide = is_wide
         step, (live, learned) = trace.step, split(trace.step)
         self.rows = dict.fromkeys((WORLD, LEARNER, EXAMPLE), 0)
         state = {
@@ -98,11 +105,11 @@ class _Layout:
         while self.lanes > SLICE and 4 * self.lanes * self.rows[LEARNER] > _CACHED_BYTES:
             self.lanes //= 2
 
-        birth = Schedule(trace.start, _drawn(trace.start))
+        birth = Schedule(trace.start, _drawn(trace.start), is_wide)
         newborn = [(int(trace.start.outputs[step.details[n]]), row) for n, row in state.items()]
-        world = Schedule(step, _drawn(step) | state)
+        world = Schedule(step, _drawn(step) | state, is_wide)
         moved = [(following[node], state[node]) for node in changing if node not in learned]
-        learn = Schedule(step, state | example, scratch_rows=LOSS_ROW + 1)
+        learn = Schedule(step, state | example, is_wide, scratch_rows=LOSS_ROW + 1)
         self.routines = [
             (birth, birth.pieces(newborn)),
             (world, world.pieces([*example.items(), *moved])),
@@ -112,8 +119,9 @@ class _Layout:
         self.rows[DRAWS] = 1 + max(len(trace.start.draws), len(step.draws))
 
     def _new_row(self, array: int) -> Row:
-        self.rows[array] += 1
-        return Row(array, self.rows[array] - 1)
+        row = Row(array, self.rows[array], self.is_wide)
+        self.rows[array] += row.size
+        return row
 
 
 def _drawn(graph: Graph) -> dict[int, Row]:
@@ -134,7 +142,7 @@ def _write(piece: Piece, schedule: Schedule, body: RowLoop) -> None:
 
     for node, row in piece.actions:
         if row:
-            body.store(*row, value(node))
+            body.store(value(node), *row)
             continue
         kind, operands = schedule.kinds[node], map(value, schedule.operands[node])
         if kind == LOOKUP:
@@ -142,11 +150,11 @@ def _write(piece: Piece, schedule: Schedule, body: RowLoop) -> None:
                 NUMBERS, int(graph.details[node]), len(graph.numbers) - 1, *operands
             )
         else:
-            values[node] = on_values(OPERATIONS[kind].float32)(*operands)
+            values[node] = on_values(OPERATIONS[kind].formula(schedule.is_wide))(*operands)
 
 
 def _machine_code(layout: _Layout, width: int) -> bytes:
-    module = NativeModule(ARRAYS, layout.lanes, width)
+    module = NativeModule(ARRAYS, layout.lanes, width, layout.is_wide)
     for schedule, pieces in layout.routines:
         for piece in pieces:
             with module.function() as body:
@@ -154,14 +162,14 @@ def _machine_code(layout: _Layout, width: int) -> bytes:
     return module.machine_code()
 
 
-_compiled: dict[tuple[str, int], CompiledTrace] = {}
+_compiled: dict[tuple[str, bool, int], CompiledTrace] = {}
 _MOST_KEPT = 16
 
 
-def compile_trace(trace: Trace) -> CompiledTrace:
+def compile_trace(trace: Trace, is_wide: bool = False) -> CompiledTrace:
     """The code is kept in this process and on disk."""
-    width = vector_width() // 32  # the lanes of a CPU vector
-    key = trace.digest(), width
+    width = vector_width() // (64 if is_wide else 32)  # the lanes of a CPU vector
+    key = trace.digest(), is_wide, width
     if key not in _compiled:
         if len(_compiled) == _MOST_KEPT:
             del _compiled[next(iter(_compiled))]
@@ -169,19 +177,24 @@ def compile_trace(trace: Trace) -> CompiledTrace:
     return _compiled[key]
 
 
-def _compile(trace: Trace, digest: str, width: int) -> CompiledTrace:
+def _compile(trace: Trace, digest: str, is_wide: bool, width: int) -> CompiledTrace:
     trace.check()
-    layout = _Layout(trace)
-    path = cache_file("problem", source_digest(Path(__file__)), digest, width, target_cpu())
-    if not (machine_code := read_cached(path)):
+    source = source_digest(Path(__file__))
+    path = cache_file("problem", source, digest, is_wide, width, target_cpu())
+    machine_code = read_cached(path)
+    instructions = trace.start.instructions + trace.step.instructions
+    if not machine_code and instructions > 2 * _INSTRUCTIONS_A_SECOND:
+        log.info(f"Compiling the problem's {instructions:,} operations; this happens once.")
+    layout = _Layout(trace, is_wide)
+    if not machine_code:
         machine_code = _machine_code(layout, width)
         write_cached(path, machine_code)
     code, functions, routines = LoadedCode(machine_code), count(), []
     for schedule, pieces in layout.routines:
         rows = [(code.address(next(functions)), *(piece.call or NO_CALL)) for piece in pieces]
         with np.errstate(over="ignore"):
-            numbers = schedule.graph.numbers.astype(np.float32)
+            numbers = schedule.graph.numbers.astype(float if is_wide else np.float32)
         draws = np.ascontiguousarray(schedule.graph.draws, np.int64)
-        routines.append(Routine(np.array(rows, np.int64), draws, numbers))
+        routines.append(Routine(np.array(rows, np.int64), draws, numbers.view(np.float32)))
     birth, world, learn = routines
     return CompiledTrace(birth, world, learn, layout.lanes, layout.rows, code)

@@ -19,6 +19,7 @@ MAX_INSTRUCTIONS = 500_000
 """Of one graph. An addition counts 1, and a function such as exp as `Operation.instructions`."""
 MAX_NUMBERS = 2**24
 """Constants, tables included. float32 counts exactly up to here."""
+ANY_LIFE = 2**62
 
 CONSTANT, AGE, STATE, DRAW, LOOKUP, RULE = "constant", "age", "state", "draw", "lookup", "rule"
 KINDS = (CONSTANT, AGE, STATE, DRAW, LOOKUP, RULE, *OPERATIONS)
@@ -75,13 +76,21 @@ class Trace:
     """Each rule's name and inputs, in the order of a rule node's detail and operands."""
     start: Graph
     step: Graph
+    float32_life: int = ANY_LIFE
+    """The longest life that float32 can be trusted with. A longer one is compiled in float64."""
+    longest_life: int = ANY_LIFE
+    """A longer life may fail, as when it reads past the end of a table."""
 
     @property
     def state_size(self) -> int:
         return len(self.start.outputs)
 
     def pack(self) -> dict[str, np.ndarray]:
-        """The graphs as arrays. They name their kinds, and so outlive changes to the table."""
+        lives = np.array([self.float32_life, self.longest_life], np.int64)
+        return self._graphs() | ({"lives": lives} if lives.min() < ANY_LIFE else {})
+
+    def _graphs(self) -> dict[str, np.ndarray]:
+        """As arrays. They name their kinds, and so outlive changes to the table."""
         arrays = {"kind_names": np.array(KINDS)}
         for part, graph in (("start", self.start), ("step", self.step)):
             for field in fields(Graph):
@@ -92,7 +101,7 @@ class Trace:
     def digest(self) -> str:
         """A hash that is equal for equal graphs."""
         digest = hashlib.sha256()
-        for array in self.pack().values():
+        for array in self._graphs().values():
             digest.update(repr(array.shape).encode() + array.tobytes())
         return digest.hexdigest()
 
@@ -102,7 +111,10 @@ class Trace:
     ) -> "Trace":
         """Raises `InputError` unless the graphs are sound, since they are about to be compiled."""
         start, step = (_unpack_graph(arrays, part) for part in ("start", "step"))
-        trace = cls({name: tuple(inputs) for name, inputs in rules.items()}, start, step)
+        lives = arrays.get("lives", np.array([ANY_LIFE, ANY_LIFE]))
+        _require(lives.dtype == np.int64 and lives.shape == (2,), "its lives have no lengths")
+        named = {name: tuple(inputs) for name, inputs in rules.items()}
+        trace = cls(named, start, step, *lives.tolist())
         trace.check()
         return trace
 

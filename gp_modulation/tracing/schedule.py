@@ -25,6 +25,12 @@ class Row(NamedTuple):
 
     array: int
     number: int
+    is_wide: bool = False
+    """Whether it holds float64, and so takes the next row too."""
+
+    @property
+    def size(self) -> int:
+        return 2 if self.is_wide else 1
 
 
 class Action(NamedTuple):
@@ -56,8 +62,11 @@ class Piece:
 class Schedule:
     """The work that takes some given nodes of a graph to some wanted ones."""
 
-    def __init__(self, graph: Graph, given: Mapping[int, Row], scratch_rows: int = 0) -> None:
-        self.graph, self.scratch_rows = graph, scratch_rows
+    def __init__(
+        self, graph: Graph, given: Mapping[int, Row], is_wide: bool, scratch_rows: int = 0
+    ) -> None:
+        """If it `is_wide`, it computes in float64. The rows of a `Call` hold float32 even so."""
+        self.graph, self.is_wide, self.scratch_rows = graph, is_wide, scratch_rows
         self.rows = dict(given)
         """Where to load each node from, outside the piece that computes it."""
         self.kinds = [KINDS[kind] for kind in graph.kinds.tolist()]
@@ -179,7 +188,9 @@ class Schedule:
         free: list[Row] = []
         freed_after: dict[int, list[Row]] = {}
         for number, piece in enumerate(pieces):
-            stored = {action.node: action.row for action in piece.actions if action.row}
+            stored = {
+                node: row for node, row in piece.actions if row and row.is_wide == self.is_wide
+            }
             actions = []
             for action in piece.actions:
                 actions.append(action)
@@ -195,5 +206,6 @@ class Schedule:
             free += freed_after.pop(number, [])
 
     def _new_row(self) -> Row:
-        self.scratch_rows += 1
-        return Row(SCRATCH, self.scratch_rows - 1)
+        row = Row(SCRATCH, self.scratch_rows, self.is_wide)
+        self.scratch_rows += row.size
+        return row

@@ -1,6 +1,7 @@
 """The fast scorer of a traced problem."""
 
 import math
+from collections.abc import Sequence
 from functools import cached_property, partial
 from itertools import islice
 from typing import Any
@@ -47,15 +48,15 @@ class _TracedCores(Cores):
         return space
 
     def single_costs(self, code: Code, key: np.uint64, first: int, count: int) -> np.ndarray:
-        """The first program's cost in each replica."""
-        lanes, sums = self._lives.lanes, np.zeros((1, CURVE))
-        batches = (Batch(np.array([0]), at, lanes) for at in range(first, first + count, lanes))
-        costs = [self._run(code, key, batch, sums).costs[0] for batch in batches]
-        return np.concatenate(costs)[:count]
+        """The costs, by distinct program and replica."""
+        programs, lanes = np.arange(len(code.spans)), self._lives.lanes
+        sums = np.zeros((len(programs), CURVE))
+        batches = (Batch(programs, at, lanes) for at in range(first, first + count, lanes))
+        return np.hstack([self._run(code, key, batch, sums).costs for batch in batches])[:, :count]
 
 
 class TracedScorer(CompiledScorer):
-    """Scores programs on a trace, in float32 on vector lanes."""
+    """Scores programs on a trace, on vector lanes: in float32, unless the trace needs more."""
 
     def __init__(
         self,
@@ -73,7 +74,12 @@ class TracedScorer(CompiledScorer):
             raise InputError(f"a problem runs on the CPU only, not with --device {team.device}")
         if not 0 < worst <= LARGEST_WORST:
             raise InputError(f"worst must be above 0 and at most {LARGEST_WORST:g}, not {worst}")
-        compiled = compile_trace(trace)
+        if examples > trace.longest_life:
+            raise InputError(
+                f"this problem's code fails in a life of {examples:,} examples, or may do so; "
+                f"task.examples can be at most {trace.longest_life:,}"
+            )
+        compiled = compile_trace(trace, is_wide=examples > trace.float32_life)
         lives = Lives(
             compiled.birth,
             compiled.world,
@@ -108,12 +114,17 @@ class TracedScorer(CompiledScorer):
         ((costs, curve),) = self.team.map(lambda p: self._slow_costs(p, key, replicas), [program])
         return Score.from_sums(replicas, math.fsum(costs), math.fsum(costs * costs), curve)
 
-    def confirms(self, program: Program, key: np.uint64, replicas: int) -> bool:
-        code = compile_forest(self.forest([program]))
+    def single_costs(
+        self, programs: Sequence[Program], key: np.uint64, first: int, count: int
+    ) -> np.ndarray:
+        """The costs, by program and replica."""
+        code = compile_forest(self.forest(programs))
+        return self._cores.single_costs(code, key, first, count)[code.distinct]
 
+    def confirms(self, program: Program, key: np.uint64, replicas: int) -> bool:
         def both_costs(first: int, count: int) -> list[np.ndarray]:
             evaluators = (
-                lambda: self._cores.single_costs(code, key, first, count),
+                lambda: self.single_costs([program], key, first, count)[0],
                 lambda: self._slow_costs(program, key, count, first)[0],
             )
             return self.team.map(lambda costs: costs(), evaluators)

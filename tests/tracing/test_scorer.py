@@ -1,5 +1,7 @@
 """The native code, against the float64 reference on the same random numbers."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -32,9 +34,10 @@ def assert_follows_the_reference(scorer, replicas=70):
 
 
 @settings(max_examples=25)
-@given(st.integers(0, 10**6), st.integers(0, 8), st.integers(1, 60))
-def test_random_graphs_give_what_float64_gives(seed, state_size, operations):
-    assert_follows_the_reference(scorer_of(random_trace(seed, state_size, operations)))
+@given(st.integers(0, 10**6), st.integers(0, 8), st.integers(1, 60), st.sampled_from([0, 7]))
+def test_random_graphs_give_what_float64_gives(seed, state_size, operations, float32_life):
+    trace = replace(random_trace(seed, state_size, operations), float32_life=float32_life)
+    assert_follows_the_reference(scorer_of(trace))
 
 
 @pytest.mark.parametrize(("state_size", "lanes"), [(240, 32), (500, 16)])
@@ -53,9 +56,11 @@ def test_a_long_life_is_weighed_as_the_objective_says(objective):
     assert score.cost == pytest.approx(scorer.reference_score(PROGRAMS[1], KEY, 40).cost, rel=1e-4)
 
 
-def test_sums_are_the_same_bits_for_any_threads_company_and_vector_width(monkeypatch):
+@pytest.mark.parametrize("float32_life", [0, 200])
+def test_sums_are_the_same_bits_for_any_threads_company_and_vector_width(monkeypatch, float32_life):
     def sums(threads, programs):
-        scorer = scorer_of(random_trace(5), threads, examples=200)
+        trace = replace(random_trace(5), float32_life=float32_life)
+        scorer = scorer_of(trace, threads, examples=200)
         return scorer.sums(scorer.forest(programs), KEY, 1100, first=3, curves=True)[
             -1, [0, 1, *range(3, 203)]
         ]
