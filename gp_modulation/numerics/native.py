@@ -30,12 +30,12 @@ def _constant(number: float, vector: ir.VectorType) -> ir.Constant:
 
 def _emit(instruction: Callable[..., Any], *operands: Any) -> "Value":
     """One instruction. A plain number among its operands is spread over the lanes."""
-    builder, like = next(operand for operand in operands if isinstance(operand, Value))._parts
+    builder, _, vector = next(one for one in operands if isinstance(one, Value))._parts
     values = [
-        operand._parts[1] if isinstance(operand, Value) else _constant(operand, like.type)
+        operand._parts[1] if isinstance(operand, Value) else _constant(operand, vector)
         for operand in operands
     ]
-    return Value(builder, instruction(builder, *values))
+    return Value(builder, instruction(builder, *values), vector)
 
 
 def _operator(instruction: Callable[..., Any], reflected: bool = False) -> Callable[..., "Value"]:
@@ -51,8 +51,9 @@ def _comparison(sign: str) -> Callable[..., "Value"]:
 class Value:
     """Lanes, or a mask, in a function that is being written. Arithmetic on it adds instructions."""
 
-    def __init__(self, builder: ir.IRBuilder, value: Any) -> None:
-        self._parts = builder, value
+    def __init__(self, builder: ir.IRBuilder, value: Any, vector: ir.VectorType) -> None:
+        """`vector` is the type of the numbers that the function computes on."""
+        self._parts = builder, value, vector
 
     __add__, __radd__ = _operator(ir.IRBuilder.fadd), _operator(ir.IRBuilder.fadd, True)
     __sub__, __rsub__ = _operator(ir.IRBuilder.fsub), _operator(ir.IRBuilder.fsub, True)
@@ -96,11 +97,11 @@ class RowLoop:
         return element
 
     def constant(self, number: float) -> Value:
-        return Value(self._builder, _constant(number, self._vector))
+        return Value(self._builder, _constant(number, self._vector), self._vector)
 
     def load(self, array: int, row: int, is_wide: bool = False) -> Value:
         held = self._builder.load(self._address(array, row, is_wide), align=4)
-        return Value(self._builder, self._builder.fpext(held, self._vector))
+        return Value(self._builder, self._builder.fpext(held, self._vector), self._vector)
 
     def store(self, value: Value, array: int, row: int, is_wide: bool = False) -> None:
         address = self._address(array, row, is_wide)
@@ -116,7 +117,7 @@ class RowLoop:
         inside = _emit(instructions.minimum, _emit(instructions.maximum, index, 0), last - first)
         numbers = builder.bitcast(builder.function.args[array], self._vector.element.as_pointer())
         table = builder.gep(numbers, [_OFFSET(first)])
-        return Value(builder, builder.call(self._gatherer(), [table, inside._parts[1]]))
+        return Value(builder, builder.call(self._gatherer(), [table, inside._parts[1]]), self._vector)
 
     def _gatherer(self) -> ir.Function:
         module = self._builder.module

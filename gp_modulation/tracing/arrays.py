@@ -1,8 +1,9 @@
 """The array that a user's code holds while it is traced. It has codes in place of numbers.
 
-NumPy hands each of its functions that meets such an array to `HANDLERS`.
+Each of NumPy's functions that meets such an array goes through `dispatch` to one of the `HANDLERS`.
 """
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Any
@@ -12,40 +13,53 @@ from numpy.lib.mixins import NDArrayOperatorsMixin
 
 from gp_modulation.tracing import indexing
 from gp_modulation.tracing.mistakes import Misuse
-from gp_modulation.tracing.tape import Tape, codes_of, current_tape, is_node, numbers_in
+from gp_modulation.tracing.tape import (
+    Tape,
+    codes_of,
+    current_tape,
+    is_node,
+    numbers_in,
+    require_array_room,
+)
 
 HANDLERS: dict[str, Callable[..., Any]] = {}
-"""By a function's name. `ufuncs.py`, `functions.py` and `shapes.py` fill it."""
+"""By a function's name, such as "mean" or "linalg.inv". `recording.py` imports all that fill it."""
+VIEWING: set[str] = set()
+"""The handlers that may give a view. Only they are used for constants too, in place of NumPy."""
 
 BOOL, INT, FLOAT = np.dtype(bool), np.dtype(np.int64), np.dtype(np.float64)
-_DTYPES = {"b": BOOL, "i": INT, "u": INT, "f": FLOAT}
-_METHODS = """all any argmax argmin clip cumprod cumsum diagonal dot max mean min prod ravel repeat
-    round squeeze std sum swapaxes take trace var""".split()
+_METHODS = """all any argmax argmin argsort clip cumprod cumsum diagonal dot max mean min prod ravel
+    repeat round searchsorted squeeze std sum swapaxes take trace var""".split()
+_EXACT_BELOW = 2**53
 
+SEE_THE_MANUAL = "Build it from arithmetic, np.where, sums and products; see docs/problems.md"
 _NO_TRUTH = (
     "a traced value differs from life to life, so `if`, `while`, `and`, `or`, `not`, max() and "
     "min() cannot decide on it. Write np.where(test, a, b), &, |, ~, np.maximum or np.minimum"
 )
 _NO_NUMBER = (
     "a traced value is not one fixed number. Write np.exp for math.exp and so on, and leave out "
-    "float() and int(). To assign into an array, make it with gpm.array(np.zeros(3))"
+    "float() and int(). To assign into an array, make it in this step, as with np.array(TABLE)"
 )
 _NO_INDEX = (
     "a traced value cannot count a loop, give a size, bound a slice or index a list. To index by "
     "it, write gpm.array(TABLE)[index]"
 )
-_NO_MASK = "a traced mask picks no fixed number of elements. Write np.where(mask, a, b)"
+NOT_WRITABLE = (
+    "traced values cannot be put into an array that was made outside start and step. Keep it in "
+    "the state, or work on a copy, as from np.array(TABLE)"
+)
 _KEPT = (
     "this uses a traced value from another call of start or step, perhaps one kept on self. "
     "Whatever is to be remembered belongs in the state"
 )
 
 
-def plain_dtype(dtype: Any) -> np.dtype:
+def real_dtype(dtype: Any) -> np.dtype:
     """A traced number is a truth value, a whole number or a real one."""
-    if np.dtype(dtype).kind not in _DTYPES:
+    if np.dtype(dtype).kind not in "biuf":
         raise Misuse(f"only real numbers can be traced, and this is of the type {np.dtype(dtype)}")
-    return _DTYPES[np.dtype(dtype).kind]
+    return np.dtype(dtype)
 
 
 def recording_tape() -> Tape:
@@ -57,17 +71,21 @@ def recording_tape() -> Tape:
 class Traced(NDArrayOperatorsMixin):
     """Stands for a NumPy array or, with the shape (), for a number."""
 
-    def __init__(self, codes: Any, dtype: np.dtype = FLOAT) -> None:
+    def __init__(self, codes: Any, dtype: np.dtype = FLOAT, is_array: bool = False) -> None:
         self._codes, self._tape = np.asarray(codes, np.int64), current_tape.get()
         self.dtype, self.shape = dtype, self._codes.shape
         self.ndim, self.size = self._codes.ndim, self._codes.size
-        self._write_back: Callable[[], None] | None = None
-        """A row that a traced index picked is a view in NumPy, so changes go back to its array."""
+        self.is_array = is_array or self.ndim > 0
+        """Unlike a number, an array of the shape () can change in place. `np.where` gives one."""
+        self._view: _PickedView | None = None
 
     @property
     def codes(self) -> np.ndarray:
-        if self._tape is not current_tape.get() and is_node(self._codes).any():
-            raise Misuse(_KEPT)
+        if self._tape is not current_tape.get():
+            if is_node(self._codes).any():
+                raise Misuse(_KEPT)
+        elif self._view:
+            self._view.refresh()
         return self._codes
 
     @property
@@ -75,61 +93,73 @@ class Traced(NDArrayOperatorsMixin):
         return not is_node(self.codes).any()
 
     def constant(self, otherwise: str = _NO_NUMBER) -> np.ndarray:
-        """Its values, which must be the same in every life."""
+        """A copy of its values, which must be the same in every life."""
         if not self.is_constant:
             raise Misuse(otherwise)
         return numbers_in(self.codes).astype(self.dtype)
 
     def rearranged(self, codes: Any) -> "Traced":
         """An array of some of its codes, which may be a view."""
-        other = Traced(codes, self.dtype)
-        if np.may_share_memory(other.codes, self.codes):
-            other._write_back = self._write_back
+        other = Traced(codes, self.dtype, isinstance(codes, np.ndarray) and self.is_array)
+        if self._view and np.may_share_memory(other.codes, self._codes):
+            other._view = self._view
         return other
 
+    def __array__(self, dtype: Any = None, copy: Any = None) -> np.ndarray:
+        """What NumPy makes of it out of our sight: numbers if it can, and otherwise objects."""
+        if self.is_constant or np.dtype(dtype or object) != np.dtype(object):
+            return np.asarray(self.constant(), dtype)
+        objects = np.empty(self.shape, object)
+        for place in np.ndindex(self.shape):
+            objects[place] = self[place]
+        return objects
+
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
-        return HANDLERS[f"ufunc.{method}"](ufunc, *inputs, **options)
+        return dispatch_ufunc(ufunc, method, inputs, options)
 
     def __array_function__(self, function: Any, _: Any, arguments: Any, options: Any) -> Any:
-        if handler := HANDLERS.get(function.__name__):
-            return handler(*arguments, **options)
-        return on_constants(function, *arguments, **options)
+        return dispatch(function, arguments, options)
 
     def __getattr__(self, name: str) -> Any:
         # In an array of objects, NumPy finds a function such as exp as a method of each.
         if name in _METHODS or isinstance(vars(np).get(name), np.ufunc):
             return partial(getattr(np, name), self)
-        if hasattr(np.ndarray, name) and not name.startswith("_"):
-            raise Misuse(f"a traced array has no .{name}. {SEE_THE_MANUAL}")
-        raise AttributeError(f"an array has no attribute {name!r}", name=name, obj=np.ndarray)
+        if name.startswith("_") or not hasattr(np.ndarray, name):
+            raise AttributeError(f"an array has no attribute {name!r}", name=name, obj=np.ndarray)
+        found = getattr(self.constant(f"a traced array has no .{name}. {SEE_THE_MANUAL}"), name)
+        return partial(on_constants, getattr(np.ndarray, name), self) if callable(found) else found
 
-    def __getitem__(self, key: Any) -> "Traced":
-        parts = _index_parts(key)
+    def __getitem__(self, key: Any) -> Any:
+        if _has_traced_mask(key):
+            return HANDLERS["read through a mask"](self, key)
+        parts = index_parts(key)
         if not any(isinstance(part, indexing.Unknown) for part in parts):
-            return self.rearranged(self.codes[parts])
+            picked = self.rearranged(self.codes[parts])
+            return picked if picked.is_array or not picked.is_constant else picked.constant()[()]
         picked = Traced(indexing.read(recording_tape(), self.codes, parts), self.dtype)
-        if not any(np.ndim(getattr(part, "codes", part)) for part in parts):
-            picked._write_back = partial(self.__setitem__, key, picked)
+        if picked.ndim and not any(map(_is_array, key if isinstance(key, tuple) else [key])):
+            return _PickedView(self, parts, picked.codes).array
         return picked
 
     def __setitem__(self, key: Any, value: Any) -> None:
-        values = traced(value).astype(self.dtype)
-        if isinstance(key, Traced) and key.dtype == BOOL and not key.is_constant:
-            if values.ndim > self.ndim - key.ndim:
-                raise Misuse(_NO_MASK)
-            mask = key.reshape(key.shape + (1,) * (self.ndim - key.ndim))
-            self.codes[...] = apply("where", mask, values, self).codes
-        elif any(isinstance(part, indexing.Unknown) for part in _index_parts(key)):
-            indexing.write(recording_tape(), self.codes, _index_parts(key), values.codes)
+        if _has_traced_mask(key):
+            return HANDLERS["write through a mask"](self, key, value)
+        parts, values = index_parts(key), traced(value).astype(self.dtype)
+        if any(isinstance(part, indexing.Unknown) for part in parts):
+            indexing.write(recording_tape(), self.codes, parts, values.codes)
         else:
-            self.codes[_index_parts(key)] = values.codes
-        if self._write_back:
-            self._write_back()
+            self.codes[parts] = values.codes
+        if tape := current_tape.get():
+            self._tape = tape
+            tape.writes += 1
+        if self._view:
+            self._view.write_back()
+        return None
 
     def __len__(self) -> int:
         return len(self._codes)
 
-    def __iter__(self) -> Iterator["Traced"]:
+    def __iter__(self) -> Iterator[Any]:
         return (self[place] for place in range(len(self)))
 
     def __bool__(self) -> bool:
@@ -144,28 +174,34 @@ class Traced(NDArrayOperatorsMixin):
     def __index__(self) -> int:
         return self.constant(_NO_INDEX).__index__()
 
-    def __round__(self, decimals: int | None = None) -> "Traced":
+    def __round__(self, decimals: int | None = None) -> Any:
         return self.round().astype(int) if decimals is None else self.round(decimals)
 
     def __repr__(self) -> str:
+        if not is_node(self._codes).any():
+            return str(self.constant())
         return f"<traced array of shape {self.shape}>" if self.ndim else "<traced number>"
 
     def __format__(self, _: str) -> str:
         return repr(self)
 
     def __deepcopy__(self, _: Any) -> "Traced":
-        return self.copy()
+        return self.copy("K")
 
-    def copy(self) -> "Traced":
-        return Traced(self.codes.copy(), self.dtype)
+    def __copy__(self) -> "Traced":
+        return self.copy("K")
 
-    __copy__ = copy
+    def copy(self, order: Any = "C") -> "Traced":
+        return Traced(self.codes.copy(order), self.dtype, self.is_array)
 
     def astype(self, dtype: Any, copy: bool = True) -> "Traced":
-        wanted = plain_dtype(dtype)
-        if np.can_cast(self.dtype, wanted):
-            return Traced(self.codes.copy(), wanted)
-        return self != 0 if wanted == BOOL else Traced(traced(np.trunc(self)).codes, INT)
+        wanted = real_dtype(dtype)
+        if wanted == self.dtype and not copy:
+            return self
+        if wanted.kind == "f" or np.can_cast(self.dtype, wanted):
+            return Traced(self.codes.copy("K"), wanted, self.is_array)
+        converted = self != 0 if wanted == BOOL else HANDLERS["whole numbers"](self, wanted)
+        return Traced(traced(converted).codes.copy("K"), wanted, self.is_array)
 
     def reshape(self, *shape: Any, **options: Any) -> "Traced":
         return self.rearranged(self.codes.reshape(*shape, **options))
@@ -182,55 +218,114 @@ class Traced(NDArrayOperatorsMixin):
     def fill(self, value: Any) -> None:
         self[...] = value
 
-    def item(self, *place: int) -> "Traced":
-        return Traced(self.codes.item(*place), self.dtype)
+    def sort(self, *arguments: Any, **options: Any) -> None:
+        self[...] = np.sort(self, *arguments, **options)
+
+    def item(self, *place: int) -> Any:
+        return HANDLERS["python number"](Traced(self.codes.item(*place), self.dtype))
 
     def tolist(self) -> Any:
-        return [part.tolist() for part in self] if self.ndim else self
+        return [traced(part).tolist() for part in self] if self.ndim else self.item()
 
 
-SEE_THE_MANUAL = "Build it from arithmetic, np.where, sums and products; see docs/problems.md"
+class _PickedView:
+    """What a traced index picks from an array is a view in NumPy, so the two are kept in step."""
+
+    def __init__(self, source: Traced, parts: tuple, codes: np.ndarray) -> None:
+        self._source, self._parts, self._tape = source, parts, recording_tape()
+        # It lies in memory as NumPy's would, since that decides whether a `ravel` is a view too.
+        at_zero = tuple(0 if isinstance(part, indexing.Unknown) else part for part in parts)
+        self._codes = np.empty_like(source.codes)[at_zero]
+        self._codes[...] = codes
+        self.array = Traced(self._codes, source.dtype)
+        self.array._view = self
+        self._note_source()
+
+    def _note_source(self) -> None:
+        self._writes, self._seen = self._tape.writes, self._source.codes.copy()
+
+    def refresh(self) -> None:
+        if self._writes != self._tape.writes and (self._source.codes != self._seen).any():
+            self._codes[...] = indexing.read(self._tape, self._source.codes, self._parts)
+            self._note_source()
+        self._writes = self._tape.writes
+
+    def write_back(self) -> None:
+        self._source[self._parts] = Traced(self._codes, self._source.dtype)
+        self._note_source()
 
 
-def _index_parts(key: Any) -> tuple:
+def _is_array(part: Any) -> bool:
+    return part.is_array if isinstance(part, Traced) else isinstance(part, np.ndarray | list)
+
+
+def is_traced_mask(part: Any) -> bool:
+    return holds_variable(part) and traced(part).dtype == BOOL
+
+
+def _has_traced_mask(key: Any) -> bool:
+    return any(map(is_traced_mask, key if isinstance(key, tuple) else [key]))
+
+
+def index_parts(key: Any) -> tuple:
+    """The index as NumPy can take it, but for each `Unknown`."""
+
     def converted(part: Any) -> Any:
         if not holds_traced(part):
             return part
         index = traced(part)
-        if index.dtype == FLOAT:
+        if index.dtype.kind == "f":
             raise Misuse("an index must be a whole number; write .astype(int)")
-        if index.dtype == INT and not index.is_constant:
-            return indexing.Unknown(index.codes.copy())
-        return index.constant(_NO_MASK)[()]
+        return index.constant()[()] if index.is_constant else indexing.Unknown(index.codes.copy())
 
     return tuple(map(converted, key if isinstance(key, tuple) else (key,)))
 
 
+def _traced_in(value: Any) -> Iterator[Traced]:
+    if isinstance(value, Traced):
+        yield value
+    elif isinstance(value, np.ndarray) and value.dtype == object:
+        yield from _traced_in(value.tolist())
+    elif isinstance(value, list | tuple):
+        for item in value:
+            yield from _traced_in(item)
+
+
 def holds_traced(value: Any) -> bool:
     """Whether it is traced, or is a list or an array of objects with something traced in it."""
-    if isinstance(value, np.ndarray):
-        return value.dtype == object and holds_traced(value.tolist())
-    if isinstance(value, list | tuple):
-        return any(map(holds_traced, value))
-    return isinstance(value, Traced)
+    return any(True for _ in _traced_in(value))
+
+
+def holds_variable(value: Any) -> bool:
+    """Whether it holds something traced that is no constant."""
+    return any(not array.is_constant for array in _traced_in(value))
 
 
 def traced(value: Any) -> Traced:
     """Whatever NumPy would take as an array, as a traced one."""
     if isinstance(value, Traced):
         return value
+    if type(value) is int:  # which may be too large for NumPy
+        return Traced(codes_of(float(value)), INT)
     if not holds_traced(value):
         numbers = np.asarray(value)
-        dtype = plain_dtype(numbers.dtype)
+        dtype = real_dtype(numbers.dtype)
+        require_array_room(numbers.size)
         return Traced(codes_of(numbers), dtype)
     if isinstance(value, np.ndarray):
         return traced(value.tolist())
     parts = list(map(traced, value))
-    return Traced(np.stack([part.codes for part in parts]), common_dtype(parts))
+    return Traced(np.array([part.codes for part in parts]), common_dtype(parts))
 
 
-def common_dtype(arrays: Iterable[Traced]) -> np.dtype:
-    return np.result_type(*{array.dtype for array in arrays})
+def as_array(value: Any) -> Any:
+    """For code that serves both traces and real lives."""
+    return traced(value) if holds_traced(value) else np.asarray(value)
+
+
+def common_dtype(values: Iterable[Any]) -> np.dtype:
+    """As in NumPy, a number of Python's own gives way to the type of an array."""
+    return np.result_type(*(v if type(v) in (int, float) else traced(v).dtype for v in values))
 
 
 def apply(operation: str, *operands: Any, dtype: np.dtype = FLOAT) -> Traced:
@@ -239,19 +334,108 @@ def apply(operation: str, *operands: Any, dtype: np.dtype = FLOAT) -> Traced:
     return Traced(recording_tape().apply(operation, *codes), dtype)
 
 
+def choose(condition: Any, a: Any, b: Any) -> Traced:
+    return apply("where", condition, a, b, dtype=common_dtype((a, b)))
+
+
+def require(holds: Any, error: Exception) -> None:
+    """Real code raises the error unless this holds. A traced life then fails: its losses are NaN."""
+    if holds_variable(holds):
+        recording_tape().require(traced(holds).codes)
+    elif not np.asarray(holds).all():
+        raise error
+
+
+def as_index(picks: Any, choices: int) -> Any:
+    """The same whole numbers, now known to lie in 0 … choices − 1. That saves checking them."""
+    if holds_variable(picks):
+        recording_tape().note_index(picks.codes, choices)
+    return picks
+
+
 def constants_in(value: Any, otherwise: str = _NO_INDEX) -> Any:
     """The value, with NumPy's own arrays in place of traced ones that are constant."""
+    return _replaced(value, lambda array: array.constant(otherwise)[()])
+
+
+def _replaced(value: Any, replace: Callable[[Traced], Any]) -> Any:
     if isinstance(value, dict):
-        return {key: constants_in(item, otherwise) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return type(value)(constants_in(item, otherwise) for item in value)
-    return traced(value).constant(otherwise)[()] if holds_traced(value) else value
+        return {key: _replaced(item, replace) for key, item in value.items()}
+    if type(value) in (list, tuple):
+        return type(value)(_replaced(item, replace) for item in value)
+    return replace(traced(value)) if holds_traced(value) else value
+
+
+def writable(value: Any) -> Any:
+    """An array that NumPy has just made, as one that traced values can index and be put into."""
+    if type(value) in (list, tuple):
+        return type(value)(map(writable, value))
+    if not (current_tape.get() and type(value) is np.ndarray and value.ndim):
+        return value
+    is_whole = value.dtype.kind in "biu" and not (abs(value * 1.0) >= _EXACT_BELOW).any()
+    return traced(value) if is_whole or value.dtype.kind == "f" else value
 
 
 def on_constants(function: Any, /, *arguments: Any, **options: Any) -> Any:
-    """A function that cannot be traced still serves for values that never change."""
-    refusal = f"{function.__name__} cannot be traced. {SEE_THE_MANUAL}"
-    return function(*constants_in(arguments, refusal), **constants_in(options, refusal))
+    """Values that never change are left to the real function, which may also write to them."""
+    copies: list[tuple[Traced, np.ndarray]] = []
+
+    def copy(array: Traced) -> Any:
+        copies.append((array, array.constant()))
+        return copies[-1][1] if array.is_array else copies[-1][1][()]
+
+    result = function(*_replaced(arguments, copy), **_replaced(options, copy))
+    for array, numbers in [pair for pair in copies if (codes_of(pair[1]) != pair[0].codes).any()]:
+        array[...] = numbers
+    return next((array for array, numbers in copies if numbers is result), writable(result))
+
+
+def _handled(name: str, handler: Callable[..., Any], arguments: Any, options: Any) -> Any:
+    try:
+        return handler(*arguments, **options)
+    except TypeError as error:
+        if unknown := re.search(r"unexpected keyword argument '(\w+)'", str(error)):
+            raise Misuse(f"{name} cannot be traced with `{unknown[1]}`; leave it out") from None
+        if re.search(r"takes .* positional", str(error)):
+            raise Misuse(f"to trace {name}, give its later arguments by name") from None
+        raise
+
+
+def dispatch(function: Any, arguments: Any, options: Any) -> Any:
+    """A call of one of NumPy's or SciPy's functions that has met something traced."""
+    is_linalg = "numpy.linalg" in (getattr(function, "__module__", None) or "")
+    name = "linalg." * is_linalg + function.__name__
+    if name not in VIEWING and not holds_variable([*arguments, *options.values()]):
+        return on_constants(function, *arguments, **options)
+    if name not in HANDLERS:
+        raise Misuse(f"{name} cannot be traced. {SEE_THE_MANUAL}")
+    out = options.get("out")
+    others = {word: value for word, value in options.items() if word != "out"}
+    result = _handled(name, HANDLERS[name], arguments, others)
+    if out is None:
+        return result
+    if not isinstance(out, Traced):
+        raise Misuse(NOT_WRITABLE)
+    out[...] = result
+    return out
+
+
+def dispatch_ufunc(ufunc: np.ufunc, method: str, inputs: Any, options: Any) -> Any:
+    if not holds_variable([*inputs, *options.values()]):
+        (out,) = options.get("out", [None])[:1]
+        if isinstance(out, Traced) and not out.is_array:  # `x += 1` makes a new number
+            options = {word: value for word, value in options.items() if word != "out"}
+        return on_constants(getattr(ufunc, method), *inputs, **options)
+    name = ufunc.__name__ if method == "__call__" else f"{ufunc.__name__}.{method}"
+    if f"ufunc.{method}" not in HANDLERS:
+        raise Misuse(f"{name} cannot be traced. Write a loop")
+    return _handled(name, HANDLERS[f"ufunc.{method}"], (ufunc, *inputs), options)
+
+
+def handles(function: Callable[..., Any]) -> Callable[..., Any]:
+    """The function stands in for NumPy's or SciPy's of the same name."""
+    HANDLERS[function.__name__.strip("_").replace("linalg_", "linalg.")] = function
+    return function
 
 
 def array(values: Any) -> Any:

@@ -33,6 +33,8 @@ class Rules:
 def _call_rule(
     name: str, inputs: Sequence[str], call: Callable[..., Any], /, *values: Any, **named: Any
 ) -> Any:
+    if not values and tuple(named) == tuple(inputs):
+        return call(name, named)
     form = f"rule.{name}({', '.join(f'{one}=…' for one in inputs)})"
     given = dict(zip(inputs, values, strict=False))
     for word in named:
@@ -55,6 +57,8 @@ def map_state(function: Callable[[StatePath, Any], Any], state: Any, path: State
     """A state of the same form, with the function's value for each of its arrays."""
     if len(path) > _DEEPEST_STATE:
         raise Misuse(f"the state is nested deeper than the limit of {_DEEPEST_STATE}")
+    if type(state) is np.ndarray and state.dtype.kind in "biuf":  # the usual case, quickly
+        return function(path, state)
     if isinstance(state, Mapping):
         return {key: map_state(function, item, (*path, key)) for key, item in state.items()}
     if isinstance(state, list | tuple):

@@ -49,6 +49,16 @@ def draw_numbers(
     return out.reshape(-1, lanes)[:-1, :replicas].astype(float)
 
 
+def draws_by_age(draws: np.ndarray, key: np.uint64, replica: int, ages: np.ndarray) -> np.ndarray:
+    """One replica's draws, in float64, with the shape (draws, ages)."""
+    rows = np.ascontiguousarray(draws, np.int64).reshape(-1, COLUMNS)
+    out, lanes = np.empty((len(rows), len(ages))), np.empty((len(rows) + 1) * SLICE, np.float32)
+    for column, age in enumerate(ages.tolist()):
+        _draw(rows, key, replica, SLICE, age, lanes)
+        out[:, column] = lanes[:-SLICE:SLICE]
+    return out
+
+
 @kernel
 def _draw(
     draws: np.ndarray, key: np.uint64, first: int, lanes: int, age: int, out: np.ndarray

@@ -1,6 +1,6 @@
 """Finds code that a trace would freeze into a constant, such as `np.random.normal()`.
 
-Such code gives another graph each time that it is traced.
+Such code gives another graph each time that it is traced, or moves a generator on.
 """
 
 import itertools
@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from gp_modulation.tracing.arrays import Traced
+from gp_modulation.tracing.diversion import namespaces_of
 from gp_modulation.tracing.mistakes import Place, first_line, is_users, mistake
 from gp_modulation.tracing.problem import Problem
 from gp_modulation.tracing.tape import current_tape
@@ -26,25 +27,32 @@ _ADVICE = (
 _SAMPLE = 64  # of an array's numbers
 
 
-def _global_generators() -> int:
-    """Changes whenever NumPy's or Python's global generator is used."""
-    return hash((pickle.dumps(np.random.get_state()), random.getstate()))
+def _generators(problem: Problem) -> int:
+    """Changes whenever a global generator is used, or one that the user's code keeps."""
+    homes = [vars(problem), *map(vars, type(problem).__mro__), *namespaces_of(type(problem))]
+    kinds = np.random.Generator, np.random.RandomState, random.Random
+    own = [value for home in homes for value in home.values() if isinstance(value, kinds)]
+    return hash((pickle.dumps([np.random.get_state(), *own]), random.getstate()))
 
 
 def repeatable_traces(problem: Problem) -> Traces:
     """Raises `InputError` unless two traces are the same."""
-    first, generators = traces_of(problem), _global_generators()
-    second = traces_of(problem)
-    if generators == _global_generators() and first.trace.digest() == second.trace.digest():
-        return first
-    watched = zip(_watched(problem), _watched(problem), strict=False)
-    differing = (one[0] for one, other in watched if one != other)
-    raise mistake(next(differing, first_line(problem.step)), _ADVICE)
+    traces = traces_of(problem)
+    require_same_trace(problem, traces)
+    return traces
+
+
+def require_same_trace(problem: Problem, earlier: Traces) -> None:
+    generators, digest = _generators(problem), traces_of(problem).trace.digest()
+    if generators != _generators(problem) or digest != earlier.trace.digest():
+        watched = zip(_watched(problem), _watched(problem), strict=False)
+        differing = (one[0] for one, other in watched if one != other)
+        raise mistake(next(differing, first_line(problem.step)), _ADVICE)
 
 
 def _summary(value: Any, depth: int = 0) -> Any:
     if isinstance(value, Traced):
-        value = vars(value)["_codes"]
+        value = vars(value).get("_codes")
     if isinstance(value, np.ndarray | np.generic):
         return value.dtype.hasobject or np.ravel(value)[:_SAMPLE].tobytes()
     if isinstance(value, dict | list | tuple) and depth < 3:
@@ -56,18 +64,21 @@ def _summary(value: Any, depth: int = 0) -> Any:
 def _watched(problem: Problem) -> list[tuple[Place, Any]]:
     """Trace it, and note after each of the user's lines what that line has left behind."""
     notes: list[tuple[Place, Any]] = []
-    generators, running = _global_generators(), dict[FrameType, Place]()
+
+    def outside_the_state() -> tuple[int, Any]:
+        return _generators(problem), _summary(vars(problem))
+
+    outside, running = outside_the_state(), dict[FrameType, Place]()
 
     def watch(frame: FrameType, event: str, returned: Any) -> Any:
         if not is_users(frame.f_code.co_filename):
             return None
         if frame in running and event in ("line", "return"):
-            now, tape = _global_generators(), current_tape.get()
+            now, tape = outside_the_state(), current_tape.get()
             newest = list(itertools.islice(reversed(tape.nodes), 10 * _SAMPLE)) if tape else []
             variables = _summary([returned, dict(frame.f_locals)])
-            notes.append(
-                (running[frame], (now != generators and now, hash(tuple(newest)), variables))
-            )
+            changes = [new for new, old in zip(now, outside, strict=True) if new != old]
+            notes.append((running[frame], (changes, hash(tuple(newest)), variables)))
         if event == "line":
             running[frame] = Place(frame.f_code.co_filename, frame.f_lineno)
         return watch

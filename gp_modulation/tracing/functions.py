@@ -1,4 +1,4 @@
-"""NumPy's functions that compute on whole arrays: choices, sums, norms and products."""
+"""NumPy's functions that compute on whole arrays: choices, sums and products."""
 
 from collections.abc import Callable
 from functools import partial, partialmethod
@@ -8,14 +8,16 @@ import numpy as np
 
 from gp_modulation.tracing.arrays import (
     BOOL,
+    FLOAT,
     HANDLERS,
-    INT,
     Traced,
-    apply,
-    common_dtype,
+    as_index,
+    choose,
+    handles,
     holds_traced,
-    plain_dtype,
+    real_dtype,
     recording_tape,
+    require,
     traced,
 )
 from gp_modulation.tracing.mistakes import Misuse
@@ -25,20 +27,15 @@ from gp_modulation.tracing.ufuncs import accumulate, reduce
 _REDUCTIONS: dict[str, np.ufunc] = {"sum": np.add, "prod": np.multiply}
 _REDUCTIONS |= {"any": np.logical_or, "all": np.logical_and}
 _REDUCTIONS |= {"max": np.maximum, "amax": np.maximum, "min": np.minimum, "amin": np.minimum}
-_ON_TERMS = "einsum tensordot inner kron cross trace diff convolve correlate polyval".split()
-
-
-def handles(function: Callable[..., Any]) -> Callable[..., Any]:
-    """The function stands in for NumPy's of the same name."""
-    HANDLERS[function.__name__.strip("_")] = function
-    return function
+_ON_TERMS = "einsum tensordot inner kron cross trace convolve correlate polyval".split()
 
 
 @handles
 def _where(condition: Any, *choices: Any) -> Traced:
     if len(choices) != 2:
         raise Misuse("np.where needs all three arguments here, as in np.where(test, a, b)")
-    return apply("where", condition, *choices, dtype=common_dtype(map(traced, choices)))
+    chosen = choose(condition, *choices)
+    return Traced(chosen.codes, chosen.dtype, is_array=True)
 
 
 @handles
@@ -49,101 +46,121 @@ def _select(condlist: Any, choicelist: Any, default: Any = 0) -> Any:
 
 
 @handles
-def _clip(a: Any, a_min: Any = None, a_max: Any = None, out: Any = None, **limits: Any) -> Any:
-    low, high, clipped = limits.get("min", a_min), limits.get("max", a_max), traced(a).copy()
-    if low is not None:
-        clipped = traced(np.maximum(clipped, low))
-    if high is not None:
-        clipped = traced(np.minimum(clipped, high))
-    if out is not None:
-        out[...] = clipped
+def _clip(a: Any, a_min: Any = None, a_max: Any = None, *, min: Any = None, max: Any = None) -> Any:
+    low, high = a_min if min is None else min, a_max if max is None else max
+    clipped = traced(traced(a).copy("K")[()])
+    for limit, keep_within in ((low, np.maximum), (high, np.minimum)):
+        if limit is not None:
+            clipped = traced(keep_within(clipped, traced(limit) if holds_traced(limit) else limit))
     return clipped
 
 
 @handles
 def _round(a: Any, decimals: int = 0) -> Any:
-    return Traced(traced(np.rint(a * 10.0**decimals) / 10.0**decimals).codes, a.dtype)
+    a, scale = traced(a), 10.0 ** abs(decimals)
+    rounded = np.rint(a * scale) / scale if decimals >= 0 else np.rint(a / scale) * scale
+    return traced(rounded).astype(a.dtype)
 
 
 @handles
 def _isclose(a: Any, b: Any, rtol: float = 1e-5, atol: float = 1e-8) -> Any:
-    return abs(traced(a) - b) <= atol + rtol * abs(traced(b))
+    a, b = traced(a), traced(b).astype(float)
+    return (abs(a - b) <= atol + rtol * abs(b)) & np.isfinite(b) | (a == b)
 
 
 @handles
-def _nan_to_num(x: Any, nan: float = 0.0, posinf: Any = None, neginf: Any = None) -> Any:
-    largest = np.finfo(float).max
-    x = np.where(x == np.inf, largest if posinf is None else posinf, x)
-    x = np.where(x == -np.inf, -largest if neginf is None else neginf, x)
-    return np.where(np.isnan(x), nan, x)
+def _nan_to_num(
+    x: Any, copy: bool = True, nan: float = 0.0, posinf: Any = None, neginf: Any = None
+) -> Any:
+    x = found = traced(x)
+    if x.dtype.kind == "f":
+        largest = float(np.finfo(x.dtype).max)
+        found = choose(x == np.inf, largest if posinf is None else posinf, found)
+        found = choose(x == -np.inf, -largest if neginf is None else neginf, found)
+        found = choose(np.isnan(x), nan, found)
+    if copy or not x.is_array:
+        return found.copy("K")
+    x[...] = found
+    return x
 
 
-def _reduction(ufunc: np.ufunc, a: Any, axis: Any = None, *more: Any, **options: Any) -> Traced:
-    return reduce(ufunc, a, axis, *more, **options)
+def _reduction(ufunc: np.ufunc, a: Any, axis: Any = None, dtype: Any = None, **options: Any) -> Any:
+    return reduce(ufunc, a, axis, dtype, **options)
 
 
 def _running(ufunc: np.ufunc, a: Any, axis: int | None = None, dtype: Any = None) -> Any:
-    return accumulate(ufunc, a.ravel() if axis is None else a, axis or 0, dtype)
+    return accumulate(ufunc, traced(a).ravel() if axis is None else a, axis or 0, dtype)
+
+
+def _count(a: Traced, axis: Any, keepdims: bool, where: Any) -> Any:
+    """How many elements go into each sum."""
+    counted: Any = np.broadcast_to(traced(where), a.shape)
+    return counted.sum(axis, keepdims=keepdims)
 
 
 @handles
-def _mean(a: Any, axis: Any = None, dtype: Any = None, *, keepdims: bool = False) -> Any:
-    total = reduce(np.add, a, axis, float, keepdims)
-    return total / (a.size // total.size)
+def _mean(
+    a: Any, axis: Any = None, dtype: Any = None, *, keepdims: bool = False, where: Any = True
+) -> Any:
+    total = reduce(np.add, a, axis, dtype or float, keepdims, where=where)
+    return (total / _count(traced(a), axis, keepdims, where)).astype(dtype or float)
 
 
 @handles
 def _average(
     a: Any, axis: int | None = None, weights: Any = None, *, keepdims: bool = False
 ) -> Any:
-    a, weights = traced(a), traced(np.ones(np.shape(a)) if weights is None else weights)
+    a = traced(a).astype(float)
+    weights = traced(np.ones(a.shape) if weights is None else weights)
     if axis is not None and weights.shape != a.shape:
         weights = np.moveaxis(weights.reshape(-1, *[1] * (a.ndim - 1)), 0, axis)
-    return (a * weights).sum(axis, keepdims=keepdims) / weights.sum(axis, keepdims=keepdims)
+    total = weights.sum(axis, keepdims=keepdims)
+    require(total != 0, ZeroDivisionError("Weights sum to zero, can't be normalized"))
+    return (a * weights).sum(axis, keepdims=keepdims) / total
 
 
 @handles
-def _var(a: Any, axis: Any = None, *, ddof: int = 0, keepdims: bool = False) -> Any:
-    squares = reduce(np.add, (a - _mean(a, axis, keepdims=True)) ** 2, axis, keepdims=keepdims)
-    return squares / (a.size // squares.size - ddof)
+def _var(
+    a: Any,
+    axis: Any = None,
+    dtype: Any = None,
+    *,
+    ddof: int = 0,
+    keepdims: bool = False,
+    where: Any = True,
+) -> Any:
+    a = traced(a)
+    deviations = a - _mean(a, axis, dtype, keepdims=True, where=where)
+    squares = reduce(np.add, deviations**2, axis, dtype, keepdims, where=where)
+    freedom = np.maximum(_count(a, axis, keepdims, where) - ddof, 0)
+    return (squares / freedom).astype(dtype or float)
 
 
 @handles
-def _std(a: Any, axis: Any = None, **options: Any) -> Any:
-    return np.sqrt(_var(a, axis, **options))
+def _std(a: Any, axis: Any = None, dtype: Any = None, **options: Any) -> Any:
+    return np.sqrt(_var(a, axis, dtype, **options))
 
 
 @handles
 def _ptp(a: Any, axis: Any = None, **options: Any) -> Any:
-    return a.max(axis, **options) - a.min(axis, **options)
+    return traced(a).max(axis, **options) - traced(a).min(axis, **options)
 
 
 @handles
 def _count_nonzero(a: Any, axis: Any = None, **options: Any) -> Any:
-    return (a != 0).sum(axis, **options)
-
-
-@handles
-def _norm(x: Any, ord: Any = None, axis: Any = None, keepdims: bool = False) -> Any:
-    x, over = x.astype(float), {"axis": axis, "keepdims": keepdims}
-    of_matrices = np.size(axis) == 2 or (axis is None and x.ndim > 1)
-    if ord is None or ord == ("fro" if of_matrices else 2):
-        return np.sqrt((x * x).sum(**over))
-    if of_matrices:
-        raise Misuse("of a matrix's norms only the default one can be traced")
-    if ord in (np.inf, -np.inf):
-        return abs(x).max(**over) if ord > 0 else abs(x).min(**over)
-    return (abs(x) ** ord).sum(**over) ** (1 / ord) if ord else (x != 0).sum(**over) * 1.0
+    return (traced(a) != 0).sum(axis, **options)
 
 
 @handles
 def _argmax(a: Any, axis: int | None = None, *, keepdims: bool = False) -> Any:
     """As in NumPy, the first of equals wins, and so does the first NaN."""
+    a = traced(a)
     rows = a.ravel() if axis is None else np.moveaxis(a, axis, 0)
     best, place = rows[0], traced(np.zeros(rows.shape[1:], int))
     for number in range(1, len(rows)):
         wins = ~(rows[number] <= best) & (best == best)
-        best, place = _where(wins, rows[number], best), _where(wins, number, place)
+        best, place = choose(wins, rows[number], best), choose(wins, number, place)
+    as_index(place, len(rows))
     if keepdims:
         return np.expand_dims(place, tuple(range(a.ndim)) if axis is None else axis)
     return place
@@ -151,7 +168,7 @@ def _argmax(a: Any, axis: int | None = None, *, keepdims: bool = False) -> Any:
 
 @handles
 def _argmin(a: Any, axis: int | None = None, **options: Any) -> Any:
-    return _argmax(-a.astype(float), axis, **options)
+    return _argmax(-traced(a).astype(float), axis, **options)
 
 
 @handles
@@ -161,7 +178,7 @@ def _matmul(a: Any, b: Any) -> Any:
         raise Misuse(f"arrays of the shapes {a.shape} and {b.shape} have no matrix product")
     terms = rows[..., :, None, :] * columns.mT[..., None, :, :]
     product = reduce(np.add, terms, -1, terms.dtype)
-    return product.squeeze((-2,) * (a.ndim == 1) + (-1,) * (b.ndim == 1))
+    return product.squeeze((-2,) * (a.ndim == 1) + (-1,) * (b.ndim == 1)).copy()[()]
 
 
 @handles
@@ -175,6 +192,18 @@ def _dot(a: Any, b: Any) -> Any:
 @handles
 def _outer(a: Any, b: Any) -> Any:
     return traced(a).reshape(-1, 1) * traced(b).ravel()
+
+
+def _vecdot(a: Any, b: Any) -> Any:
+    terms = a * b
+    return reduce(np.add, terms, -1, terms.dtype)
+
+
+@handles
+def _diff(a: Any, n: int = 1, axis: int = -1, **ends: Any) -> Any:
+    if traced(a).dtype != BOOL:
+        return _on_terms(np.diff, a, n, axis, **ends)
+    return _on_terms(np.diff, traced(a).astype(int), n, axis, **ends) % 2 == 1
 
 
 class _Term:
@@ -218,11 +247,8 @@ def _on_terms(function: Callable[..., Any], /, *arguments: Any, **options: Any) 
 
     like = call(as_ones)
     require_room(like.size)
-    dtype = plain_dtype(like.dtype)
-    result = Traced(
-        np.frompyfunc(_Term.code_of, 1, 1)(call(as_terms)), INT if dtype == BOOL else dtype
-    )
-    return result.astype(dtype)
+    dtype, codes = real_dtype(like.dtype), np.frompyfunc(_Term.code_of, 1, 1)(call(as_terms))
+    return Traced(codes, FLOAT).astype(dtype)
 
 
 HANDLERS.update({name: partial(_reduction, ufunc) for name, ufunc in _REDUCTIONS.items()})
@@ -232,6 +258,6 @@ HANDLERS.update(
     cumsum=partial(_running, np.add),
     cumprod=partial(_running, np.multiply),
     vdot=lambda a, b: traced(a).ravel() @ traced(b).ravel(),
-    vecdot=lambda a, b: (a * b).sum(-1),
-    matvec=lambda a, b: (a * b[..., None, :]).sum(-1),
+    vecdot=_vecdot,
+    matvec=lambda a, b: _vecdot(a, b[..., None, :]),
 )

@@ -1,4 +1,7 @@
-"""Reading and writing arrays of codes at indices that are known only when a life runs."""
+"""Reading and writing arrays of codes at indices that are known only when a life runs.
+
+An index that lies outside its axis makes that life fail, as NumPy would with an error.
+"""
 
 import itertools
 import math
@@ -9,7 +12,6 @@ import numpy as np
 
 from gp_modulation.tracing.graph import LOOKUP
 from gp_modulation.tracing.tape import (
-    NOT_A_NUMBER,
     ZERO,
     Tape,
     codes_of,
@@ -33,8 +35,6 @@ class _Axis(NamedTuple):
     length: int
     stride: int
     """In the flattened array."""
-    is_inside: bool
-    """Whether it is sure to lie within the axis."""
 
 
 def _axes_taken(part: Any) -> int:
@@ -44,24 +44,44 @@ def _axes_taken(part: Any) -> int:
     return np.ndim(part) if is_mask else 1
 
 
+def first_axes(dimensions: int, key: tuple) -> list[int]:
+    """The axis at which each part of the key begins."""
+    taken = list(map(_axes_taken, key))
+    rest = dimensions - sum(taken)
+    taken = [rest if part is Ellipsis else count for part, count in zip(key, taken, strict=True)]
+    return [0, *itertools.accumulate(taken)][:-1]
+
+
+def at_zero(key: tuple) -> tuple:
+    return tuple(np.zeros_like(part.codes) if isinstance(part, Unknown) else part for part in key)
+
+
+def starts_of(shape: tuple[int, ...], key: tuple) -> np.ndarray:
+    """Where in the flattened array each picked element lies, if all traced indices are 0."""
+    return np.asarray(np.arange(math.prod(shape)).reshape(shape)[at_zero(key)])
+
+
+def _from_the_start(tape: Tape, index: np.ndarray, length: int) -> np.ndarray:
+    if tape.is_index(index, length):
+        return index
+    tape.require(tape.apply("less_equal", codes_of(-length), index))
+    tape.require(tape.apply("less", index, codes_of(length)))
+    from_the_end = tape.apply("add", index, codes_of(length))
+    return tape.apply("where", tape.apply("less", index, ZERO), from_the_end, index)
+
+
 def _locate(tape: Tape, shape: tuple[int, ...], key: tuple) -> tuple[np.ndarray, list[_Axis]]:
-    """Where each picked element lies if all traced indices are 0, and how those move it."""
-    at_zero = tuple(np.zeros_like(p.codes) if isinstance(p, Unknown) else p for p in key)
-    starts = np.asarray(np.arange(math.prod(shape)).reshape(shape)[at_zero])
-    axes, axis = [], 0
-    for place, part in enumerate(key):
+    """The `starts_of` the picked elements, and how the traced indices move them."""
+    starts, zeros, axes = starts_of(shape, key), at_zero(key), []
+    for place, (part, axis) in enumerate(zip(key, first_axes(len(shape), key), strict=True)):
         if isinstance(part, Unknown):
-            index, length = part.codes, shape[axis]
-            if not (is_inside := tape.is_index(index, length)):
-                from_the_end = tape.apply("add", index, codes_of(length))
-                index = tape.apply("where", tape.apply("less", index, ZERO), from_the_end, index)
+            index = _from_the_start(tape, part.codes, shape[axis])
             # Lay the index along its axis, and let NumPy carry it to the elements that it picks.
             along = index.reshape(-1, *[1] * (len(shape) - axis - 1))
             laid_out = np.broadcast_to(along, (*shape[:axis], index.size, *shape[axis + 1 :]))
             counting = np.arange(index.size).reshape(index.shape)
-            spread = np.asarray(laid_out[(*at_zero[:place], counting, *at_zero[place + 1 :])])
-            axes.append(_Axis(spread, length, math.prod(shape[axis + 1 :]), is_inside))
-        axis += len(shape) - sum(map(_axes_taken, key)) if part is Ellipsis else _axes_taken(part)
+            spread = np.asarray(laid_out[(*zeros[:place], counting, *zeros[place + 1 :])])
+            axes.append(_Axis(spread, shape[axis], math.prod(shape[axis + 1 :])))
     return starts, axes
 
 
@@ -77,40 +97,33 @@ def _cases(tape: Tape, axes: list[_Axis]) -> Iterator[tuple[int, np.ndarray]]:
 
 
 def read(tape: Tape, codes: np.ndarray, key: tuple) -> np.ndarray:
-    """`codes[key]`. An index that lies outside gives NaN, where NumPy would raise an error."""
+    """`codes[key]`."""
     starts, axes = _locate(tape, codes.shape, key)
     if not is_node(codes).any():
         return _look_up(tape, tape.table(codes) + starts, axes)
-    found, flat = np.full(starts.shape, NOT_A_NUMBER), codes.ravel()
+    flat = codes.ravel()
+    found = np.asarray(flat[starts])
     for offset, holds in _cases(tape, axes):
-        if offset == 0 and all(axis.is_inside for axis in axes):
-            found = np.asarray(flat[starts])
-        else:
-            found = tape.apply("where", holds, flat[starts + offset], found)
+        found = tape.apply("where", holds, flat[starts + offset], found)
     return found
 
 
 def _look_up(tape: Tape, starts: np.ndarray, axes: list[_Axis]) -> np.ndarray:
-    offset, is_inside = codes_of(0), codes_of(1)
+    offset = codes_of(0)
     for axis in axes:
         step = tape.apply("multiply", axis.picks, codes_of(axis.stride))
         offset = tape.apply("add", offset, step)
-        if not axis.is_inside:
-            above = tape.apply("less_equal", ZERO, axis.picks)
-            below = tape.apply("less", axis.picks, codes_of(axis.length))
-            is_inside = tape.apply("multiply", is_inside, tape.apply("multiply", above, below))
-    found = each(lambda start, index: tape.node(LOOKUP, index, detail=start), starts, offset)
-    return tape.apply("where", is_inside, found, NOT_A_NUMBER)
+    return each(lambda start, index: tape.node(LOOKUP, index, detail=start), starts, offset)
 
 
 def write(tape: Tape, codes: np.ndarray, key: tuple, values: np.ndarray) -> None:
-    """`codes[key] = values`. An index that lies outside changes nothing."""
+    """`codes[key] = values`."""
     starts, axes = _locate(tape, codes.shape, key)
     new = np.empty(starts.shape, np.int64)
     new[...] = values
     cases = list(_cases(tape, axes))
     # Where an array of indices picks an element twice, the later value must win.
-    may_repeat = any(part.codes.size > 1 for part in key if isinstance(part, Unknown))
+    may_repeat = any(np.size(part) > 1 for part in at_zero(key))
     for picked in np.ndindex(starts.shape) if may_repeat else [...]:
         for offset, holds in cases:
             places = np.ravel(starts[picked] + offset)

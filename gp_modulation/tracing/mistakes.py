@@ -59,14 +59,14 @@ def mistake(place: Place | None, cause: str) -> Mistake:
 
 
 @contextmanager
-def blame_user(otherwise: Place | None = None) -> Iterator[None]:
+def blame_user(otherwise: Place | None = None, when: str = "") -> Iterator[None]:
     """Turn whatever a user's code raises into an `InputError` that names its line."""
     try:
         yield
     except Mistake:
         raise
     except (Exception, SystemExit) as error:
-        raise mistake(_place_of_error(error) or otherwise, _cause(error)) from None
+        raise mistake(_place_of_error(error) or otherwise, when + _cause(error)) from None
 
 
 @cache
@@ -76,10 +76,23 @@ def is_users(file: str) -> bool:
     if file.startswith("<frozen") or path.suffix in (".pyx", ".pxd"):
         return False
     if path.is_relative_to(_PACKAGE):
-        return path.is_relative_to(_PACKAGE / "problems")
+        return is_built_in(file)
     if installed := re.search(r"(?:site|dist)-packages[/\\](\w+)", file):
         return installed[1] not in _LIBRARIES
     return not path.is_relative_to(sysconfig.get_path("stdlib"))
+
+
+def is_built_in(file: str) -> bool:
+    return Path(file).is_relative_to(_PACKAGE / "problems")
+
+
+@cache
+def is_ours(file: str) -> bool:
+    return Path(file).is_relative_to(_PACKAGE) and not is_built_in(file)
+
+
+def is_installed(file: str) -> bool:
+    return "-packages" in file
 
 
 def current_place() -> Place | None:
@@ -111,7 +124,7 @@ def _place_of_error(error: BaseException) -> Place | None:
     frames = traceback.walk_tb(error.__traceback__)
     places = [Place(frame.f_code.co_filename, line) for frame, line in frames]
     own = [place for place in places if is_users(place.file)]
-    not_installed = [place for place in own if "-packages" not in place.file]
+    not_installed = [place for place in own if not is_installed(place.file)]
     return (not_installed or own)[-1] if own else None
 
 

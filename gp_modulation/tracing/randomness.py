@@ -2,31 +2,43 @@
 
 import math
 import operator
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from gp_modulation.tracing.arrays import Traced, constants_in, traced
-from gp_modulation.tracing.draws import CARD, INTEGER, MAX_CHOICES, NORMAL, UNIFORM
+from gp_modulation.tracing import distributions
+from gp_modulation.tracing.arrays import (
+    FLOAT,
+    INT,
+    as_array,
+    constants_in,
+    holds_variable,
+    require,
+    traced,
+)
+from gp_modulation.tracing.draws import CARD, COLUMNS, INTEGER, MAX_CHOICES, NORMAL, UNIFORM
+from gp_modulation.tracing.linear import cholesky
 from gp_modulation.tracing.mistakes import Misuse
+from gp_modulation.tracing.python_numbers import python_number
 from gp_modulation.tracing.tape import current_tape, require_room
 
-DrawRows = Callable[[list[list[int]]], Any]
-"""Gives a number for each row, as `draws.py` describes them."""
+DrawRows = Callable[[np.ndarray, np.dtype], Any]
+"""Gives a number of this type for each row, as `draws.py` describes them."""
 
-_METHODS = "normal standard_normal uniform random integers choice permutation deal".split()
+_METHODS = """normal standard_normal multivariate_normal uniform random exponential integers binomial
+    poisson choice permutation deal""".split()
 
 
 @dataclass
 class _Deck:
-    """The rows that one step deals from, and the cards that it has dealt."""
+    """The rows that one step deals from, and how many it has dealt."""
 
     rows: Any
     number: int
-    cards: list[list[int]]
+    dealt: int = 0
 
 
 class Random:
@@ -35,7 +47,7 @@ class Random:
     def __init__(self, draw: DrawRows, strides: Mapping[int, int]) -> None:
         """`strides` is how many cards a step deals from each deck. The first step needs none."""
         self._draw, self._strides = draw, strides
-        self._used = Counter[int]()
+        self._used = defaultdict[int, int](int)
         self._decks: list[_Deck] = []
 
     def __getattr__(self, name: str) -> Any:
@@ -44,53 +56,81 @@ class Random:
         raise Misuse(f"random has no '{name}'. Build it from these: {', '.join(_METHODS)}")
 
     def _numbers(self, kind: int, shape: tuple[int, ...], counts: Any = 0) -> Any:
-        require_room(math.prod(shape))
-        first, each_count = self._used[kind], np.broadcast_to(counts, shape).ravel().tolist()
-        self._used[kind] += len(each_count)
-        rows = [[kind, number, count, 0, 0] for number, count in enumerate(each_count, first)]
-        return self._draw(rows).reshape(shape)[()]
+        require_room(count := math.prod(shape))
+        first, rows = self._used[kind], np.zeros((*shape, COLUMNS), np.int64)
+        self._used[kind] += count
+        rows[..., 0], rows[..., 2] = kind, counts
+        rows = rows.reshape(count, COLUMNS)
+        rows[:, 1] = np.arange(first, first + count)
+        return self._draw(rows, INT if kind == INTEGER else FLOAT).reshape(shape)[()]
 
     def standard_normal(self, size: Any = None) -> Any:
-        return self._numbers(NORMAL, _shape(size))
+        return _as_given(self._numbers(NORMAL, _shape(size)))
 
     def normal(self, loc: Any = 0.0, scale: Any = 1.0, size: Any = None) -> Any:
-        loc, scale = np.asarray(loc), np.asarray(scale)
-        return loc + scale * self._numbers(NORMAL, _shape(size, loc, scale))
+        loc, scale = _parameter(loc), _scale(scale)
+        return _as_given(loc + scale * self._numbers(NORMAL, _shape(size, loc, scale)))
+
+    def multivariate_normal(self, mean: Any, cov: Any, size: Any = None) -> Any:
+        mean, cov = as_array(mean), as_array(cov)
+        if mean.ndim != 1 or cov.shape != (len(mean), len(mean)):
+            raise Misuse("multivariate_normal needs a mean of n numbers, and a cov of n × n")
+        lower, squares = cholesky(cov)
+        is_sound = squares >= -1e-5 * abs(np.diagonal(cov))
+        require(is_sound, ValueError("cov is not positive semidefinite"))
+        return mean + self._numbers(NORMAL, (*_shape(size), len(mean))) @ lower.T
 
     def random(self, size: Any = None) -> Any:
-        return self._numbers(UNIFORM, _shape(size))
+        return _as_given(self._numbers(UNIFORM, _shape(size)))
 
     def uniform(self, low: Any = 0.0, high: Any = 1.0, size: Any = None) -> Any:
-        low, high = np.asarray(low), np.asarray(high)
-        return low + (high - low) * self._numbers(UNIFORM, _shape(size, low, high))
+        low, high = _parameter(low), _parameter(high)
+        return _as_given(low + (high - low) * self._numbers(UNIFORM, _shape(size, low, high)))
+
+    def exponential(self, scale: Any = 1.0, size: Any = None) -> Any:
+        scale = _scale(scale)
+        return _as_given(scale * -np.log(self._numbers(UNIFORM, _shape(size, scale))))
+
+    def binomial(self, n: Any, p: Any, size: Any = None) -> Any:
+        n, p = as_array(n), as_array(p)
+        require((n >= 0) & (n == np.floor(n)), ValueError("n must be a whole number, 0 or more"))
+        require((p >= 0) & (p <= 1), ValueError("p must be from 0 to 1"))
+        return _as_given(distributions.binomial(n, p, self._numbers(UNIFORM, _shape(size, n, p))))
+
+    def poisson(self, lam: Any = 1.0, size: Any = None) -> Any:
+        lam = as_array(lam)
+        require((lam >= 0) & (lam < 1e15), ValueError("lam must be from 0 to 1e15"))
+        numbers = (self._numbers(kind, _shape(size, lam)) for kind in (UNIFORM, NORMAL))
+        return _as_given(distributions.poisson(lam, *numbers))
 
     def integers(
         self, low: Any, high: Any = None, size: Any = None, dtype: Any = int, endpoint: bool = False
     ) -> Any:
-        low, high = map(np.asarray, (0, low) if high is None else (low, high))
+        low, high = map(as_array, (0, low) if high is None else (low, high))
         shape, counts = _shape(size, low, high), high - low + endpoint
-        if isinstance(counts, Traced) and not counts.is_constant:
+        limits = Misuse(f"there must be from 1 to {MAX_CHOICES:,} things to draw from")
+        require((counts >= 1) & (counts <= MAX_CHOICES), limits)
+        if holds_variable(counts):
             share = self._numbers(INTEGER, shape, MAX_CHOICES) / MAX_CHOICES
             return (low + np.minimum(np.floor(share * counts), counts - 1)).astype(dtype)
-        counts = np.asarray(constants_in(counts)).astype(int)
-        if not np.all((counts >= 1) & (counts <= MAX_CHOICES)):
-            raise Misuse(f"there must be from 1 to {MAX_CHOICES:,} things to draw from")
-        return (low + self._numbers(INTEGER, shape, counts)).astype(dtype)
+        return (low + self._numbers(INTEGER, shape, constants_in(counts))).astype(dtype)
 
     def choice(self, a: Any, size: Any = None, replace: bool = True, p: Any = None) -> Any:
         rows, shape = _rows(a), _shape(size)
         if p is not None:
-            if not replace or np.shape(p) != (len(rows),):
+            p = as_array(p)
+            if not replace or p.shape != (len(rows),):
                 raise Misuse("p needs one probability for each row, and replace=True")
-            bounds = np.cumsum(np.asarray(p))
-            thresholds = np.asarray(self.random(size))[..., None] * bounds[-1]
-            return rows[(bounds[:-1] <= thresholds).sum(axis=-1)].copy()
-        if replace:
-            return rows[self.integers(len(rows), size=size)].copy()
-        if math.prod(shape) > len(rows):
+            is_sound = (p >= 0).all() & (p.sum() > 0) & (p.sum() < np.inf)
+            require(is_sound, ValueError("probabilities must be numbers, 0 or more, and not all 0"))
+            picks = distributions.pick(p, self._numbers(UNIFORM, shape))
+        elif replace:
+            picks = self._numbers(INTEGER, shape, len(rows))
+        elif math.prod(shape) > len(rows):
             raise Misuse(f"without replacement, at most {len(rows)} rows can be drawn")
-        deck = _Deck(None, self._new_deck_number(), [])
-        return rows[self._cards(deck, len(rows), shape, stride=len(rows))].copy()
+        else:
+            picks = self._cards(_Deck(None, self._new_deck_number()), len(rows), shape, len(rows))
+        return rows[picks].copy() if as_array(a).ndim else _as_given(picks)
 
     def permutation(self, x: Any) -> Any:
         return self.choice(x, len(_rows(x)), replace=False)
@@ -99,7 +139,7 @@ class Random:
         """Each row once, in this life's own order, and then again in another order."""
         deck = next((deck for deck in self._decks if deck.rows is rows), None)
         if deck is None:
-            deck = _Deck(rows, self._new_deck_number(), [])
+            deck = _Deck(rows, self._new_deck_number())
             self._decks.append(deck)
         table, stride = _rows(rows), self._strides.get(deck.number, 0)
         return table[self._cards(deck, len(table), _shape(size), stride)].copy()
@@ -110,26 +150,43 @@ class Random:
 
     def _cards(self, deck: _Deck, count: int, shape: tuple[int, ...], stride: int) -> Any:
         require_room(math.prod(shape))
-        places = range(len(deck.cards), len(deck.cards) + math.prod(shape))
-        cards = [[CARD, deck.number, count, place, stride] for place in places]
-        deck.cards += cards
-        return self._draw(cards).reshape(shape).astype(int)[()]
+        places = range(deck.dealt, deck.dealt + math.prod(shape))
+        cards = np.array([[CARD, deck.number, count, place, stride] for place in places], np.int64)
+        deck.dealt += len(places)
+        return self._draw(cards.reshape(-1, COLUMNS), INT).reshape(shape)[()]
 
 
 def strides_of(random: Random) -> dict[int, int]:
     """Once a step is over, how many cards it has dealt from each deck."""
-    return {deck.number: len(deck.cards) for deck in random._decks}
+    return {deck.number: deck.dealt for deck in random._decks}
+
+
+def _as_given(drawn: Any) -> Any:
+    """NumPy gives a single draw as one of Python's numbers."""
+    return drawn if drawn.ndim else python_number(drawn)
+
+
+def _parameter(value: Any) -> Any:
+    return value if type(value) in (int, float) else as_array(value)
+
+
+def _scale(value: Any) -> Any:
+    scale = _parameter(value)
+    if (is_negative := scale < 0) is not False:
+        require(np.logical_not(is_negative), ValueError("scale must be 0 or more"))
+    return scale
 
 
 def _shape(size: Any, *parameters: Any) -> tuple[int, ...]:
     if size is None:
-        return np.broadcast_shapes(*map(np.shape, parameters))
-    return np.broadcast_shapes(constants_in(size))
+        shapes = [value.shape for value in parameters if getattr(value, "ndim", 0)]
+        return np.broadcast_shapes(*shapes) if shapes else ()
+    return (size,) if type(size) is int and size >= 0 else np.broadcast_shapes(constants_in(size))
 
 
 def _rows(rows: Any) -> Any:
     """As in NumPy, a whole number n stands for 0 … n − 1."""
-    table = np.asarray(rows)
+    table = as_array(rows)
     if table.ndim == 0:
         table = np.arange(operator.index(table))
     if not 1 <= len(table) <= MAX_CHOICES:

@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import count
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
 
-from gp_modulation.language.program import Program, compute, trees
+from gp_modulation.language.atoms import Atom, Operator
+from gp_modulation.language.program import Node, Program, expand, fold, trees
 from gp_modulation.parallel.halt import Halt
-from gp_modulation.tracing.draws import draw_numbers
+from gp_modulation.tracing.draws import draw_numbers, draws_by_age
 from gp_modulation.tracing.graph import (
     AGE,
     CONSTANT,
@@ -25,18 +27,29 @@ from gp_modulation.tracing.operations import OPERATIONS
 
 RuleFunction = Callable[..., Any]
 """Takes a rule's inputs as arrays, by name, and gives the rule's values."""
+_Formula = Callable[[Mapping[str, Any]], Any]
 
 _ROUNDING = 1e-5
 _NUMBERS_AT_ONCE = 2**22
+_EXACT = "negative positive absolute less less_equal equal where maximum minimum rint floor".split()
+_SHAKE = 1e-7
 
 
 def rule_functions(program: Program, rules: Iterable[str]) -> dict[str, RuleFunction]:
     """A function for each of the named rules."""
 
     def function(tree: Program) -> RuleFunction:
-        return lambda **inputs: compute(tree, inputs)
+        value = np.errstate(all="ignore")(fold(tree, _formula))
+        return lambda **inputs: value(inputs)
 
-    return dict(zip(rules, map(function, trees(program)), strict=True))
+    return dict(zip(rules, map(function, trees(expand(program))), strict=True))
+
+
+def _formula(node: Node, *arguments: _Formula) -> _Formula:
+    """A life calls its rules thousands of times, so the tree is walked only once."""
+    if isinstance(node, Operator):
+        return lambda inputs: node.float64(*[argument(inputs) for argument in arguments])
+    return itemgetter(node.name) if isinstance(node, Atom) else lambda _: node
 
 
 def least_loss(worst: float) -> float:
@@ -67,10 +80,18 @@ class _Interpreter:
         self._groups = [(*group[1:], np.array(groups[group])) for group in sorted(groups)]
 
     def run(
-        self, state: np.ndarray, drawn: np.ndarray, age: int, rules: Mapping[str, RuleFunction]
+        self,
+        state: np.ndarray,
+        drawn: np.ndarray,
+        age: int | np.ndarray,
+        rules: Mapping[str, RuleFunction],
+        shaken: bool = False,
     ) -> np.ndarray:
-        """The outputs, given the state and the draws. All have a column for each replica."""
-        graph = self._graph
+        """The outputs, given the state and the draws. All have a column for each replica.
+
+        If `shaken`, whatever has been rounded is moved a little, differently in each column.
+        """
+        graph, dice = self._graph, np.random.default_rng(0) if shaken else None
         values = np.empty((len(graph), drawn.shape[1]))
         for kind, rule, nodes in self._groups:
             details, columns = graph.details[nodes], graph.operands[nodes].T
@@ -92,6 +113,9 @@ class _Interpreter:
                 values[nodes] = rules[name](**dict(zip(inputs, operands, strict=True)))
             else:
                 values[nodes] = OPERATIONS[kind].float64(*operands)
+            if dice and kind in (RULE, *OPERATIONS) and kind not in _EXACT:
+                is_rounded = np.any([part % 1 != 0 for part in (values[nodes], *operands)], axis=0)
+                values[nodes] *= 1 + _SHAKE * is_rounded * dice.uniform(-1, 1, is_rounded.shape)
         return values[graph.outputs]
 
 
@@ -121,6 +145,23 @@ class Reference:
         with np.errstate(all="ignore"):
             outputs = self._step.run(state, drawn, age, rules)
         return outputs[:-1], outputs[-1]
+
+    def steps(
+        self,
+        states: np.ndarray,
+        ages: np.ndarray,
+        rules: Mapping[str, RuleFunction],
+        key: np.uint64,
+        replica: int,
+        shaken: bool = False,
+    ) -> np.ndarray:
+        """The outputs of some steps of one replica, with a column for each. The age 0 is birth."""
+        graph, interpreter = (
+            (self._trace.step, self._step) if ages[0] else (self._trace.start, self._start)
+        )
+        drawn = draws_by_age(graph.draws, key, replica, ages)
+        with np.errstate(all="ignore"):
+            return interpreter.run(states, drawn, ages, rules, shaken)
 
     def losses(
         self, rules: Mapping[str, RuleFunction], key: np.uint64, first: int, replicas: int

@@ -7,11 +7,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gp_modulation.tracing.calls import Rules, check_birth, check_step, map_state
+from gp_modulation.tracing.calls import (
+    Rules,
+    StatePath,
+    arrays_in,
+    check_birth,
+    check_step,
+    map_state,
+)
 from gp_modulation.tracing.draws import draw_numbers
 from gp_modulation.tracing.problem import Problem
+from gp_modulation.tracing.python_numbers import python_number
 from gp_modulation.tracing.randomness import Random, strides_of
 from gp_modulation.tracing.reference import RuleFunction
+from gp_modulation.tracing.ties import copied_with_ties
 
 
 class Life(NamedTuple):
@@ -23,38 +32,62 @@ class Life(NamedTuple):
     """One for each example, as `step` gave it."""
 
 
-def _copy(state: Any) -> Any:
-    """So that a step may change its state in place."""
-    return map_state(lambda _, value: np.array(value)[()], state)
+def _born(state: Any) -> Any:
+    """A copy, since a step may change its state in place."""
+    arrays = {path: np.asarray(value) for path, value in arrays_in(state).items() if np.ndim(value)}
+    return map_state(copied_with_ties(arrays).get, state)
+
+
+def _handed_on(_: StatePath, value: Any) -> Any:
+    if type(value) in (bool, int, float):
+        return python_number(value)
+    return value[()] if isinstance(value, np.ndarray) and not value.ndim else value
 
 
 def ages_of(
-    problem: Problem, functions: Mapping[str, RuleFunction], key: np.uint64, replica: int
+    problem: Problem,
+    functions: Mapping[str, RuleFunction],
+    key: np.uint64,
+    replica: int,
+    leap: int = 1,
 ) -> Iterator[tuple[dict[str, Any], float]]:
-    """The state and the loss at each age, without end. Birth comes first, and has no loss."""
+    """The state and the loss at the ages 0, 1, 1 + leap, 1 + 2·leap and so on. Birth has no loss.
+
+    As in a plain loop, each step is given the very arrays of the one before, and may change them.
+    """
 
     def call(name: str, inputs: dict[str, Any]) -> Any:
         arrays = {word: np.asarray(value, float) for word, value in inputs.items()}
-        shape = np.broadcast_shapes(*(array.shape for array in arrays.values()))
-        return np.full(shape, functions[name](**arrays), float)[()]
+        values = np.empty(np.broadcast(0, *arrays.values()).shape)
+        values[...] = functions[name](**arrays)
+        return values[()]
 
     def random_at(age: int, strides: Mapping[int, int]) -> Random:
-        return Random(lambda rows: draw_numbers(np.array(rows), key, replica, 1, age), strides)
+        return Random(lambda rows, kind: _drawn(rows, kind, key, replica, age), strides)
 
     state, rules = problem.start(random_at(0, {})), Rules(problem.rules, call)
     check_birth(state)
-    state, strides = _copy(state), dict[int, int]()
+    state, strides = _born(state), dict[int, int]()
     yield state, math.nan
-    for age in itertools.count(1):
+    for age in itertools.count(1, leap):
         random = random_at(age, strides)
-        outcome = problem.step(_copy(state), rules, random, age)
-        check_step(state, outcome)
-        state, strides = _copy(outcome[0]), strides_of(random)
+        outcome = problem.step(map_state(_handed_on, state), rules, random, python_number(age))
+        if age == 1:
+            check_step(state, outcome)
+        state, strides = outcome[0], strides_of(random)
         yield state, float(outcome[1])
+
+
+def _drawn(rows: np.ndarray, dtype: np.dtype, key: np.uint64, replica: int, age: int) -> np.ndarray:
+    return draw_numbers(rows, key, replica, 1, age).astype(dtype, copy=False)
+
+
+def _copy(state: Any) -> Any:
+    return map_state(lambda _, value: np.array(value)[()], state)
 
 
 def live(problem: Problem, functions: Mapping[str, RuleFunction], key: np.uint64) -> Life:
     """The life of the key's first replica."""
     ages = itertools.islice(ages_of(problem, functions, key, 0), problem.examples + 1)
-    states, losses = zip(*ages, strict=True)
+    states, losses = zip(*((_copy(state), loss) for state, loss in ages), strict=True)
     return Life(list(states), np.array(losses[1:]))

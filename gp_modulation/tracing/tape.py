@@ -23,7 +23,7 @@ from gp_modulation.tracing.graph import (
     NO_OPERAND,
     Graph,
 )
-from gp_modulation.tracing.mistakes import Misuse
+from gp_modulation.tracing.mistakes import Misuse, Place, current_place
 from gp_modulation.tracing.operations import OPERATIONS
 
 _MOST_NODES = 2**32
@@ -47,13 +47,20 @@ _NEUTRAL_ON_THE_RIGHT = {"add": ZERO, "subtract": ZERO, "multiply": ONE, "divide
 _NEUTRAL_ON_THE_LEFT = {"add": ZERO, "multiply": ONE}
 
 
+class TooLarge(Misuse):
+    """Code has gone past a limit."""
+
+
+def require_array_room(size: int) -> None:
+    if size > MAX_NUMBERS:
+        raise TooLarge(f"an array of {size:,} numbers is past the limit of {MAX_NUMBERS:,}")
+
+
 def require_room(size: int) -> None:
     """Refuse so many operations on single numbers, if that is past the limit."""
     if size > MAX_INSTRUCTIONS:
-        raise Misuse(
-            f"this takes a step past the limit of {MAX_INSTRUCTIONS:,} operations on single "
-            "numbers; make its arrays smaller"
-        )
+        limit = f"{MAX_INSTRUCTIONS:,} operations on single numbers"
+        raise TooLarge(f"this takes a step past the limit of {limit}")
 
 
 class Tape:
@@ -62,7 +69,11 @@ class Tape:
     def __init__(self) -> None:
         self.nodes: dict[tuple[Any, ...], int] = {}
         """The code of each node, which is its kind, its detail and its operands' codes."""
+        self.writes = 0
+        """How often an array has been changed in place."""
+        self.doubts: dict[tuple[Place | None, str], None] = {}
         self._instructions = 0
+        self._required: dict[int, None] = {}
         self._draws: list[list[int]] = []
         self._choices: dict[int, int] = {}
         self._tables: dict[bytes, int] = {}
@@ -92,9 +103,11 @@ class Tape:
 
     def apply(self, name: str, *operands: Any) -> np.ndarray:
         """An operation on arrays of codes, which broadcast."""
+        if not any(np.ndim(operand) for operand in operands):
+            return np.array(self.operation(name, *map(int, operands)))
         if not any(np.any(is_node(operand)) for operand in operands):
             return _folded(name, *operands)
-        return each(partial(self.operation, name), *operands)
+        return _laid_out_like(operands, each(partial(self.operation, name), *operands))
 
     def draw(self, row: list[int]) -> int:
         """A random number, as `draws.py` describes it."""
@@ -103,6 +116,29 @@ class Tape:
         if row[0] in (INTEGER, CARD):
             self._choices[code] = row[2]
         return code
+
+    def require(self, truths: np.ndarray) -> None:
+        """A life fails unless all of these hold, as the real code would with an error."""
+        self._required |= dict.fromkeys(code for code in truths.ravel().tolist() if code != ONE)
+
+    @property
+    def may_fail(self) -> bool:
+        return bool(self._required)
+
+    def unless_failed(self, code: int) -> int:
+        """This number if all holds that is required, and otherwise NaN."""
+        for truth in self._required:
+            code = self.operation("where", truth, code, NOT_A_NUMBER)
+        return code
+
+    def doubt(self, cause: str) -> None:
+        """Should the trace prove to differ from the code, the present line is the likely reason."""
+        self.doubts[current_place(), cause] = None
+
+    def note_index(self, codes: np.ndarray, choices: int) -> None:
+        """These are sure to lie in 0 … choices − 1."""
+        for code in codes.ravel().tolist():
+            self._choices[code] = min(choices, self._choices.get(code, choices))
 
     def is_index(self, codes: np.ndarray, length: int) -> bool:
         """Whether all of these are sure to lie in 0 … length − 1."""
@@ -116,7 +152,7 @@ class Tape:
             self._numbers += constants.size
         if self._numbers + MAX_INSTRUCTIONS > MAX_NUMBERS:
             room = MAX_NUMBERS - MAX_INSTRUCTIONS
-            raise Misuse(f"a step's tables may hold {room:,} numbers, and these hold more")
+            raise TooLarge(f"a step's tables may hold {room:,} numbers, and these hold more")
         return self._tables[content]
 
     def graph(self, outputs: Sequence[int]) -> Graph:
@@ -158,6 +194,15 @@ def each(function: Callable[..., int], *operands: Any) -> np.ndarray:
     columns = [np.broadcast_to(operand, shape).ravel().tolist() for operand in operands]
     codes = list(map(function, *columns)) if operands else [function()]
     return np.array(codes, np.int64).reshape(shape)
+
+
+def _laid_out_like(operands: Sequence[Any], codes: np.ndarray) -> np.ndarray:
+    """In the order that NumPy's result has in memory, which decides if its `ravel` is a view."""
+    if codes.ndim < 2:
+        return codes
+    result = np.nditer([*operands, None], ["zerosize_ok"]).operands[-1]
+    result[...] = codes
+    return result
 
 
 def _folded(name: str, *constants: Any) -> np.ndarray:

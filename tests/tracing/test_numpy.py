@@ -7,7 +7,8 @@ import textwrap
 
 import numpy as np
 import pytest
-from scipy import special
+from scipy import special, stats
+from scipy.special import logsumexp
 
 import gp_modulation as gpm
 from gp_modulation.tracing.arrays import Traced, traced
@@ -19,6 +20,7 @@ from gp_modulation.tracing.ufuncs import FORMULAS
 
 TABLE = np.arange(12.0).reshape(4, 3) ** 2
 NAMES = {"np": np, "gpm": gpm, "special": special, "copy": copy, "TABLE": TABLE}
+NAMES |= {"stats": stats, "logsumexp": logsumexp}
 
 
 def inputs(seed):
@@ -40,9 +42,10 @@ def value_of(source, values):
 
 
 def assert_as_in_numpy(source, seeds=range(4)):
-    with recording() as tape:
+    examples = inputs(0)
+    with recording([NAMES]) as tape:
         places, given = itertools.count(), {}
-        for name, value in inputs(0).items():
+        for name, value in examples.items():
             codes = each(lambda _: tape.node(STATE, detail=next(places)), value)
             given[name] = Traced(codes, np.asarray(value).dtype)
         result = traced(value_of(source, given))
@@ -129,6 +132,38 @@ v = gpm.array(np.zeros(3)); v[i] = 1; v[0] += a; v
 v = np.zeros_like(k); v[1] = 3.7 * a; v
 np.fill_diagonal(M, 0); np.clip(M, -1, a**2, out=M); np.add(M, 1, out=M, where=M > 0); M
 np.linalg.inv(gpm.array(np.eye(3) * 2)) @ x
+x[x < 0] *= 0.01; y[x > 0] = 2 * x[x > 0] + a; y[y > 1] += 1; [x, y]
+W[:, x > 0] = 0; W[z > 0] *= y; W[W > 0.5] -= 1; W[1, y > 0] = a; W[i, y < 0] += 1; W
+T[..., x > 0] = b; T[:, M > 0] /= 2; T
+[x[x > -3].mean(), x[y > 0].sum(), np.max(W[W < 0]), W[z > -9].std(), np.exp(x[x > 0]).prod()]
+[np.eye(3)[i], np.array([[1, 2, 3], [4, 5, 6.0]])[i % 2], np.linspace(0, 1, 9)[k[:3]]]
+v = np.zeros(3); w = v; v[i] = a; v[:2] += y[1:]; w += x; [v, w]
+for v in [np.zeros(2)]: v += a; v
+[np.float32(x), np.float64(x), np.int64(3 * x), x.astype(np.float32), np.maximum([a, b, 0], 0)]
+v = np.zeros(3); np.add.at(v, k, z); np.add.at(x, [0, 0], 1); np.maximum.at(y, k, z); [v, x, y]
+np.add.at(M, k, W); np.subtract.at(M, (k, k[::-1]), 1); np.add.at(M, M > 0, 1); M
+[np.sort(z), np.sort(W, 0)[:, 1], np.sort(W, None)[3:7], np.sort(np.log(z)), np.argsort(z)]
+z.sort(); [z, np.argsort(k, kind="stable"), np.argsort(W, 0)[:, 0], np.sort([a, b, 0, 1])]
+[np.median(x), np.median(W), np.median(np.log(z)), np.quantile(W, 0.3), np.median([a, b, 1])]
+[np.median(W, axis=0), np.percentile(z, [10, 50, 100]), np.median(T, (0, 1), keepdims=True)[0, 0]]
+[np.interp(x, [-1, 0, 0.5], [3, 1, 2]), np.interp([-1, 0, 1], np.sort(z), z, -7, a)]
+[np.searchsorted([0, 1, 1], k), np.sort(x).searchsorted(z), np.searchsorted([0, 1], k, "right")]
+[np.digitize(z, [-1, 0, 1]), np.digitize(k, [2, 1, 0]), np.digitize(k, [0, 1], right=True)]
+[np.linalg.solve(M, x), np.linalg.inv(M)[1], np.linalg.solve(M * (1 - np.eye(3)), [1, 2, a])]
+[np.linalg.inv(T), np.linalg.solve(T, M), np.linalg.cholesky(T @ T.mT + np.eye(3))]
+[np.linalg.trace(T), np.linalg.diagonal(T)[:, 1], np.linalg.det(T), np.linalg.outer(x, y)[0, 1:]]
+[special.logsumexp(900 * x), logsumexp(M), logsumexp([a, b]), special.logsumexp(x, b=y**2)]
+[special.log_softmax(x), special.softmax(900 * x), logsumexp(M, axis=1), special.log_ndtr(30 * x)]
+[stats.norm.cdf(x), stats.norm.pdf(x, a, 2), stats.norm(1, 2).sf(x), stats.norm.logpdf(x, scale=b)]
+[x.mean(where=y > -2), np.var(x, dtype=float), x.std(where=[True, True, False]), np.subtract.reduce(z)]
+M.sum(0, out=x); np.take(y, k[:3] + 2, mode="wrap", out=M[0]); [x, M[0], y.take(5 * k[1:], mode="clip")]
+[np.add(x > 0, y > 0, dtype=int), k[:3] // (k[1:] - 1), k[:3] % (k[1:] - 1), np.diff(z > 0)]
+[(1 + 0 * a) // 0.1, (1 + 0 * a) % 0.1, np.floor(np.log10(1000 + 0 * a)), 1 / -(i * 0)]
+[np.nan_to_num(np.log(x), 1.0), np.nan_to_num(x / 0, True, 1, 2, 3), x * np.isscalar(x[0])]
+v = x.astype(float, copy=False); v += 1; x
+[k.astype(np.int8) * 100, k.astype(np.uint8) - 1, (200 * z).astype(int).astype(np.int8).cumsum()]
+row = M[i]; M *= 2; row += 1; part = row[1:]; M[j] = y; part *= 3; [*M, row]
+row = M[np.where(a > 0, 0, 1)]; row += 1; c = np.where(a > 0, a, b); d = c; c += 1; M + d
 """.strip().splitlines()
 
 
@@ -181,7 +216,7 @@ def test_random_steps():
 def test_numpy_is_left_as_it_was_found():
     before = dict(vars(np))
     with pytest.raises(ZeroDivisionError), recording():
-        assert type(np.array([1.0])) is np.ndarray
         _ = 1 / 0
-    assert all(vars(np)[name] is value for name, value in before.items())
+    assert all(getattr(np, name) is value for name, value in before.items())
+    assert type(np) is type(copy) and "cdf" not in vars(type(stats.norm))
     assert type(gpm.array([1, 2])) is np.ndarray and gpm.array([1, 2]).dtype == float
