@@ -118,10 +118,11 @@ class ProblemExperiment(ProgramExperiment):
     @classmethod
     def trials(cls, settings: ProblemSettings, team: Team) -> list[Trial]:
         lives = (factor * settings.task.examples for factor in (1, *LONGER_LIVES))
+        tasks = (settings.with_life(examples) for examples in lives if examples <= MAX_EXAMPLES)
         return [
-            Trial({"examples": examples}, ProblemScorer(settings.with_life(examples), team, True))
-            for examples in lives
-            if examples <= MAX_EXAMPLES
+            Trial({"examples": one.task.examples}, ProblemScorer(one, team, True))
+            for one in tasks
+            if one.task.examples <= (one.traced.held_out_trace or one.traced.trace).longest_life
         ]
 
     @classmethod

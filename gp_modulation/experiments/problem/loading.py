@@ -36,13 +36,13 @@ from gp_modulation.language.definitions import with_definitions
 from gp_modulation.language.parser import parse_program
 from gp_modulation.language.printers import definitions_in, infix, program_text
 from gp_modulation.language.program import expand
-from gp_modulation.language.rules import read_rule
 from gp_modulation.runs.configuration import override
 from gp_modulation.runs.settings import flatten, validate
 from gp_modulation.search.mixture import check_keys, checked_mixture, conditions_of
 from gp_modulation.tracing.checks import checked_trace
 from gp_modulation.tracing.mistakes import Mistake, blame_user, mistake
 from gp_modulation.tracing.problem import (
+    MAX_EXAMPLES,
     Problem,
     check_declaration,
     place_of,
@@ -51,7 +51,6 @@ from gp_modulation.tracing.problem import (
     table_setting,
     with_settings,
 )
-from gp_modulation.tracing.reference import rule_functions
 from gp_modulation.tracing.tracer import traces_of
 
 _LONGEST_LIST = 1000
@@ -65,13 +64,15 @@ class Instance(NamedTuple):
     held_out: Problem | None
     description: Description
 
-    def traced(self) -> Variant:
-        language, trial = self.description.language, None
-        for name in list(language.named)[:1]:
-            trial = rule_functions(read_rule(name, language), language.rules)
-        trace = checked_trace(self.problem, trial)
-        held_out = checked_trace(self.held_out, trial) if self.held_out else None
-        return Variant(self.description, trace, held_out)
+    def traced(self, is_longest: bool) -> Variant:
+        """The longest life of a mixture is also tried at greater lengths, on the held-out rows."""
+        language, examples = self.description.language, self.problem.examples
+        lives = [examples, *(factor * examples for factor in LONGER_LIVES if is_longest)]
+        lives = [life for life in lives if life <= MAX_EXAMPLES]
+        if not self.held_out:
+            return Variant(self.description, checked_trace(self.problem, language, lives), None)
+        trace = checked_trace(self.problem, language)
+        return Variant(self.description, trace, checked_trace(self.held_out, language, lives))
 
     def longer_lives(self, own: Variant) -> list[Variant]:
         """Traces for trying a run's program, if the length of a life is part of the problem's step.
@@ -81,11 +82,11 @@ class Instance(NamedTuple):
         variants: list[Variant] = []
         with suppress(InputError), redirect_stdout(io.StringIO()):
             for examples in (factor * self.problem.examples for factor in LONGER_LIVES):
-                trace = traces_of(
-                    with_settings(self.held_out or self.problem, examples=examples)
-                ).trace
-                if trace.digest() == (own.held_out_trace or own.trace).digest():
+                longer = with_settings(self.held_out or self.problem, examples=examples)
+                if traces_of(longer).trace.digest() == (own.held_out_trace or own.trace).digest():
                     break
+                lives = self.problem.examples, examples
+                trace = checked_trace(longer, self.description.language, lives)
                 settings = own.description.settings | {"examples": examples}
                 description = own.description.model_copy(update={"settings": settings})
                 variants.append(Variant(description, trace, None))
@@ -102,8 +103,8 @@ class Configured:
     """They do not hold the problem yet."""
 
     def traced(self) -> ProblemSettings:
-        variants = [instance.traced() for instance in self.instances]
         lives = [instance.problem.examples for instance in self.instances]
+        variants = [one.traced(one.problem.examples == max(lives)) for one in self.instances]
         scaled = [final_defaults(v.trace, life) for v, life in zip(variants, lives, strict=True)]
         fewest = override({}, {key: min(one[key] for one in scaled) for key in scaled[0]})["final"]
         final = self.settings.final
