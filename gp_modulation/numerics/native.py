@@ -117,7 +117,9 @@ class RowLoop:
         inside = _emit(instructions.minimum, _emit(instructions.maximum, index, 0), last - first)
         numbers = builder.bitcast(builder.function.args[array], self._vector.element.as_pointer())
         table = builder.gep(numbers, [_OFFSET(first)])
-        return Value(builder, builder.call(self._gatherer(), [table, inside._parts[1]]), self._vector)
+        return Value(
+            builder, builder.call(self._gatherer(), [table, inside._parts[1]]), self._vector
+        )
 
     def _gatherer(self) -> ir.Function:
         module = self._builder.module
@@ -140,16 +142,15 @@ class NativeModule:
     """Functions that are being written. They are numbered from 0."""
 
     def __init__(self, arrays: int, lanes: int, width: int, is_wide: bool = False) -> None:
-        self._module, self._count = ir.Module(), 0
+        self._module, self._finished = ir.Module(), list[str]()
         self._vector = ir.VectorType(DOUBLE if is_wide else FLOAT, width)
         self._arrays, self._lanes, self._width = arrays, lanes, width
 
     @contextmanager
     def function(self) -> Iterator[RowLoop]:
         kind = ir.FunctionType(ir.VoidType(), [_POINTER] * self._arrays)
-        function = ir.Function(self._module, kind, _name(self._count))
+        function = ir.Function(self._module, kind, _name(len(self._finished)))
         function.attributes.add("nounwind")
-        self._count += 1
         for array in function.args:
             array.add_attribute("noalias")
         entry, body, end = (function.append_basic_block() for _ in range(3))
@@ -162,11 +163,14 @@ class NativeModule:
         lane.add_incoming(following, body)
         builder.cbranch(builder.icmp_signed("<", following, _OFFSET(self._lanes)), body, end)
         ir.IRBuilder(end).ret_void()
+        # Only its text is kept, since Python takes seconds to sweep up millions of instructions.
+        self._finished.append(str(self._module.globals.pop(function.name)))
 
     def machine_code(self) -> bytes:
         """An object file for the CPU that numba compiles for."""
+        text = "\n".join([str(self._module), *self._finished])
         # LLVM would spend most of its time on which stores may change places, and gain nothing.
-        module = binding.parse_assembly(str(self._module).replace("store <", "store volatile <"))
+        module = binding.parse_assembly(text.replace("store <", "store volatile <"))
         module.triple = target_cpu()[0]
         return _target_machine().emit_object(module)
 

@@ -17,7 +17,7 @@ from gp_modulation.tracing.tape import (
     Tape,
     codes_of,
     current_tape,
-    is_node,
+    has_nodes,
     numbers_in,
     require_array_room,
 )
@@ -82,7 +82,7 @@ class Traced(NDArrayOperatorsMixin):
     @property
     def codes(self) -> np.ndarray:
         if self._tape is not current_tape.get():
-            if is_node(self._codes).any():
+            if has_nodes(self._codes):
                 raise Misuse(_KEPT)
         elif self._view:
             self._view.refresh()
@@ -90,7 +90,7 @@ class Traced(NDArrayOperatorsMixin):
 
     @property
     def is_constant(self) -> bool:
-        return not is_node(self.codes).any()
+        return not has_nodes(self.codes)
 
     def constant(self, otherwise: str = _NO_NUMBER) -> np.ndarray:
         """A copy of its values, which must be the same in every life."""
@@ -135,7 +135,7 @@ class Traced(NDArrayOperatorsMixin):
         parts = index_parts(key)
         if not any(isinstance(part, indexing.Unknown) for part in parts):
             picked = self.rearranged(self.codes[parts])
-            return picked if picked.is_array or not picked.is_constant else picked.constant()[()]
+            return picked if picked.is_array or not picked.is_constant else _real(picked)
         picked = Traced(indexing.read(recording_tape(), self.codes, parts), self.dtype)
         if picked.ndim and not any(map(_is_array, key if isinstance(key, tuple) else [key])):
             return _PickedView(self, parts, picked.codes).array
@@ -178,7 +178,7 @@ class Traced(NDArrayOperatorsMixin):
         return self.round().astype(int) if decimals is None else self.round(decimals)
 
     def __repr__(self) -> str:
-        if not is_node(self._codes).any():
+        if not has_nodes(self._codes):
             return str(self.constant())
         return f"<traced array of shape {self.shape}>" if self.ndim else "<traced number>"
 
@@ -210,6 +210,7 @@ class Traced(NDArrayOperatorsMixin):
         return self.rearranged(self.codes.transpose(*axes))
 
     T = property(transpose)
+    flat = property(lambda self: self.reshape(-1))
     mT = property(lambda self: self.swapaxes(-1, -2))
 
     def flatten(self, order: Any = "C") -> "Traced":
@@ -255,6 +256,10 @@ class _PickedView:
         self._note_source()
 
 
+def _real(array: Traced) -> Any:
+    return array.constant() if array.is_array else array.constant()[()]
+
+
 def _is_array(part: Any) -> bool:
     return part.is_array if isinstance(part, Traced) else isinstance(part, np.ndarray | list)
 
@@ -276,7 +281,7 @@ def index_parts(key: Any) -> tuple:
         index = traced(part)
         if index.dtype.kind == "f":
             raise Misuse("an index must be a whole number; write .astype(int)")
-        return index.constant()[()] if index.is_constant else indexing.Unknown(index.codes.copy())
+        return _real(index) if index.is_constant else indexing.Unknown(index.codes.copy())
 
     return tuple(map(converted, key if isinstance(key, tuple) else (key,)))
 
@@ -293,7 +298,7 @@ def _traced_in(value: Any) -> Iterator[Traced]:
 
 def holds_traced(value: Any) -> bool:
     """Whether it is traced, or is a list or an array of objects with something traced in it."""
-    return any(True for _ in _traced_in(value))
+    return next(_traced_in(value), None) is not None
 
 
 def holds_variable(value: Any) -> bool:
@@ -305,8 +310,8 @@ def traced(value: Any) -> Traced:
     """Whatever NumPy would take as an array, as a traced one."""
     if isinstance(value, Traced):
         return value
-    if type(value) is int:  # which may be too large for NumPy
-        return Traced(codes_of(float(value)), INT)
+    if type(value) in (int, float):  # an int may be too large for NumPy
+        return Traced(codes_of(float(value)), INT if type(value) is int else FLOAT)
     if not holds_traced(value):
         numbers = np.asarray(value)
         dtype = real_dtype(numbers.dtype)
@@ -339,7 +344,7 @@ def choose(condition: Any, a: Any, b: Any) -> Traced:
 
 
 def require(holds: Any, error: Exception) -> None:
-    """Real code raises the error unless this holds. A traced life then fails: its losses are NaN."""
+    """Unless this holds, real code raises the error, and a traced life has NaN for its losses."""
     if holds_variable(holds):
         recording_tape().require(traced(holds).codes)
     elif not np.asarray(holds).all():
@@ -378,14 +383,15 @@ def writable(value: Any) -> Any:
 
 def on_constants(function: Any, /, *arguments: Any, **options: Any) -> Any:
     """Values that never change are left to the real function, which may also write to them."""
-    copies: list[tuple[Traced, np.ndarray]] = []
+    copies: list[tuple[Traced, Any]] = []
 
     def copy(array: Traced) -> Any:
-        copies.append((array, array.constant()))
-        return copies[-1][1] if array.is_array else copies[-1][1][()]
+        copies.append((array, _real(array)))
+        return copies[-1][1]
 
     result = function(*_replaced(arguments, copy), **_replaced(options, copy))
-    for array, numbers in [pair for pair in copies if (codes_of(pair[1]) != pair[0].codes).any()]:
+    changed = [(array, new) for array, new in copies if (codes_of(new) != array.codes).any()]
+    for array, numbers in changed:
         array[...] = numbers
     return next((array for array, numbers in copies if numbers is result), writable(result))
 

@@ -4,13 +4,19 @@ The user's own code is taken through whole lives, under a known program, the bes
 brief search finds, and a probe. `following.py` compares each step with the graph, and a difference
 there is refused. Here the losses are compared with those of the compiled code. If float32 gives
 others, the trace is marked to be compiled in float64. A chaotic learner only loses speed by that.
+
+The longer lives on which a run's rule is tried would take too long to follow. So they are always
+compiled in float64, and the code is compared with the graph at a sample of their ages.
 """
 
 import io
 import logging
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Sequence
 from contextlib import redirect_stdout
 from dataclasses import replace
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -22,7 +28,7 @@ from gp_modulation.numerics.streams import derive_key
 from gp_modulation.parallel.team import Team
 from gp_modulation.scoring.objective import age_weights
 from gp_modulation.scoring.sums import BLOCK, CURVE
-from gp_modulation.tracing.following import Follower, OwnLife, in_float32
+from gp_modulation.tracing.following import Follower, Functions, OwnLife, in_float32
 from gp_modulation.tracing.frozen import repeatable_traces, require_same_trace
 from gp_modulation.tracing.graph import RULE, Trace
 from gp_modulation.tracing.guards import needs_float64
@@ -38,12 +44,12 @@ from gp_modulation.tracing.trials import best_learner, probe
 _KEY = derive_key(0, "trial")
 _TOLERANCE = 1e-3
 """The share of a life's cost by which float32 may be off."""
-_FEWEST_AGES, _MOST_AGES, _MOST_LINES = 200, 3000, 10**7
-"""How far the code is followed under each program. The first life that is wanted is followed whole,
-under the best learner. A longer one that cannot be is crossed in leaps, and compiled in float64."""
+_FEWEST_AGES, _MOST_AGES, _LEAPS = 200, 10_000, 300
+"""How far the code is followed under each program. The best learner's life is followed whole."""
 _COMPILED_WORK = 3 * 10**8
 """In instructions, of one look at many compiled lives."""
-_SLOW_CHECK = 20_000  # ages
+_SLOW_CHECK = 10**7
+"""In lines of the user's code, and in instructions of the graph over a hundred."""
 
 log = logging.getLogger(__name__)
 
@@ -60,13 +66,17 @@ def checked_trace(
     traces = repeatable_traces(problem)
     _check_rules_matter(problem, traces.trace)
     with redirect_stdout(io.StringIO()), np.errstate(all="ignore"):  # it has printed often enough
-        most_ages = min(_MOST_AGES, _MOST_LINES // max(1, lines))
-        trial = _Trial(problem, traces, language or _plain_language(problem), most_ages)
+        lives = lives or [problem.examples]
+        if lives[0] * (300 + lines + len(traces.trace.step) // 100) > _SLOW_CHECK:
+            log.info(f"Checking the problem's code over lives of {lives[0]:,} examples.")
+        trial = _Trial(problem, traces, language or _plain_language(problem))
         try:
-            return trial.checked(lives or [problem.examples])
+            trial.check_life(lives[0])
+            trial.check_longer_lives(lives)
         except Mistake:
             require_same_trace(problem, traces)  # which may know the cause better
             raise
+    return trial.trace
 
 
 def _plain_language(problem: Problem) -> Language:
@@ -90,93 +100,96 @@ def _check_rules_matter(problem: Problem, trace: Trace) -> None:
 class _Trial:
     """Finds out for which lives a trace is sound, and in which precision."""
 
-    def __init__(
-        self, problem: Problem, traces: Traces, language: Language, most_ages: int
-    ) -> None:
-        self._problem, self._language, self._most_ages = problem, language, most_ages
-        self._follower, self._trace = Follower(problem, traces, _KEY), traces.trace
+    def __init__(self, problem: Problem, traces: Traces, language: Language) -> None:
+        self._problem, self._language = problem, language
+        self._follower, self.trace = Follower(problem, traces, _KEY), traces.trace
         self._known = [read_rule(name, language) for name in language.named]
+        self._learner = self._probe = probe(language)
         self._lives: dict[tuple[Program, int], OwnLife] = {}
-        if needs_float64(self._trace.start) or needs_float64(self._trace.step):
-            self._trace = replace(self._trace, float32_life=0)
+        if needs_float64(self.trace.start) or needs_float64(self.trace.step):
+            self.trace = replace(self.trace, float32_life=0)
 
-    def checked(self, lives: Sequence[int]) -> Trace:
-        examples, brief = lives[0], min(lives[0], self._most_ages)
-        if examples > _SLOW_CHECK:
-            log.info(f"Checking the problem's code over a life of {examples:,} examples.")
-        guesses = min(max(_COMPILED_WORK // (BLOCK * self._work(brief)), 4), 200)
-        scorer = self._scorer(brief, self._problem.worst)
-        learner = best_learner(scorer, self._known, guesses, _KEY)
-        programs = dict.fromkeys([*self._known[:1], probe(self._language)], brief)
-        programs[learner] = examples
+    def check_life(self, examples: int) -> None:
+        brief = min(examples, _MOST_AGES)
+        guesses = min(max(self._affordable(brief) // BLOCK, 4), 200)
+        scorer = self._scorer(self.trace, brief, self._problem.worst)
+        self._learner = best_learner(scorer, self._known, guesses, _KEY)
+        programs = dict.fromkeys([*self._known[:1], self._probe], brief) | {self._learner: examples}
         self._check_losses(brief)
-
         for program, ages in programs.items():
-            if not self._try(program, ages, fewest=-(-_FEWEST_AGES // ages), shorter=0):
+            if self.trace.float32_life and not self._agrees(program, ages):
+                self.trace = replace(self.trace, float32_life=0)
+            if not self.trace.float32_life and not self._agrees(program, ages):
                 self._check_rounded_rules(program, ages)
         self._check_failures(list(programs))
 
-        for shorter, longer in zip(lives, lives[1:], strict=False):
-            failures = self._failures()
-            self._try(learner, longer, fewest=int(longer <= self._most_ages), shorter=shorter)
-            if longer > self._most_ages:
-                self._leap(learner, longer)
-            if self._failures() > failures:
-                return replace(self._trace, longest_life=shorter)
-        return self._trace
+    def check_longer_lives(self, lives: Sequence[int]) -> None:
+        if len(lives) > 1:
+            self.trace = replace(self.trace, float32_life=min(self.trace.float32_life, lives[0]))
+        for shorter, longer in pairwise(lives):
+            if self._may_fail_within(longer):
+                self.trace = replace(self.trace, longest_life=shorter)
+                break
+        longest = min(lives[-1], self.trace.longest_life)
+        if longest > min(lives[0], _MOST_AGES):
+            leap = longest // _LEAPS | 1  # so as to meet odd and even ages
+            OwnLife(self._follower, self._functions(self._probe), 0, leap).follow(longest // leap)
 
-    def _work(self, examples: int) -> int:
-        return self._trace.start.instructions + examples * (self._trace.step.instructions + 50)
+    def _may_fail_within(self, examples: int) -> bool:
+        """It compiles the graph with the mark of failure for its loss, which needs little of it."""
+        if not self._follower.traces.may_fail:
+            return False
+        step = self.trace.step
+        marking = replace(step, outputs=np.append(step.outputs[:-1], step.outputs[-2]))
+        scorer = self._scorer(replace(self.trace, step=marking), examples, worst=1.0)
+        return bool(self._many_costs(scorer, self._learner).any())
 
-    def _scorer(self, examples: int, worst: float) -> TracedScorer:
-        task = {"examples": examples, "replicas": BLOCK, "objective": "mean", "worst": worst}
-        return TracedScorer(self._trace, self._language, Team(1), baseline=None, **task)  # type: ignore[arg-type]
+    def _many_costs(self, scorer: TracedScorer, program: Program) -> np.ndarray:
+        return scorer.single_costs(
+            [program], _KEY, 0, min(self._affordable(scorer.examples), 1024)
+        )[0]
 
-    def _life(self, program: Program, replica: int, examples: int) -> OwnLife:
+    def _affordable(self, examples: int) -> int:
+        """How many compiled lives."""
+        work = self.trace.start.instructions + examples * (self.trace.step.instructions + 50)
+        return max(1, _COMPILED_WORK // work)
+
+    def _scorer(self, trace: Trace, examples: int, worst: float) -> TracedScorer:
+        task: Any = {"examples": examples, "replicas": BLOCK, "objective": "mean", "worst": worst}
+        return TracedScorer(trace, self._language, Team(1), baseline=None, **task)
+
+    def _functions(self, program: Program) -> Functions:
+        return rule_functions(program, self._language.rules)
+
+    def _own_losses(self, program: Program, replica: int, examples: int) -> np.ndarray:
+        """NaN once the life has failed."""
         if (program, replica) not in self._lives:
-            functions = rule_functions(program, self._language.rules)
-            self._lives[program, replica] = OwnLife(self._follower, functions, replica)
-        self._lives[program, replica].follow(examples)
-        return self._lives[program, replica]
+            self._lives[program, replica] = OwnLife(
+                self._follower, self._functions(program), replica
+            )
+        life = self._lives[program, replica]
+        life.follow(examples)
+        return np.append(life.losses, [np.nan] * examples)[:examples]
 
-    def _leap(self, program: Program, examples: int) -> None:
-        functions = rule_functions(program, self._language.rules)
-        leap = -(-examples // _FEWEST_AGES) | 1  # so as to meet odd and even ages
-        OwnLife(self._follower, functions, 0, leap).follow(examples // leap)
-
-    def _try(self, program: Program, examples: int, fewest: int, shorter: int) -> bool:
-        """Whether the compiled code agrees with at least so many lives, if need be in float64.
-
-        float32 is then kept only for the shorter life, as it is if no life at all can be followed.
-        """
-        agrees = all(list(self._comparisons(program, examples, fewest)))
-        if examples > self._trace.float32_life or (agrees and fewest):
-            return agrees
-        self._trace = replace(self._trace, float32_life=shorter)
-        return agrees or all(list(self._comparisons(program, examples, fewest)))
-
-    def _comparisons(self, program: Program, examples: int, fewest: int) -> Iterator[bool]:
-        """Of the first lives, and of one among many others whose compiled code breaks down."""
-        scorer, worst = self._scorer(examples, LARGEST_WORST), self._problem.worst
-        many = min(max(_COMPILED_WORK // self._work(examples), 1), 1024)
-        (costs,) = scorer.single_costs([program], _KEY, 0, many)
+    def _agrees(self, program: Program, examples: int) -> bool:
+        """In the first lives, and in one among many others whose compiled code breaks down."""
+        scorer = self._scorer(self.trace, examples, LARGEST_WORST)
+        costs = self._many_costs(scorer, program)
         broken = np.flatnonzero(abs(costs) * examples > LARGEST_WORST / 2)
-        for replica in dict.fromkeys([*range(fewest), *broken[:1].tolist()]):
-            fast = scorer.sums(scorer.forest([program]), _KEY, 1, replica, curves=True)[0, CURVE:]
-            is_broken = abs(fast) > LARGEST_WORST / 2
-            ages = examples if replica < fewest else int(is_broken.argmax()) + 1
-            losses = self._life(program, replica, ages).losses[:ages]
-            own = counted(np.append(losses, [np.nan] * (ages - len(losses))), worst)
-            errors = abs(counted(fast[:ages], worst) - own)
-            weights = age_weights(self._problem.objective, ages)
-            is_close = errors @ weights <= _TOLERANCE * (abs(own) @ weights)
-            yield bool(is_close and not errors[is_broken[:ages]].any())
+        replicas = {*range(math.ceil(_FEWEST_AGES / examples)), *broken[:1].tolist()}
+        differing = [one for one in sorted(replicas) if not self._life_agrees(scorer, program, one)]
+        return not differing
 
-    def _failures(self) -> int:
-        return sum(life.failure is not None for life in self._lives.values())
+    def _life_agrees(self, scorer: TracedScorer, program: Program, replica: int) -> bool:
+        fast = scorer.sums(scorer.forest([program]), _KEY, 1, replica, curves=True)[0, CURVE:]
+        own = counted(self._own_losses(program, replica, len(fast)), self._problem.worst)
+        errors = abs(counted(fast, self._problem.worst) - own)
+        weights = age_weights(self._problem.objective, len(fast))
+        is_close = errors @ weights <= _TOLERANCE * (abs(own) @ weights)
+        return bool(is_close and not errors[abs(fast) > LARGEST_WORST / 2].any())
 
     def _check_failures(self, programs: list[Program]) -> None:
-        """A guess may ask for what cannot be, such as a negative spread. Its life then just fails."""
+        """A guess may ask for a negative spread or the like. That is no fault of the problem."""
         always = all(self._lives[program, 0].failure for program in programs)
         for (program, _), life in self._lives.items():
             if life.failure and (always or life.failure.is_of_index or program in self._known):
@@ -184,7 +197,7 @@ class _Trial:
 
     def _check_rounded_rules(self, program: Program, examples: int) -> None:
         """Where even float64 differs, that is chaos, unless most steps feel the rules' float32."""
-        functions = rule_functions(program, self._language.rules)
+        functions = self._functions(program)
         life, live = OwnLife(self._follower, functions, 0), self._follower.live
         for stretch in life.stretches(min(examples, _FEWEST_AGES)):
             after = stretch.after[live]
@@ -196,17 +209,17 @@ class _Trial:
             if is_off.any(axis=0).mean() > 0.5:
                 raise mistake(
                     self._follower.traces.first_call,
-                    "a rule computes in float32, with 7 digits and up to 3e38, and this needs more. "
-                    "Give it differences and ratios, such as the time since the last event",
+                    "a rule computes in float32, with 7 digits and up to 3e38, and this needs "
+                    "more. Give it differences and ratios, such as the time since an event",
                 )
 
     def _check_losses(self, examples: int) -> None:
         zeros = (0.0,) * len(self._language.rules)
-        losses = np.array(self._life(next(iter(self._known), zeros), 0, examples).losses)
+        losses = self._own_losses(next(iter(self._known), zeros), 0, examples)
         for age in np.flatnonzero(losses < least_loss(self._problem.worst)):
             program = "the first known program" if self._known else "every rule 0"
             raise mistake(
                 return_line(self._problem.step),
-                f"with {program}, the loss is {losses[age]:.4g} at age {age + 1}. A loss may not be "
-                "negative: subtract the least that it can be, as in best_reward - reward",
+                f"with {program}, the loss is {losses[age]:.4g} at age {age + 1}. A loss may "
+                "not be negative: subtract the least that it can be, as in best_reward - reward",
             )

@@ -1,8 +1,10 @@
 """Compiles a trace to machine code, once. Programs are never compiled so: the machine runs them.
 
 There are three routines. *Birth* makes the state. *World* does the part of a step that depends on
-no rule, and *learn* does the rest, with a pause wherever a rule is called. Code that is *wide* computes in
-float64. Its random numbers, its loss, and the inputs and values of its rules are float32 even so.
+no rule, and *learn* does the rest, with a pause wherever a rule is called.
+
+Code that is *wide* computes in float64. Its random numbers, its loss, and the inputs and values of
+its rules are float32 even so.
 """
 
 import logging
@@ -25,7 +27,17 @@ from gp_modulation.numerics.native import (
 from gp_modulation.numerics.target import vector_width
 from gp_modulation.scoring.sums import BLOCK
 from gp_modulation.tracing.draws import SLICE
-from gp_modulation.tracing.graph import AGE, CONSTANT, DRAW, LOOKUP, NO_OPERAND, STATE, Graph, Trace
+from gp_modulation.tracing.graph import (
+    AGE,
+    CONSTANT,
+    DRAW,
+    LARGE_TRACE,
+    LOOKUP,
+    NO_OPERAND,
+    STATE,
+    Graph,
+    Trace,
+)
 from gp_modulation.tracing.operations import OPERATIONS
 from gp_modulation.tracing.schedule import (
     ARRAYS,
@@ -47,8 +59,6 @@ LOSS_ROW = 0
 NO_CALL = Call(-1, 0, 0)
 _CACHED_BYTES = 24 * 2**10
 """A learner that takes no more than this stays in any CPU's first cache."""
-_INSTRUCTIONS_A_SECOND = 10_000
-"""Roughly how fast it compiles."""
 
 log = logging.getLogger(__name__)
 
@@ -182,9 +192,8 @@ def _compile(trace: Trace, digest: str, is_wide: bool, width: int) -> CompiledTr
     source = source_digest(Path(__file__))
     path = cache_file("problem", source, digest, is_wide, width, target_cpu())
     machine_code = read_cached(path)
-    instructions = trace.start.instructions + trace.step.instructions
-    if not machine_code and instructions > 2 * _INSTRUCTIONS_A_SECOND:
-        log.info(f"Compiling the problem's {instructions:,} operations; this happens once.")
+    if not machine_code and trace.instructions > LARGE_TRACE:
+        log.info("Compiling the problem, which can take a minute; this happens once.")
     layout = _Layout(trace, is_wide)
     if not machine_code:
         machine_code = _machine_code(layout, width)

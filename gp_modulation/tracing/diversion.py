@@ -12,6 +12,8 @@ import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
+from functools import cache
+from pathlib import Path
 from types import BuiltinFunctionType, FrameType, FunctionType, ModuleType
 from typing import Any
 
@@ -26,7 +28,7 @@ from gp_modulation.tracing.arrays import (
     writable,
 )
 from gp_modulation.tracing.masks import Masked
-from gp_modulation.tracing.mistakes import is_installed, is_ours, is_users
+from gp_modulation.tracing.mistakes import is_installed, is_users
 from gp_modulation.tracing.special import NORMAL_METHODS
 from gp_modulation.tracing.tape import require_array_room
 
@@ -43,6 +45,8 @@ _UFUNC_METHODS = ("reduce", "accumulate", "outer", "at")
 _FUNCTIONS = (FunctionType, BuiltinFunctionType, np.ufunc, type(np.sum))
 _NUMBER_TYPES = {kind for kind in np.sctypeDict.values() if np.dtype(kind).kind in "biuf"}
 
+_NUMPY_AND_TRACER = Path(np.__file__).parent, Path(__file__).parent
+_look_up = ModuleType.__getattribute__
 _own_namespaces: ContextVar[set[int] | None] = ContextVar("own_namespaces", default=None)
 _one_at_a_time = threading.RLock()
 
@@ -102,7 +106,9 @@ class _Diverted:
 
 
 def _undiverted(value: Any) -> Any:
-    return value._original if isinstance(value, _Diverted) and value._method == "__call__" else value
+    return (
+        value._original if isinstance(value, _Diverted) and value._method == "__call__" else value
+    )
 
 
 def _can_be_diverted(value: Any) -> bool:
@@ -122,16 +128,20 @@ class _WatchedModule(ModuleType):
     """The class that NumPy's module has for a while, so that we see who asks for each name."""
 
     def __getattribute__(self, name: str) -> Any:
-        value, asking = ModuleType.__getattribute__(self, name), sys._getframe(1)
-        if is_ours(asking.f_code.co_filename) or _own_namespaces.get() is None:
+        value, asking = _look_up(self, name), sys._getframe(1)
+        if _needs_the_real(asking.f_code.co_filename) or _own_namespaces.get() is None:
             return value
         if dis.opname[asking.f_code.co_code[asking.f_lasti]] not in _READING_A_NAME:
             return value  # compiled code is asking, which has no frame of its own
         if is_own(asking):
             return _Diverted(value) if _can_be_diverted(value) else value
-        if name in _CONVERTING and not asking.f_globals.get("__name__", "").startswith("numpy"):
-            return _Diverted(value, is_for_user=False)
-        return value
+        return _Diverted(value, is_for_user=False) if name in _CONVERTING else value
+
+
+@cache
+def _needs_the_real(file: str) -> bool:
+    """NumPy's own code does, and so does the tracer's."""
+    return any(map(Path(file).is_relative_to, _NUMPY_AND_TRACER))
 
 
 def namespaces_of(problem_class: type) -> list[Namespace]:

@@ -69,10 +69,15 @@ class Follower:
 class OwnLife:
     """One replica's life under some rules. It raises `InputError` where the graph differs."""
 
-    def __init__(self, follower: Follower, functions: Functions, replica: int, leap: int = 1) -> None:
+    def __init__(
+        self, follower: Follower, functions: Functions, replica: int, leap: int = 1
+    ) -> None:
         """With a leap, each step finds the learner so much older."""
         self._follower, self._functions, self._replica = follower, functions, replica
-        self._ages, self._leap = ages_of(follower.problem, functions, follower.key, replica, leap), leap
+        self._ages, self._leap = (
+            ages_of(follower.problem, functions, follower.key, replica, leap),
+            leap,
+        )
         self._state = np.zeros(follower.traces.trace.state_size)
         self._sizes: list[int] = []
         """Of the arrays in the flat state, once it is born."""
@@ -111,8 +116,8 @@ class OwnLife:
                     self._sizes = list(map(np.size, arrays))
                 else:
                     self.losses.append(loss)
-                soundness = [0.0] * (len(self._state) - sum(self._sizes))
-                flat = np.concatenate([*arrays, [*soundness, loss]], axis=None, dtype=float)
+                rest = [0.0, loss] if follower.traces.may_fail else [loss]
+                flat = np.concatenate([*arrays, rest], axis=None, dtype=float)
                 self._state = flat[:-1]
                 yield flat
         except (Exception, SystemExit) as error:
@@ -139,7 +144,8 @@ class OwnLife:
             own, traced = stretch.after[:, column], found[:, column]
             step = Stretch(*(part[..., [column] * _SHAKES] for part in stretch))
             shaken = self.from_graph(step, self._functions, shaken=True)
-            for place in np.flatnonzero(differs[:, column] & ~_is_rounding(own, traced, shaken)):
+            is_wrong = differs[:, column] & ~_is_rounding(own, traced, shaken)
+            for place in np.flatnonzero(is_wrong).tolist():
                 raise self._difference(stretch.ages[column], place, own[place], traced[place])
 
     def _difference(self, age: int, place: int, own: float, traced: float) -> Mistake:

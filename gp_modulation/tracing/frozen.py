@@ -4,6 +4,7 @@ Such code gives another graph each time that it is traced, or moves a generator 
 """
 
 import itertools
+import logging
 import pickle
 import random
 import sys
@@ -14,6 +15,7 @@ import numpy as np
 
 from gp_modulation.tracing.arrays import Traced
 from gp_modulation.tracing.diversion import namespaces_of
+from gp_modulation.tracing.graph import LARGE_TRACE
 from gp_modulation.tracing.mistakes import Place, first_line, is_users, mistake
 from gp_modulation.tracing.problem import Problem
 from gp_modulation.tracing.tape import current_tape
@@ -25,6 +27,8 @@ _ADVICE = (
     "keep in the state, not on self, whatever changes"
 )
 _SAMPLE = 64  # of an array's numbers
+
+log = logging.getLogger(__name__)
 
 
 def _generators(problem: Problem) -> int:
@@ -38,6 +42,8 @@ def _generators(problem: Problem) -> int:
 def repeatable_traces(problem: Problem) -> Traces:
     """Raises `InputError` unless two traces are the same."""
     traces = traces_of(problem)
+    if (operations := traces.trace.instructions) > LARGE_TRACE:
+        log.info(f"Checking the problem's trace, which has {operations:,} operations.")
     require_same_trace(problem, traces)
     return traces
 

@@ -17,6 +17,8 @@ from gp_modulation.tracing.operations import OPERATIONS
 
 MAX_INSTRUCTIONS = 500_000
 """Of one graph. An addition counts 1, and a function such as exp as `Operation.instructions`."""
+LARGE_TRACE = 20_000
+"""So many instructions take seconds to trace and compile, which the user is then told of."""
 MAX_NUMBERS = 2**24
 """Constants, tables included. float32 counts exactly up to here."""
 ANY_LIFE = 2**62
@@ -84,6 +86,10 @@ class Trace:
     @property
     def state_size(self) -> int:
         return len(self.start.outputs)
+
+    @property
+    def instructions(self) -> int:
+        return self.start.instructions + self.step.instructions
 
     def pack(self) -> dict[str, np.ndarray]:
         lives = np.array([self.float32_life, self.longest_life], np.int64)

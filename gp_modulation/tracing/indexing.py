@@ -16,7 +16,7 @@ from gp_modulation.tracing.tape import (
     Tape,
     codes_of,
     each,
-    is_node,
+    has_nodes,
     require_room,
 )
 
@@ -99,7 +99,7 @@ def _cases(tape: Tape, axes: list[_Axis]) -> Iterator[tuple[int, np.ndarray]]:
 def read(tape: Tape, codes: np.ndarray, key: tuple) -> np.ndarray:
     """`codes[key]`."""
     starts, axes = _locate(tape, codes.shape, key)
-    if not is_node(codes).any():
+    if not has_nodes(codes):
         return _look_up(tape, tape.table(codes) + starts, axes)
     flat = codes.ravel()
     found = np.asarray(flat[starts])

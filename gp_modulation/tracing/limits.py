@@ -1,7 +1,6 @@
 """Refuses a problem that is too large quickly, and names the settings that may have made it so."""
 
 import io
-import itertools
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
@@ -17,8 +16,8 @@ from gp_modulation.tracing.simulation import ages_of
 from gp_modulation.tracing.tape import TooLarge
 
 MAX_LINES = 2_000_000
-"""That `start` or `step` may run of the user's own code."""
-_LINES_OF_A_CALL = 5
+"""That `start` or `step` may run of the user's own code. A call counts as several."""
+_LINES_OF_A_CALL = 20
 
 
 @contextmanager
@@ -31,7 +30,9 @@ def naming_sizes(problem: Problem) -> Iterator[None]:
         cause = f"the problem is too large with {sizes}: {error}"
         if sizes and place and is_built_in(place.file):
             raise mistake(None, cause) from None
-        error.args = (cause if sizes else f"{error}; make its arrays smaller, or its loops shorter",)
+        error.args = (
+            cause if sizes else f"{error}; make its arrays smaller, or its loops shorter",
+        )
         raise
 
 
@@ -41,9 +42,12 @@ def _sizes(problem: Problem) -> Iterator[str]:
         value = getattr(problem, name)
         if isinstance(value, np.ndarray):
             yield f"{' × '.join(f'{size:,}' for size in value.shape)} numbers in task.{name}"
-        elif type(value) is int and name != "examples":
-            if not isinstance(default, int) or value > default:
-                yield f"task.{name}={value}"
+        elif type(value) is int and name != "examples" and not _is_within(value, default):
+            yield f"task.{name}={value}"
+
+
+def _is_within(count: int, default: Any) -> bool:
+    return isinstance(default, int) and count <= default
 
 
 def rehearse(problem: Problem) -> int:
@@ -52,30 +56,34 @@ def rehearse(problem: Problem) -> int:
     That finds an endless loop a thousand times sooner than a trace would. It also lets the code
     import and cache what it wants to. Any other fault is left for the trace, which explains better.
     """
-    lines = 0
+    lines, owned = 0, dict[str, bool]()
 
     def count(frame: FrameType, event: str, _: Any) -> Any:
         nonlocal lines
         if event == "call":
-            lines += _LINES_OF_A_CALL * bool(frame.f_back and is_own(frame.f_back))
-            return count if is_own(frame) else None
+            if (file := frame.f_code.co_filename) not in owned:
+                owned[file] = is_own(frame)
+            if frame.f_back and owned.get(frame.f_back.f_code.co_filename):
+                lines += _LINES_OF_A_CALL
+            return count if owned[file] else None
         lines += 1
         if lines > MAX_LINES:
             raise TooLarge(f"this takes a step past the limit of {MAX_LINES:,} lines of Python")
         return count
 
     ages = ages_of(problem, dict.fromkeys(problem.rules, lambda **_: 0.0), np.uint64(0), 0)
-    with blame_user(), naming_sizes(problem), redirect_stdout(io.StringIO()):
-        with np.errstate(all="ignore"), diverting(namespaces_of(type(problem))):
-            before = sys.gettrace()
-            sys.settrace(count)
-            try:
-                for age, _ in enumerate(itertools.islice(ages, 2)):
-                    lines *= age  # birth has a count of its own
-            except TooLarge:
-                raise
-            except Exception:
-                pass
-            finally:
-                sys.settrace(before)
+    namespaces, before = namespaces_of(type(problem)), sys.gettrace()
+    with blame_user(), naming_sizes(problem), redirect_stdout(io.StringIO()), diverting(namespaces):
+        sys.settrace(count)
+        try:
+            with np.errstate(all="ignore"):
+                next(ages)
+                lines = 0
+                next(ages)
+        except TooLarge:
+            raise
+        except Exception:
+            pass
+        finally:
+            sys.settrace(before)
     return lines

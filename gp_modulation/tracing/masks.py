@@ -40,7 +40,7 @@ class Masked(Traced):
     def _refuse(self, *_: Any) -> NoReturn:
         raise mistake(self._place, _NO_SHAPE)
 
-    codes = shape = ndim = size = _codes = is_array = property(_refuse)  # type: ignore[assignment]
+    codes = shape = ndim = size = _codes = is_array = property(_refuse)
     is_constant = False
 
     def __repr__(self) -> str:

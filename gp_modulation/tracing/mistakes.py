@@ -9,9 +9,9 @@ import sysconfig
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
-from types import FrameType
+from types import CodeType, FrameType
 from typing import Any, NamedTuple
 
 from gp_modulation.common.errors import InputError, suggestion
@@ -86,11 +86,6 @@ def is_built_in(file: str) -> bool:
     return Path(file).is_relative_to(_PACKAGE / "problems")
 
 
-@cache
-def is_ours(file: str) -> bool:
-    return Path(file).is_relative_to(_PACKAGE) and not is_built_in(file)
-
-
 def is_installed(file: str) -> bool:
     return "-packages" in file
 
@@ -111,11 +106,15 @@ def first_line(function: Callable[..., Any]) -> Place | None:
 def return_line(function: Callable[..., Any]) -> Place | None:
     """Where the function's last `return` is."""
     code = getattr(inspect.unwrap(function), "__code__", None)
-    if code is None:
-        return None
+    return _return_line(code, code.co_filename) if code else None
+
+
+@lru_cache(64)
+def _return_line(code: CodeType, file: str) -> Place:
+    """Code objects that differ only in their file are equal, so the cache is told the file."""
     returns = (one for one in dis.get_instructions(code) if one.opname.startswith("RETURN"))
     lines = [one.positions.lineno for one in returns if one.positions and one.positions.lineno]
-    return Place(code.co_filename, max(lines, default=code.co_firstlineno))
+    return Place(file, max(lines, default=code.co_firstlineno))
 
 
 def _place_of_error(error: BaseException) -> Place | None:

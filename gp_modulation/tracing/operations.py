@@ -128,6 +128,8 @@ OPERATIONS = {
     "tanh": Operation(1, np.tanh, elementary.tanh, 25, precise.tanh),
     "erf": Operation(1, scipy_special("erf"), elementary.erf, 70, precise.erf),
     "ndtr": Operation(1, scipy_special("ndtr"), elementary.cdf, 50, precise.cdf),
-    "arctan2": Operation(2, np.arctan2, _arctan2(_small_arctan), 40, _arctan2(precise.small_arctan)),
+    "arctan2": Operation(
+        2, np.arctan2, _arctan2(_small_arctan), 40, _arctan2(precise.small_arctan)
+    ),
 }
 """By their names in NumPy and SciPy, under which runs store them."""

@@ -39,7 +39,7 @@ def _rounds(count: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
 
 @handles
 def _sort(a: Any, axis: int | None = -1, kind: Any = None, *, stable: Any = None) -> Traced:
-    result = traced(a).flatten() if axis is None else traced(a).copy("K")
+    result: Any = traced(a).flatten() if axis is None else traced(a).copy("K")
     rows: Any = np.moveaxis(result, axis or 0, 0)
     for lower, upper in _rounds(len(rows)):
         first, second = rows[lower], rows[upper]
@@ -51,7 +51,8 @@ def _sort(a: Any, axis: int | None = -1, kind: Any = None, *, stable: Any = None
 @handles
 def _argsort(a: Any, axis: int | None = -1, kind: Any = None, *, stable: Any = None) -> Any:
     """Equals keep their order."""
-    values: Any = traced(a).ravel() if axis is None else np.moveaxis(traced(a), axis, -1)
+    a = traced(a)
+    values = a.ravel() if axis is None else np.moveaxis(a, axis, -1)
     if not (stable or kind in ("stable", "mergesort")):
         recording_tape().doubt('NumPy puts equal values in any order, unless kind="stable"')
     require_room(values.size * values.shape[-1])

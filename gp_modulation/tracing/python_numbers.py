@@ -93,7 +93,7 @@ class _Whole(np.int64, PythonNumber):
         return repr(int(self))
 
 
-class _Real(np.float64, PythonNumber):
+class _Real(np.float64, PythonNumber):  # type: ignore[misc]
     def as_numpy(self) -> Any:
         return np.float64(float(self))
 

@@ -28,8 +28,8 @@ from gp_modulation.tracing.tape import current_tape, require_room
 DrawRows = Callable[[np.ndarray, np.dtype], Any]
 """Gives a number of this type for each row, as `draws.py` describes them."""
 
-_METHODS = """normal standard_normal multivariate_normal uniform random exponential integers binomial
-    poisson choice permutation deal""".split()
+_METHODS = """normal standard_normal multivariate_normal uniform random exponential integers
+    binomial poisson choice permutation deal""".split()
 
 
 @dataclass
@@ -106,7 +106,7 @@ class Random:
     def integers(
         self, low: Any, high: Any = None, size: Any = None, dtype: Any = int, endpoint: bool = False
     ) -> Any:
-        low, high = map(as_array, (0, low) if high is None else (low, high))
+        low, high = map(_parameter, (0, low) if high is None else (low, high))
         shape, counts = _shape(size, low, high), high - low + endpoint
         limits = Misuse(f"there must be from 1 to {MAX_CHOICES:,} things to draw from")
         require((counts >= 1) & (counts <= MAX_CHOICES), limits)

@@ -134,7 +134,7 @@ def _asarray(a: Any, dtype: Any = None, **options: Any) -> Traced:
     return _array(a, dtype, **{"copy": None} | options)
 
 
-_VIEWING = {
+_VIEWING: dict[str, Callable[..., Any]] = {
     **{name: partial(_rearranged, getattr(np, name)) for name in _REARRANGING},
     **{f"atleast_{n}d": partial(_at_least, getattr(np, f"atleast_{n}d")) for n in (1, 2, 3)},
     **{name: partial(_measured, getattr(np, name)) for name in _MEASURING},

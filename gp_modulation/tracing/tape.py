@@ -27,6 +27,7 @@ from gp_modulation.tracing.mistakes import Misuse, Place, current_place
 from gp_modulation.tracing.operations import OPERATIONS
 
 _MOST_NODES = 2**32
+_INSTRUCTIONS = {name: operation.instructions for name, operation in OPERATIONS.items()}
 
 
 def codes_of(numbers: Any) -> np.ndarray:
@@ -40,6 +41,11 @@ def numbers_in(codes: Any) -> np.ndarray:
 
 def is_node(codes: Any) -> Any:
     return (codes < 0) & (codes > -_MOST_NODES)
+
+
+def has_nodes(codes: np.ndarray) -> bool:
+    """The first code usually tells."""
+    return bool(codes.size) and (is_node(codes.item(0)) or bool(is_node(codes).any()))
 
 
 ZERO, ONE, NOT_A_NUMBER = codes_of([0, 1, np.nan]).tolist()
@@ -82,14 +88,17 @@ class Tape:
     def node(self, kind: str, *operands: int, detail: int = 0) -> int:
         key = kind, detail, *operands
         if (code := self.nodes.get(key)) is None:
-            self._instructions += OPERATIONS[kind].instructions if kind in OPERATIONS else 1
+            self._instructions += _INSTRUCTIONS.get(kind, 1)
             require_room(self._instructions)
             code = self.nodes[key] = ~len(self.nodes)
         return code
 
     def operation(self, name: str, *operands: int) -> int:
         """One operation on single numbers. It leaves no node if its value is known already."""
-        if not any(map(is_node, operands)):
+        for operand in operands:  # `is_node`, written out since large arrays spend their time here
+            if -_MOST_NODES < operand < 0:
+                break
+        else:
             return int(_folded(name, *operands))
         if name == "where" and not is_node(operands[0]):
             return operands[1] if numbers_in(operands[0]) else operands[2]
@@ -103,11 +112,12 @@ class Tape:
 
     def apply(self, name: str, *operands: Any) -> np.ndarray:
         """An operation on arrays of codes, which broadcast."""
-        if not any(np.ndim(operand) for operand in operands):
-            return np.array(self.operation(name, *map(int, operands)))
-        if not any(np.any(is_node(operand)) for operand in operands):
-            return _folded(name, *operands)
-        return _laid_out_like(operands, each(partial(self.operation, name), *operands))
+        arrays = list(map(np.asarray, operands))
+        if not any(array.ndim for array in arrays):
+            return np.array(self.operation(name, *map(int, arrays)))
+        if not any(map(has_nodes, arrays)):
+            return _folded(name, *arrays)
+        return _laid_out_like(arrays, each(partial(self.operation, name), *arrays))
 
     def draw(self, row: list[int]) -> int:
         """A random number, as `draws.py` describes it."""
@@ -189,9 +199,12 @@ class Tape:
 
 def each(function: Callable[..., int], *operands: Any) -> np.ndarray:
     """The function of each set of single codes, from arrays that broadcast."""
-    shape = np.broadcast_shapes(*map(np.shape, operands))
+    shape = np.broadcast(0, *operands).shape
     require_room(math.prod(shape))
-    columns = [np.broadcast_to(operand, shape).ravel().tolist() for operand in operands]
+    spread, columns = np.empty(shape, np.int64), []
+    for operand in operands:
+        spread[...] = operand
+        columns.append(spread.ravel().tolist())
     codes = list(map(function, *columns)) if operands else [function()]
     return np.array(codes, np.int64).reshape(shape)
 

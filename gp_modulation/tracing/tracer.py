@@ -26,7 +26,7 @@ from gp_modulation.tracing.problem import Problem
 from gp_modulation.tracing.python_numbers import is_python_number, python_number
 from gp_modulation.tracing.randomness import Random, strides_of
 from gp_modulation.tracing.recording import recording
-from gp_modulation.tracing.tape import ZERO, Tape, each, is_node
+from gp_modulation.tracing.tape import ZERO, Tape, each, has_nodes
 from gp_modulation.tracing.ties import copied_with_ties, ties_among
 
 _Codes = dict[StatePath, np.ndarray]
@@ -37,10 +37,9 @@ class Traces(NamedTuple):
 
     trace: Trace
     paths: list[StatePath]
-    """The arrays that change or differ between lives. The others are constants of the step.
-
-    They make up the flat state. If a life can fail, one more number follows: 0, or NaN once it has.
-    """
+    """The arrays that change or differ between lives. The others are constants of the step."""
+    may_fail: bool
+    """If a life can, the flat state ends with one more number: 0, or NaN once it has."""
     doubts: list[tuple[Place | None, str]]
     """The lines at which the trace may depart from the code, and why."""
     first_call: Place | None
@@ -100,7 +99,7 @@ class _Tracer:
             self._birth_codes = copied_with_ties(_codes_of(arrays))
             self._born = map_state(lambda path, _: self._birth_codes[path], self._born)
             self._assumed = _Assumptions(
-                {path for path, codes in self._birth_codes.items() if is_node(codes).any()},
+                {path for path, codes in self._birth_codes.items() if has_nodes(codes)},
                 {path: traced(value).dtype for path, value in arrays.items()},
                 {path for path, value in arrays.items() if is_python_number(value)},
                 keeps_ties=True,
@@ -110,9 +109,9 @@ class _Tracer:
 
     @contextmanager
     def _recording(self, method: Callable[..., Any]) -> Iterator[Tape]:
-        with blame_user(return_line(method)), naming_sizes(self._problem):
-            with recording(self._namespaces) as tape:
-                yield tape
+        blaming = blame_user(return_line(method))
+        with blaming, naming_sizes(self._problem), recording(self._namespaces) as tape:
+            yield tape
 
     def traces(self) -> Traces:
         step, birth = None, self._birth_tape
@@ -125,7 +124,7 @@ class _Tracer:
             start = birth.graph([*born, birth.unless_failed(ZERO)] if may_fail else born)
         rules = {name: tuple(inputs) for name, inputs in self._problem.rules.items()}
         doubts = [*tape.doubts, *birth.doubts]
-        return Traces(Trace(rules, start, step), self._paths, doubts, self._first_call)
+        return Traces(Trace(rules, start, step), self._paths, may_fail, doubts, self._first_call)
 
     @property
     def _paths(self) -> list[StatePath]:

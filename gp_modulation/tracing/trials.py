@@ -17,13 +17,13 @@ _RATES = (0.01, 0.03, 0.1, 0.3, 1.0, 3.0)
 
 
 def probe(language: Language) -> Program:
-    """Gentle rules whose values show a change in any input, however large that input is."""
+    """Gentle, positive rules whose values show a change in any input, however large it is."""
 
     def tree(inputs: Sequence[Input]) -> Program:
         total: Program = (0.7,)
         for divisor, atom in enumerate(inputs, 2):
             total = (ADD, *total, MULTIPLY, 1 / divisor, atom)
-        return (MULTIPLY, 0.1, SIN, LOG, ADD, 1.0, ABS, *total)
+        return (MULTIPLY, 0.05, ADD, 1.1, SIN, LOG, ADD, 1.0, ABS, *total)
 
     return sum(map(tree, language.rules.values()), ())
 

@@ -257,8 +257,10 @@ def _value(ufunc: np.ufunc, inputs: tuple, wanted: Any) -> Any:
     if name not in FORMULAS:
         raise Misuse(f"{name} cannot be traced. {SEE_THE_MANUAL}")
     pairs = zip(inputs, operands, strict=True)
-    given = tuple(type(x) if type(x) in (int, float) else array.dtype for x, array in pairs)
+    given: Any = tuple(type(x) if type(x) in (int, float) else array.dtype for x, array in pairs)
     dtype = _result_dtype(ufunc, given, None if wanted is None else np.dtype(wanted))
+    if dtype == BOOL and name == "add" and not any(operand.ndim for operand in operands):
+        recording_tape().doubt("to count truth values write 1 * a + b, and for either one a | b")
     if dtype == BOOL:
         return _truth(FORMULAS[name](*operands))
     if dtype == np.float16:
@@ -271,7 +273,7 @@ def _value(ufunc: np.ufunc, inputs: tuple, wanted: Any) -> Any:
 
 
 def _into(out: tuple, result: Any) -> Any:
-    """`x += …` changes a traced array. A number, or an array of NumPy's own, gives way to a new x."""
+    """`x += …` changes a traced array. A number, or NumPy's own array, gives way to a new x."""
     if out and isinstance(out[0], np.ndarray):
         recording_tape().doubt(NOT_WRITABLE)
     if not (out and isinstance(out[0], Traced) and out[0].is_array):

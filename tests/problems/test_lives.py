@@ -5,6 +5,7 @@ import pytest
 from scipy import stats
 
 import gp_modulation as gpm
+from gp_modulation.tracing.distributions import poisson
 
 ROWS = np.arange(10.0).reshape(5, 2)
 
@@ -73,6 +74,86 @@ def test_random_has_numpys_distributions():
     assert stats.chisquare(np.bincount(drawn["integers"])[2:], [500] * 4).pvalue > 0.001
     assert stats.chisquare(np.bincount(drawn["weighted"]), [200, 400, 1400]).pvalue > 0.001
     assert len(set(drawn["distinct"])) == 30
+
+
+def drawn(draw, count=4000):
+    """So many draws of a real life."""
+
+    class Sample(gpm.Problem):
+        rules = {"F": []}
+        worst = 1.0
+
+        def start(self, random):
+            return {"drawn": draw(random, count)}
+
+        def step(self, state, rule, random, age):
+            return state, 0
+
+    return gpm.simulate(Sample(examples=1), "0").states[0]["drawn"]
+
+
+def fits(counts, distribution):
+    edges = np.unique(distribution.ppf(np.linspace(0.02, 0.98, 12)))
+    expected = np.diff(distribution.cdf([-np.inf, *edges, np.inf])) * len(counts)
+    found = np.bincount(np.searchsorted(edges, counts), minlength=len(expected))
+    return stats.chisquare(found[expected > 0], expected[expected > 0]).pvalue > 0.001
+
+
+@pytest.mark.parametrize("rate", [0.05, 3, 15.9, 16, 1e4])
+def test_poisson_counts_have_their_distribution(rate):
+    counts = drawn(lambda random, count: random.poisson(rate, count))
+    assert fits(counts, stats.poisson(rate))
+    assert not fits(counts, stats.poisson(rate + 0.15 * rate**0.5))
+
+
+def test_the_chances_of_a_large_poisson_count_are_exact_to_five_places():
+    counts = np.arange(3, 40)
+    for rate in (16, 30):
+        chances = stats.poisson.cdf(counts, rate)
+        for shift, expected in ((-2e-5, counts), (2e-5, counts + 1)):
+            is_clear = stats.poisson.pmf(expected, rate) > 1e-4
+            normal = stats.norm.ppf(chances + shift)[is_clear]
+            assert (poisson(np.array(rate), normal * 0, normal) == expected[is_clear]).all()
+
+
+@pytest.mark.parametrize(("n", "p"), [(1, 0.3), (7, 0.9), (2000, 0.4)])
+def test_binomial_counts_have_their_distribution(n, p):
+    counts = drawn(lambda random, count: random.binomial(n, p, count))
+    assert fits(counts, stats.binom(n, p)) and not fits(counts, stats.binom(n, p - 0.1 / n**0.5))
+
+
+def test_the_ends_of_a_distributions_range():
+    counts = drawn(lambda random, _: random.binomial([0, 5, 5], [0.5, 0, 1]) + random.poisson(0))
+    assert counts.tolist() == [0, 0, 5]
+
+
+def test_exponential_and_correlated_numbers_have_their_distributions():
+    waits = drawn(lambda random, count: random.exponential(2, count))
+    assert fits(waits, stats.expon(0, 2)) and not fits(waits, stats.expon(0, 2.3))
+    singular = np.array([[2, 1, 3], [1, 1, 2], [3, 2, 5]])
+    points = drawn(lambda random, count: random.multivariate_normal([1, 0, -1], singular, count))
+    np.testing.assert_allclose(points.mean(axis=0), [1, 0, -1], atol=0.12)
+    np.testing.assert_allclose(np.cov(points.T), singular, rtol=0.08)
+
+
+class Spikes(gpm.Problem):
+    examples: int = 30
+    rules = {"F": ["x"]}
+    worst = 1e3
+
+    def start(self, random):
+        return {"rate": random.exponential(10, 2)}
+
+    def step(self, state, rule, random, age):
+        spikes = random.poisson(state["rate"]) + random.binomial(age, 0.2)
+        spikes += random.binomial(1, 1 / age) + random.binomial(20, 1 / (1 + state["rate"]))
+        noise = random.multivariate_normal(spikes, np.diag(state["rate"]) + 1)
+        return state, abs(rule.F(x=noise).sum())
+
+
+def test_compiled_code_draws_the_same_counts():
+    fast = gpm.evaluate("x", problem=Spikes(), settings={"task.replicas": 1})
+    np.testing.assert_allclose(fast.curve, gpm.simulate(Spikes(), "x").losses, rtol=1e-4)
 
 
 @pytest.mark.parametrize(

@@ -74,7 +74,7 @@ def refusal(gpmod):
 
 @pytest.mark.parametrize(("old", "new", "advice"), MISTAKES)
 def test_a_mistake_is_named_at_its_line(gpmod, old, new, advice):
-    source = write(old, new, "reshape(3, 2)", "reshape(3, 2); PRIVATE = np.random.default_rng(0)")
+    write(old, new, "reshape(3, 2)", "reshape(3, 2); PRIVATE = np.random.default_rng(0)")
     line = 1 + MEAN.count("\n", 0, MEAN.index(old))
     message = refusal(gpmod)
     assert f"mean.py, line {line}:" in message and advice in message

@@ -7,7 +7,7 @@ import textwrap
 
 import numpy as np
 import pytest
-from scipy import special, stats
+from scipy import linalg, special, stats
 from scipy.special import logsumexp
 
 import gp_modulation as gpm
@@ -20,7 +20,7 @@ from gp_modulation.tracing.ufuncs import FORMULAS
 
 TABLE = np.arange(12.0).reshape(4, 3) ** 2
 NAMES = {"np": np, "gpm": gpm, "special": special, "copy": copy, "TABLE": TABLE}
-NAMES |= {"stats": stats, "logsumexp": logsumexp}
+NAMES |= {"linalg": linalg, "stats": stats, "logsumexp": logsumexp}
 
 
 def inputs(seed):
@@ -155,8 +155,10 @@ z.sort(); [z, np.argsort(k, kind="stable"), np.argsort(W, 0)[:, 0], np.sort([a, 
 [special.logsumexp(900 * x), logsumexp(M), logsumexp([a, b]), special.logsumexp(x, b=y**2)]
 [special.log_softmax(x), special.softmax(900 * x), logsumexp(M, axis=1), special.log_ndtr(30 * x)]
 [stats.norm.cdf(x), stats.norm.pdf(x, a, 2), stats.norm(1, 2).sf(x), stats.norm.logpdf(x, scale=b)]
-[x.mean(where=y > -2), np.var(x, dtype=float), x.std(where=[True, True, False]), np.subtract.reduce(z)]
-M.sum(0, out=x); np.take(y, k[:3] + 2, mode="wrap", out=M[0]); [x, M[0], y.take(5 * k[1:], mode="clip")]
+[x.mean(where=y > -2), np.var(x, dtype=float), x.std(where=y > -2), np.subtract.reduce(z)]
+M.sum(0, out=x); np.take(y, k[:3] + 2, mode="wrap", out=M[0]); [x, M[0]]
+[y.take(5 * k[1:], mode="clip"), TABLE[np.arange(3), np.ones(3, int)] + x, M.flat[::4]]
+M[...] = linalg.expm(np.eye(3)); v = np.arange(3.0); np.put(v, 0, 7); v += x; M + v
 [np.add(x > 0, y > 0, dtype=int), k[:3] // (k[1:] - 1), k[:3] % (k[1:] - 1), np.diff(z > 0)]
 [(1 + 0 * a) // 0.1, (1 + 0 * a) % 0.1, np.floor(np.log10(1000 + 0 * a)), 1 / -(i * 0)]
 [np.nan_to_num(np.log(x), 1.0), np.nan_to_num(x / 0, True, 1, 2, 3), x * np.isscalar(x[0])]
