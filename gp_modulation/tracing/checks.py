@@ -26,8 +26,8 @@ from gp_modulation.language.program import Program
 from gp_modulation.language.rules import read_rule
 from gp_modulation.numerics.streams import derive_key
 from gp_modulation.parallel.team import Team
-from gp_modulation.scoring.objective import age_weights
 from gp_modulation.scoring.sums import BLOCK, CURVE
+from gp_modulation.scoring.task import age_weights
 from gp_modulation.tracing.following import Follower, Functions, OwnLife, in_float32
 from gp_modulation.tracing.frozen import repeatable_traces, require_same_trace
 from gp_modulation.tracing.graph import RULE, Trace

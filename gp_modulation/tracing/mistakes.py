@@ -83,7 +83,7 @@ def is_users(file: str) -> bool:
 
 
 def is_built_in(file: str) -> bool:
-    return Path(file).is_relative_to(_PACKAGE / "problems")
+    return Path(file).is_relative_to(_PACKAGE / "problems" / "built_in")
 
 
 def is_installed(file: str) -> bool:

@@ -4,8 +4,8 @@ import pytest
 from gp_modulation.backprop import reference
 from gp_modulation.backprop.export import cross_entropy_rates, python_module
 from gp_modulation.backprop.genes import LAYERS, NAMES, genotype
-from gp_modulation.backprop.mappings import what
 from gp_modulation.backprop.settings import Learning
+from gp_modulation.tables.mappings import what
 
 GENES = {name: (place + 1) / 64 for place, name in enumerate(NAMES)}
 

@@ -5,10 +5,10 @@ from gp_modulation.backprop import reference
 from gp_modulation.backprop.genes import ALPHA, NAMES, genotype
 from gp_modulation.backprop.kernel import live, shuffle
 from gp_modulation.backprop.layout import blank_networks, lay_out, layers
-from gp_modulation.backprop.mappings import Mapping, quasireg, what
 from gp_modulation.backprop.settings import Learning
 from gp_modulation.numerics.jit import kernel
 from gp_modulation.numerics.streams import open_stream
+from gp_modulation.tables.mappings import Mapping, quasireg, what
 
 GO = np.zeros(1, np.uint8)
 KEY = np.uint64(7)

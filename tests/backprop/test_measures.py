@@ -3,18 +3,18 @@ import pytest
 
 from gp_modulation.backprop.genes import genotype
 from gp_modulation.backprop.layout import lay_out
-from gp_modulation.backprop.mappings import what
 from gp_modulation.backprop.measures import is_unused, measure, solving_age
 from gp_modulation.backprop.settings import Learning
 from gp_modulation.backprop.trainer import Trainer
 from gp_modulation.parallel.team import Team
+from gp_modulation.tables.mappings import what
 
 GOOD = {"iw_ih": 2, "iw_ho": 0.1, "eta_ih": 2, "eta_ho": 0.5}
 
 
 def measured(cost, **genes):
     trainer = Trainer(lay_out(what(), Learning(cost=cost)), 20, Team(1))
-    return measure(trainer, np.tile(genotype(genes), (20, 1)), seed=1)
+    return measure(trainer, np.tile(genotype(genes), (20, 1)), seed=1).as_json()
 
 
 def test_the_solving_age_is_the_median_first_age_without_errors():

@@ -10,11 +10,11 @@ import gp_modulation as gpm
 from gp_modulation.language.atoms import Input
 from gp_modulation.language.language import Language
 from gp_modulation.parallel.team import Team
-from gp_modulation.problems.classifier import Classifier
-from gp_modulation.problems.covariance import Covariance
-from gp_modulation.problems.error_signal import ErrorSignal
-from gp_modulation.problems.oja import Oja
-from gp_modulation.problems.soft_committee import SoftCommittee
+from gp_modulation.problems.built_in.classifier import Classifier
+from gp_modulation.problems.built_in.covariance import Covariance
+from gp_modulation.problems.built_in.error_signal import ErrorSignal
+from gp_modulation.problems.built_in.oja import Oja
+from gp_modulation.problems.built_in.soft_committee import SoftCommittee
 from gp_modulation.tracing import compiler
 from gp_modulation.tracing.checks import checked_trace
 from gp_modulation.tracing.graph import ANY_LIFE, Trace
@@ -243,7 +243,7 @@ def test_a_run_has_no_verdict_on_lives_that_cannot_be_lived(tmp_path):
     few = {"evolution.generations": 1, "evolution.population": 20, "evolution.list_nodes": 3}
     problem = showing(lambda age, _: np.arange(30.0)[age - 1], examples=30)
     run = gpm.evolve(problem, tmp_path / "run", settings=few | {"final.report_replicas": 64})
-    assert run.result["validity"]["trials"] == []
+    assert not run.result.validity.trials
 
 
 def test_only_a_longer_life_is_compiled_in_float64_if_only_it_may_need_that():
