@@ -131,6 +131,15 @@ class ProblemSettings(ProgramSettings):
         settings._traced = self._traced.under(settings.task.model_dump()) or self._traced
         return settings
 
+    def beyond(self) -> list[tuple[Condition, Self]]:
+        """Without the lives that the problem's code cannot live, as past the end of its data."""
+
+        def can_be_lived(task: Self) -> bool:
+            trace = task.traced.held_out_trace or task.traced.trace
+            return task.task.examples <= trace.longest_life
+
+        return [(condition, task) for condition, task in super().beyond() if can_be_lived(task)]
+
     @property
     def run_name(self) -> str:
         return self._traced.description.stem

@@ -9,9 +9,9 @@ import sysconfig
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
-from types import FrameType
+from types import CodeType, FrameType
 from typing import Any, NamedTuple
 
 from gp_modulation.common.errors import InputError, suggestion
@@ -59,14 +59,14 @@ def mistake(place: Place | None, cause: str) -> Mistake:
 
 
 @contextmanager
-def blame_user(otherwise: Place | None = None) -> Iterator[None]:
+def blame_user(otherwise: Place | None = None, when: str = "") -> Iterator[None]:
     """Turn whatever a user's code raises into an `InputError` that names its line."""
     try:
         yield
     except Mistake:
         raise
     except (Exception, SystemExit) as error:
-        raise mistake(_place_of_error(error) or otherwise, _cause(error)) from None
+        raise mistake(_place_of_error(error) or otherwise, when + _cause(error)) from None
 
 
 @cache
@@ -76,10 +76,18 @@ def is_users(file: str) -> bool:
     if file.startswith("<frozen") or path.suffix in (".pyx", ".pxd"):
         return False
     if path.is_relative_to(_PACKAGE):
-        return path.is_relative_to(_PACKAGE / "problems")
+        return is_built_in(file)
     if installed := re.search(r"(?:site|dist)-packages[/\\](\w+)", file):
         return installed[1] not in _LIBRARIES
     return not path.is_relative_to(sysconfig.get_path("stdlib"))
+
+
+def is_built_in(file: str) -> bool:
+    return Path(file).is_relative_to(_PACKAGE / "problems" / "built_in")
+
+
+def is_installed(file: str) -> bool:
+    return "-packages" in file
 
 
 def current_place() -> Place | None:
@@ -98,11 +106,15 @@ def first_line(function: Callable[..., Any]) -> Place | None:
 def return_line(function: Callable[..., Any]) -> Place | None:
     """Where the function's last `return` is."""
     code = getattr(inspect.unwrap(function), "__code__", None)
-    if code is None:
-        return None
+    return _return_line(code, code.co_filename) if code else None
+
+
+@lru_cache(64)
+def _return_line(code: CodeType, file: str) -> Place:
+    """Code objects that differ only in their file are equal, so the cache is told the file."""
     returns = (one for one in dis.get_instructions(code) if one.opname.startswith("RETURN"))
     lines = [one.positions.lineno for one in returns if one.positions and one.positions.lineno]
-    return Place(code.co_filename, max(lines, default=code.co_firstlineno))
+    return Place(file, max(lines, default=code.co_firstlineno))
 
 
 def _place_of_error(error: BaseException) -> Place | None:
@@ -111,7 +123,7 @@ def _place_of_error(error: BaseException) -> Place | None:
     frames = traceback.walk_tb(error.__traceback__)
     places = [Place(frame.f_code.co_filename, line) for frame, line in frames]
     own = [place for place in places if is_users(place.file)]
-    not_installed = [place for place in own if "-packages" not in place.file]
+    not_installed = [place for place in own if not is_installed(place.file)]
     return (not_installed or own)[-1] if own else None
 
 
