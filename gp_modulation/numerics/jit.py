@@ -19,7 +19,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+import llvmlite
 import numba
+import numpy as np
 from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
 from numba.core.runtime import rtsys
@@ -31,6 +33,12 @@ _PACKAGE = Path(__file__).parent.parent
 _INNER = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 _DIGEST_BYTES = 32
 _IMPORT = re.compile(rf"^from ({_PACKAGE.name}[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
+_CODE_SETTINGS = """
+    BOUNDSCHECK OPT LOOP_VECTORIZE SLP_VECTORIZE ENABLE_AVX USING_SVML LLVM_REFPRUNE_PASS
+    LLVM_REFPRUNE_FLAGS DEBUGINFO_DEFAULT EXTEND_VARIABLE_LIFETIMES ENABLE_PROFILING DEBUG_JIT
+    DEBUG_NRT DEBUG_NRT_STACK_LIMIT FULL_TRACEBACKS
+""".split()
+"""Those of numba's settings that change the code that it writes for a given CPU."""
 
 
 def kernel(function: Callable[..., Any]) -> Any:
@@ -113,9 +121,16 @@ def _announce() -> None:
     logging.getLogger(__name__).info("Compiling kernels for this machine; this happens once.")
 
 
+def _compiler() -> tuple[Any, ...]:
+    """Its versions and settings. Under `python -O` a kernel has no assertions."""
+    versions = numba.__version__, llvmlite.__version__, np.__version__, sys.version
+    settings = [getattr(numba.config, name, None) for name in _CODE_SETTINGS]
+    return versions, settings, sys.flags.optimize
+
+
 def cache_file(name: str, *depends_on: Any) -> Path | None:
     """Where machine code belongs, given all that it depends on besides the compiler."""
-    key, folder = repr((*depends_on, numba.__version__, sys.version)), cache_folder()
+    key, folder = repr((*depends_on, _compiler())), cache_folder()
     return folder and folder / f"{name}-{hashlib.sha256(key.encode()).hexdigest()[:32]}"
 
 

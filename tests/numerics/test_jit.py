@@ -91,6 +91,22 @@ def test_another_release_of_numba_has_entries_of_its_own(cache, monkeypatch):
     assert start_anew(2) == ([3], 1) and len(files(cache)) == 2
 
 
+@pytest.mark.parametrize(
+    "setting", ["BOUNDSCHECK=1", "OPT=2", "OPT=max", "LOOP_VECTORIZE=0", "DEBUGINFO=1"]
+)
+def test_code_compiled_under_another_setting_is_not_loaded_without_it(cache, setting):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv(*f"NUMBA_{setting}".split("="))
+        jit.numba.config.reload_config()
+        first = [start_anew(2), start_anew(2)]
+    jit.numba.config.reload_config()
+    assert [*first, start_anew(2)] == [([3], 1), ([3], 0), ([3], 1)]
+
+
+def test_every_setting_in_the_key_is_one_of_numbas():
+    assert all(hasattr(jit.numba.config, name) for name in jit._CODE_SETTINGS)
+
+
 @pytest.mark.parametrize("damage", [lambda b: b"", lambda b: b[:-1], lambda b: b[:-9] + bytes(9)])
 def test_a_damaged_entry_is_compiled_again_and_replaced(cache, damage):
     start_anew(2)
