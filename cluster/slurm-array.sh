@@ -19,6 +19,11 @@ set -u
 config=${1:?give CONFIG and DIR} study=${2:?give CONFIG and DIR} seed=$SLURM_ARRAY_TASK_ID
 shift 2
 
+# A job that is submitted from `srun --pty bash` inherits the variables of that step.
+if [ "${SLURM_STEP_NUM_TASKS:-}" ]; then
+    unset "${!SLURM_STEP@}" "${!SLURM_CPU_BIND@}" "${!PMI_@}" "${!PALS_@}" PMIX_RANK PMIX_NAMESPACE
+fi
+
 trap 'trap "" USR1; warned=yes; kill -USR1 $!' USR1
 gpmod run "$config" --seed "$seed" --out "$study/seed-$seed" --resume \
     --threads "${SLURM_CPUS_PER_TASK:-1}" "$@" &

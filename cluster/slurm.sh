@@ -19,6 +19,11 @@ read -ra launcher <<<"${GPMOD_LAUNCHER:-mpiexec}"
 threads=${SLURM_CPUS_PER_TASK:-1}
 export SRUN_CPUS_PER_TASK=$threads # some versions of srun do not take it from sbatch
 
+# A job that is submitted from `srun --pty bash` inherits the variables of that step.
+if [ "${SLURM_STEP_NUM_TASKS:-}" ]; then
+    unset "${!SLURM_STEP@}" "${!SLURM_CPU_BIND@}" "${!PMI_@}" "${!PALS_@}" PMIX_RANK PMIX_NAMESPACE
+fi
+
 # A launcher may start ranks by ssh, whose login has neither this shell's PATH nor its variables.
 gpmod=$(command -v gpmod) || { echo "gpmod is not on the PATH" >&2 && exit 2; }
 rank=(env)

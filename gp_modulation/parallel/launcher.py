@@ -1,6 +1,7 @@
 """Finds out from its variables whether an MPI launcher started this process."""
 
 import os
+from pathlib import Path
 from typing import NamedTuple
 
 MAX_THREADS = 4096
@@ -35,6 +36,18 @@ def _hydra() -> Launch | None:
     return Launch("MPICH's or Intel's mpiexec", _number("PMI_SIZE"), rank or 0, on_host)
 
 
+def _mvapich() -> Launch | None:
+    """MVAPICH2's variables begin with MV2, and those of its later versions with MVP."""
+
+    def number(name: str) -> int | None:
+        return _number(f"MV2_COMM_WORLD_{name}", f"MVP_COMM_WORLD_{name}")
+
+    if not (tasks := number("SIZE")):
+        return None
+    rank = number("RANK") or _number("PMI_ID") or 0
+    return Launch("MVAPICH's mpirun_rsh", tasks, rank, number("LOCAL_RANK"))
+
+
 def _rank_on_host_outside_slurm() -> int | None:
     return _number("PALS_LOCAL_RANKID", "FLUX_TASK_LOCAL_ID", "PMI_LOCAL_RANK")
 
@@ -54,6 +67,14 @@ def _pmi() -> Launch | None:
     return Launch("a PMI launcher", tasks, _number("PMI_RANK") or 0, _rank_on_host_outside_slurm())
 
 
+def _pmi_by_port() -> Launch | None:
+    """In this form of PMI a task learns the size only once it has called the launcher's port."""
+    rank = _number("PMI_ID")
+    if rank is None or "PMI_PORT" not in os.environ:
+        return None
+    return Launch("a PMI launcher", None, rank, _rank_on_host_outside_slurm())
+
+
 def _pals() -> Launch | None:
     """HPE's launcher under PBS. Slurm's Cray plug-in imitates it."""
     rank = _number("PALS_RANKID")
@@ -71,10 +92,22 @@ def _typed_at_a_prompt() -> bool:
     return os.getpgrp() != os.getsid(0)
 
 
+def _in_a_batch_script() -> bool:
+    """It inherits the variables of a step that submitted it, so only its daemon's title tells."""
+    try:
+        status = Path(f"/proc/{_number('SLURM_TASK_PID')}/stat").read_bytes()
+        daemon = int(status.rpartition(b")")[2].split()[1])
+        return b".batch]" in Path(f"/proc/{daemon}/cmdline").read_bytes()
+    except OSError:
+        return False
+
+
 def _srun() -> Launch | None:
     """A step of one task needs no MPI, and in `srun --pty bash` only one task gets the command."""
     tasks = _number("SLURM_STEP_NUM_TASKS") or 0
-    if tasks < 2 or ("SLURM_PTY_PORT" in os.environ and _typed_at_a_prompt()):
+    if tasks < 2 or _in_a_batch_script():
+        return None
+    if "SLURM_PTY_PORT" in os.environ and _typed_at_a_prompt():
         return None
     return Launch("Slurm's srun", tasks, _number("SLURM_PROCID") or 0, _number("SLURM_LOCALID"))
 
@@ -84,4 +117,5 @@ def launcher() -> Launch | None:
 
     Slurm comes last, since any other launcher inside a Slurm job starts its daemons as a step.
     """
-    return _open_mpi() or _hydra() or _pmix() or _pmi() or _pals() or _srun()
+    kinds = _open_mpi, _hydra, _mvapich, _pmix, _pmi, _pmi_by_port, _pals, _srun
+    return next(filter(None, (kind() for kind in kinds)), None)

@@ -10,6 +10,8 @@ from tests.runs.processes import GPMOD, SHORT, mpiexec, starts
 
 SHELL = "SLURM_STEP_NUM_TASKS=1 SLURM_PROCID=0 SLURM_LOCALID=0"
 STEP = "SLURM_STEP_NUM_TASKS=4 SLURM_PROCID=3 SLURM_LOCALID=1"
+MVAPICH2 = "MV2_COMM_WORLD_SIZE=8 MV2_COMM_WORLD_RANK=5 MV2_COMM_WORLD_LOCAL_RANK=2"
+ASK = "from gp_modulation.parallel.launcher import launcher; print(bool(launcher()))"
 
 
 @pytest.fixture
@@ -48,6 +50,10 @@ def test_a_shell_is_no_launch_whichever_plug_in_slurm_has(launch, variables):
         (f"{SHELL} PMI_SIZE=1 PMI_RANK=0 MPI_LOCALRANKID=0", (1, 0, 0)),
         (f"{SHELL} PMI_SIZE=1 OMPI_COMM_WORLD_SIZE=1 PMIX_RANK=0", (1, 0, None)),
         ("PMI_PORT=node1:9 PMI_ID=3 MPI_LOCALRANKID=1", (None, 3, 1)),
+        ("PMI_PORT=node1:9 PMI_ID=3", (None, 3, None)),
+        ("PMI_PORT=node1:9 PMI_ID=3 MV2_COMM_WORLD_SIZE=8", (8, 3, None)),
+        (f"{STEP} PMI_PORT=node1:9 PMI_ID=5 {MVAPICH2}", (8, 5, 2)),
+        (MVAPICH2.replace("MV2", "MVP"), (8, 5, 2)),
         ("PALS_RANKID=5 PALS_LOCAL_RANKID=2", (None, 5, 2)),
     ],
 )
@@ -58,11 +64,19 @@ def test_the_innermost_launcher_counts(launch, variables, expected):
 
 @pytest.mark.parametrize(("job_control", "launched"), [("-m", False), ("+m", True)])
 def test_a_command_typed_into_a_pty_step_of_many_tasks_is_no_launch(start, job_control, launched):
-    ask = "from gp_modulation.parallel.launcher import launcher; print(bool(launcher()))"
-    shell = ["bash", job_control, "-c", '"$@"; exit', "bash", sys.executable, "-c", ask]
+    shell = ["bash", job_control, "-c", '"$@"; exit', "bash", sys.executable, "-c", ASK]
     terminal = "import pty, sys; pty.spawn(sys.argv[1:])"
     step = {"SLURM_STEP_NUM_TASKS": "4", "SLURM_PTY_PORT": "9"}
     assert str(launched) in start(sys.executable, "-c", terminal, *shell, **step).expect(0).output
+
+
+@pytest.mark.parametrize(("step", "launched"), [("batch", False), ("0", True)])
+def test_a_batch_script_that_inherits_a_steps_variables_is_no_launch(start, step, launched):
+    task = ["bash", "-c", 'SLURM_TASK_PID=$$ "$@"; exit', "bash", sys.executable, "-c", ASK]
+    as_daemon = """exec -a "slurmstepd: [7.$STEP]" bash -c '"$@"; exit' bash "$@" """
+    inherited = {"SLURM_STEP_NUM_TASKS": "4", "SLURM_PTY_PORT": "9", "PMI_SIZE": "4"}
+    job = start("bash", "-c", as_daemon, "bash", *task, STEP=step, **inherited)
+    assert str(launched) in job.expect(0).output
 
 
 def test_a_pty_shell_needs_no_library_and_has_all_its_cores(gpmod, monkeypatch):
@@ -78,6 +92,16 @@ def test_a_launcher_that_speaks_only_pmix_starts_one_job(start):
     hidden = [f"-uOMPI_COMM_WORLD_{name}" for name in ("SIZE", "RANK", "LOCAL_RANK")]
     ask = "from gp_modulation.parallel.mpi import *; print(f'{connect().size}:{rank_on_host()};')"
     job = start(*mpiexec("openmpi", 2), "env", *hidden, sys.executable, "-c", ask).expect(0)
+    assert "2:0;" in job.output and "2:1;" in job.output
+
+
+def test_a_launcher_with_the_variables_of_mpirun_rsh_starts_one_job(start):
+    """MPICH's launcher speaks the same protocol, if it is told to use a port."""
+    launch = list(mpiexec("mpich", 2))
+    launch.insert(1, "-pmi-port")
+    ask = "from gp_modulation.parallel.mpi import *; print(f'{connect().size}:{rank_on_host()};')"
+    disguise = "-uMPI_LOCALRANKID", "MV2_COMM_WORLD_SIZE=2"
+    job = start(*launch, "env", *disguise, sys.executable, "-c", ask).expect(0)
     assert "2:0;" in job.output and "2:1;" in job.output
 
 

@@ -3,6 +3,7 @@
 import os
 import shutil
 import signal
+import sys
 from pathlib import Path
 
 import pytest
@@ -67,6 +68,25 @@ def test_a_slurm_job_passes_the_warning_on_and_queues_itself_again(script, name,
 def test_a_slurm_job_that_was_not_warned_ends_with_its_own_status(script, name, status):
     script(name, "paper", "out", STATUS=str(status), **SLURM).expect(status)
     assert not calls("scontrol")
+
+
+@pytest.mark.parametrize(
+    ("name", "command"), [("slurm.sh", "mpiexec"), ("slurm-array.sh", "gpmod")]
+)
+@pytest.mark.parametrize(
+    "plug_in",
+    [
+        {},
+        {"PMI_SIZE": "4", "PMI_RANK": "0"},
+        {"PMIX_RANK": "0", "PMIX_NAMESPACE": "slurm.pmix.6.0"},
+        {"PMI_SIZE": "4", "PALS_RANKID": "0"},
+    ],
+)
+def test_a_job_submitted_from_an_interactive_step_forgets_it(script, name, command, plug_in):
+    ask = "from gp_modulation.parallel.launcher import launcher; exit(bool(launcher()))"
+    Path("bin", command).write_text(f"#!/bin/bash\nexec '{sys.executable}' -c '{ask}'\n")
+    step = {"SLURM_STEP_NUM_TASKS": "4", "SLURM_PTY_PORT": "9"}
+    script(name, "paper", "out", **SLURM, **step, **plug_in).expect(0)
 
 
 @pytest.mark.parametrize(("status", "again"), [(0, False), (1, False), (75, True)])
