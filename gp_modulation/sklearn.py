@@ -1,7 +1,6 @@
 """An evolved learning rule as a scikit-learn classifier. It needs the `sklearn` extra."""
 
 import os
-import warnings
 from typing import Any, Self
 
 import numpy as np
@@ -36,7 +35,7 @@ _LANGUAGE = Description.model_validate(
 class EvolvedClassifier(ClassifierMixin, BaseEstimator):
     """A linear classifier that learns in one pass, by an evolved rule with no rate to tune.
 
-    It expects standardised features, at most 2,000 of them, since it keeps a matrix of features ×
+    It takes features as they come, at most 2,000 of them, since it keeps a matrix of features ×
     features. With several classes it keeps one for each, which learns it against the rest.
 
     Parameters
@@ -47,6 +46,9 @@ class EvolvedClassifier(ClassifierMixin, BaseEstimator):
     shuffle : bool or "auto", default="auto"
         Whether `fit` shuffles the rows, always in the same way. "auto" does so only if they are
         grouped by class. `partial_fit` never shuffles.
+    standardise : bool, default=True
+        Whether it finds each feature's centre and unit as the rows come. With False they must
+        have the mean 0 and the variance 1 already, and it learns as the `classifier` problem does.
 
     Attributes
     ----------
@@ -60,9 +62,12 @@ class EvolvedClassifier(ClassifierMixin, BaseEstimator):
 
     _students: Students
 
-    def __init__(self, rule: Any = None, *, shuffle: bool | str = "auto") -> None:
+    def __init__(
+        self, rule: Any = None, *, shuffle: bool | str = "auto", standardise: bool = True
+    ) -> None:
         self.rule = rule
         self.shuffle = shuffle
+        self.standardise = standardise
 
     def fit(self, X: Any, y: Any) -> Self:
         """Forget all, and learn each row once."""
@@ -86,8 +91,7 @@ class EvolvedClassifier(ClassifierMixin, BaseEstimator):
 
     def decision_function(self, X: Any) -> np.ndarray:
         """A score for each row and class. With two classes, only that of the second."""
-        check_is_fitted(self)
-        scores = validate_data(self, X, reset=False) @ self.coef_.T + self.intercept_
+        scores = self._scores(X)
         return scores[:, 0] if len(self.classes_) == 2 else scores
 
     def predict(self, X: Any) -> np.ndarray:
@@ -95,8 +99,17 @@ class EvolvedClassifier(ClassifierMixin, BaseEstimator):
         scores = self.decision_function(X)
         return self.classes_[(scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(1)]
 
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Each class's probability, calibrated on the latest rows just before it learnt them."""
+        scores = self._scores(X)
+        return self._students.guesses.probabilities(scores)
+
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_students")
+
+    def _scores(self, X: Any) -> np.ndarray:
+        check_is_fitted(self)
+        return validate_data(self, X, reset=False) @ self.coef_.T + self.intercept_
 
     def _validated(self, X: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:
         is_first = not self.__sklearn_is_fitted__()
@@ -106,13 +119,15 @@ class EvolvedClassifier(ClassifierMixin, BaseEstimator):
         return X, y
 
     def _newborn(self, X: np.ndarray, labels: Any) -> Students:
+        if self.standardise not in (True, False):
+            raise InputError(f"standardise should be True or False, not {self.standardise!r}")
         self.classes_ = unique_labels(labels)
         count, program = len(self.classes_), _program(self.rule)
         if count < 2:
             raise InputError(f"there must be at least two classes, but there is {count} class")
         self.rule_ = program_text(program, _LANGUAGE, infix)
-        self._squares, self._has_warned = np.zeros(X.shape[1]), False
-        return Students.newborn(program, _LANGUAGE, 1 if count == 2 else count, X.shape[1])
+        students = 1 if count == 2 else count
+        return Students.newborn(program, _LANGUAGE, students, X.shape[1], bool(self.standardise))
 
     def _learn(self, X: np.ndarray, y: np.ndarray, students: Students, shuffle: Any) -> Self:
         if len(unknown := y[~np.isin(y, self.classes_)]):
@@ -120,25 +135,10 @@ class EvolvedClassifier(ClassifierMixin, BaseEstimator):
         places, order = np.searchsorted(self.classes_, y), np.arange(len(y))
         if _are_grouped(places) if shuffle == "auto" else shuffle:
             np.random.RandomState(0).shuffle(order)  # whose numbers no version of NumPy changes
-        squares = self._squares + np.einsum("ij,ij->j", X, X)
-        self._warn_unless_standardised(squares, students.age + len(X))
-        students = students.taught(X, places - (len(self.classes_) == 2), order)
-        self._students, self._squares, self.mistakes_ = students, squares, students.mistakes.copy()
-        self.coef_, self.intercept_ = students.J[:, :-1].copy(), students.J[:, -1].copy()
+        self._students = students.taught(X, places, order)
+        self.coef_, self.intercept_ = self._students.linear_form()
+        self.mistakes_ = self._students.mistakes.copy()
         return self
-
-    def _warn_unless_standardised(self, squares: np.ndarray, rows: int) -> None:
-        """A few rows may be large or small by chance, so they are given more room."""
-        sizes = np.sqrt(squares[squares > 0] / rows)
-        if self._has_warned or not len(sizes):
-            return
-        if sizes.max() > 3 + 30 / np.sqrt(rows) or (rows >= 10 and np.median(sizes) < 0.1):
-            self._has_warned = True
-            warnings.warn(
-                "EvolvedClassifier expects standardised features, but their root mean squares go "
-                f"from {sizes.min():.3g} to {sizes.max():.3g}; put a StandardScaler before it",
-                stacklevel=4,
-            )
 
 
 def _program(rule: Any) -> Program:

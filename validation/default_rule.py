@@ -24,7 +24,8 @@ def _print_limits() -> None:
         for _ in range(5):
             X = random.normal(size=(rows, features))
             y = X @ random.normal(size=features) > 0
-            counts += [EvolvedClassifier(rule).fit(X, y).mistakes_[0] for rule in (None, "probit")]
+            models = [EvolvedClassifier(rule, standardise=False) for rule in (None, "probit")]
+            counts += [model.fit(X, y).mistakes_[0] for model in models]
         excess = f"{counts[0] / counts[1] - 1:+.0%} mistakes against probit"
         print(f"Without noise, in {rows:,} rows of {features} features: {excess}")
 

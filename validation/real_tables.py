@@ -38,9 +38,14 @@ def mistakes(rival: Rival, tables: list[list[Stream]]) -> np.ndarray:
     return np.array([[count(rival(*stream)) for stream in table] for table in tables])
 
 
-def our_mistakes(tables: list[list[Stream]], rule: Path | None = None) -> np.ndarray:
+def our_mistakes(
+    tables: list[list[Stream]], rule: Path | None = None, standardise: bool = False
+) -> np.ndarray:
+    """If it standardises, it does not matter that the tables have been standardised already."""
+
     def count(X: np.ndarray, y: np.ndarray, length: int) -> float:
-        return EvolvedClassifier(rule).partial_fit(X[:length], y[:length], [-1, 1]).mistakes_[0]
+        model = EvolvedClassifier(rule, standardise=standardise)
+        return model.partial_fit(X[:length], y[:length], [-1, 1]).mistakes_[0]
 
     return np.array(
         [[[count(*s, length) for length in LENGTHS] for s in table] for table in tables]
@@ -86,7 +91,11 @@ def claims(work: Path) -> Iterator[Claim]:
         kind: {setting: mistakes(rival, orders) for setting, rival in settings.items()}
         for kind, settings in (CLASSICS | PEERS).items()
     }
-    yield from compare(list(tables), our_mistakes(orders), rivals)
+    ours, raw = our_mistakes(orders), our_mistakes(orders, standardise=True)
+    yield from compare(list(tables), ours, rivals)
+    for place, length in enumerate(LENGTHS):
+        found = _ratio(raw[..., place], ours[..., place])[1]
+        print(f"{length} rows as they come, against standardised in advance: {found}")
 
     for run in study(work / "other-seeds", "classifier-mixture", OTHER_SEEDS):
         ours = our_mistakes(orders, run.path)
