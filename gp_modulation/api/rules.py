@@ -68,7 +68,7 @@ def render(
 
 @called_from_python()
 def to_sympy(rule: Rule, *, define: Iterable[str] = (), problem: ProblemLike | None = None) -> Any:
-    """The rule as a SymPy expression, with the protections written out. It needs SymPy.
+    """The rule as a SymPy expression, with the rule's values everywhere. It needs SymPy.
 
     Its symbols are real. A program of several rules gives a dict of expressions.
 

@@ -5,7 +5,7 @@ import math
 MODULE = r"(?:np|numpy|jnp|math|scipy|special|linalg|sp|sympy)\."
 """A pattern for what may stand before a function's name."""
 
-CONSTANTS = {"pi": math.pi, "π": math.pi, "e": math.e, "E": math.e}
+CONSTANTS = {"pi": math.pi, "π": math.pi, "e": math.e, "E": math.e, "True": 1.0, "False": 0.0}
 
 PARAMETERS = ("a", "b", "c")
 
@@ -19,6 +19,7 @@ _BY_ARITY = {
         "cube": "a^3",
         "cbrt": "sign(a) * a^(1 / 3)",
         "safe_sqrt sqrt_abs": "sqrt(a)",
+        "safe_exp": "exp(a)",
         "safe_log log_abs": "log(a)",
         "log2 safe_log2": "log(a) / log(2)",
         "log10 safe_log10": "log(a) / log(10)",
@@ -43,12 +44,14 @@ _BY_ARITY = {
         "minimum fmin": "min(a, b)",
         "greater": "a > b",
         "less": "a < b",
+        "eq equal": "1 - abs(sign(a - b))",
+        "ne not_equal": "abs(sign(a - b))",
         "cond": "step(a) * b",
         "heaviside": "step(a) + b * (1 - abs(sign(a)))",
     },
     3: {
         "clip": "min(max(a, b), c)",
-        "where": "a * b + (1 - a) * c",
+        "where ite": "a * b + (1 - a) * c",
     },
 }
 

@@ -34,9 +34,13 @@ _GUARDED_DIVIDE = replace(
     meaning="div(a, b) is a / b, or 1 where b is 0",
 )
 """For a divisor such as σ_B − σ_J, which is 0 so often that a plain fraction would be false."""
+_CALLED_POWER = replace(POWER, meaning="pow(a, p) is |a|^p")
+"""For a whole power that, if pasted back, would become a quotient or a very long product."""
+_LARGEST_PRODUCT = 8
 
 _SUM, _QUOTIENT, _PRODUCT, _POWER, _ATOMIC = range(5)
 _SAMPLES = 64
+_LEVELS = (0.0, 1.0, -1.0)
 
 
 class Formula(NamedTuple):
@@ -100,17 +104,30 @@ def _made_explicit(node: Node, *branches: Program) -> Program:
         return (node, ABS, *branches[0])
     if node is DIVIDE and _is_often_zero(branches[1]):
         return join(_GUARDED_DIVIDE, *branches)
+    if node is POWER and all(isinstance(part, Operator | float) for part in branches[1]):
+        power = float(compute(branches[1], {}))
+        if power.is_integer() and not 0 <= power <= _LARGEST_PRODUCT:
+            return join(_CALLED_POWER, *branches)
     return join(node, *branches)
 
 
 def _is_often_zero(branch: Program) -> bool:
-    """Whether it vanishes on a whole region of its inputs, judged by a fixed random sample."""
-    random, branch, inputs = np.random.default_rng(0), expand(branch), {}
-    for atom in sorted(atoms_in(branch), key=spell):
-        if isinstance(atom, Input):
-            values = random.normal(size=(_SAMPLES, 3 if atom.result is Vector else 1))
-            inputs[atom.name] = np.sign(values) if atom.is_sign else values
+    """Whether it vanishes on inputs that may well be common, judged by a fixed random sample."""
+    random, branch = np.random.default_rng(0), expand(branch)
+    read = sorted((atom for atom in atoms_in(branch) if isinstance(atom, Input)), key=spell)
+    inputs = {atom.name: _sample(atom, random) for atom in read}
     return bool(np.any(np.abs(compute(branch, inputs)) < TINY))
+
+
+def _sample(atom: Input, random: np.random.Generator) -> np.ndarray:
+    """An input that has no stated meaning, as a problem's, may be a spike, a reward or a label."""
+    values = random.normal(size=(_SAMPLES, 3 if atom.result is Vector else 1))
+    if atom.is_sign:
+        return np.sign(values)
+    if atom.result is not Vector and not atom.meaning:
+        levels = [*_LEVELS, *random.choice(_LEVELS, _SAMPLES * 3 // 4)]
+        values[: len(levels), 0] = levels
+    return values
 
 
 class _Text(NamedTuple):

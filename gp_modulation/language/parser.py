@@ -267,6 +267,14 @@ class _Infix(_Reader):
             return self.compare(self.take(), left, self.expression(above=_SUMS))
         return left
 
+    def joined(self, first: _Branch) -> _Branch:
+        """With any comparisons that follow after `&` or `|`. Outside brackets `|` is a bar."""
+        while self.ahead.text == "&":
+            first = self.apply(self.take(), MIN, first, self.expression())
+        if self.ahead.text == "|":
+            return self.apply(self.take(), MAX, first, self.joined(self.expression()))
+        return first
+
     def compare(self, sign: _Token, left: _Branch, right: _Branch) -> _Branch:
         """1 where the comparison holds, and otherwise 0."""
         high, low = (left, right) if sign.text in (">", "<=") else (right, left)
@@ -286,12 +294,14 @@ class _Infix(_Reader):
         raise self.error(sign, f"'{sign.text}' cannot join {kinds}{hint}")
 
     def factor(self) -> _Branch:
-        if self.ahead.text not in ("-", "+"):
+        if self.ahead.text not in ("-", "+", "~"):
             return self.power(self.method_calls(self.primary()))
         sign = self.take()
         operand = self.factor_after(sign)
         if sign.text == "+":
             return operand
+        if sign.text == "~":
+            return self.apply(sign, SUBTRACT, _Branch((1.0,)), operand)
         if isinstance(operand.nodes[0], float):
             return _Branch((-operand.nodes[0],))
         return self.combine(_Token("*", sign.column), _Branch((-1.0,)), operand)
@@ -328,7 +338,7 @@ class _Infix(_Reader):
         token = self.take()
         if token.text in ("(", "|"):
             self.enter(token)
-            inner = self.expression()
+            inner = self.joined(self.expression()) if token.text == "(" else self.expression()
             self.leave(token, ")" if token.text == "(" else "|")
             if token.text == "(":
                 return inner
@@ -363,10 +373,10 @@ class _Infix(_Reader):
 
     def arguments(self) -> list[_Branch]:
         self.enter(opening := self.take())
-        arguments = [] if self.ahead.text == ")" else [self.expression()]
+        arguments = [] if self.ahead.text == ")" else [self.joined(self.expression())]
         while self.ahead.text == ",":
             self.take()
-            arguments.append(self.expression())
+            arguments.append(self.joined(self.expression()))
             check_limits(len(arguments), 0)
         self.leave(opening, ")")
         return arguments
@@ -391,7 +401,7 @@ class _Infix(_Reader):
             self.expect(",")
             if self.ahead.text == "True":
                 break
-            pieces.append((self.expression(), value))
+            pieces.append((self.joined(self.expression()), value))
             check_limits(len(pieces), 0)
             self.leave(start, ")")
             self.expect(",")

@@ -1,16 +1,40 @@
-"""A tree as a SymPy expression, with each protection written out where it can matter."""
+"""A tree as a SymPy expression that has the tree's values, and whose text reads back as a rule."""
 
 from collections.abc import Callable
+from operator import add, mul, sub, truediv
 from typing import Any, NamedTuple
 
 import sympy
 
 from gp_modulation.language.atoms import Atom, Operator
-from gp_modulation.language.intervals import protection_matters
+from gp_modulation.language.intervals import interval_of, is_sign
 from gp_modulation.language.language import Language
 from gp_modulation.language.lowering import Plane, lower
-from gp_modulation.language.operators import DOT, EXP_LIMIT, TINY
+from gp_modulation.language.operators import (
+    DIVIDE,
+    DOT,
+    EXP,
+    EXP_LIMIT,
+    LOG,
+    POWER,
+    SQRT,
+    TINY,
+    magnitude,
+)
 from gp_modulation.language.program import Program, expand, fold, join
+from gp_modulation.language.sympy_functions import FUNCTIONS, number
+
+_MERGED = 6
+"""SymPy merges factors, as in exp(a)·exp(a) = exp(2a). Read back as a rule, the result may meet a
+protection that no factor met. So a protection is left out only if so many factors would miss it."""
+
+
+def _abs(a: Any) -> Any:
+    return sympy.Abs(a, evaluate=bool(a.is_real))  # or SymPy brings in imaginary parts
+
+
+def _exp(a: Any) -> Any:
+    return sympy.exp(a.evalf() if a.is_number else a)  # an input may be called E, or in code e
 
 
 def _max(a: Any, b: Any) -> Any:
@@ -21,39 +45,31 @@ def _min(a: Any, b: Any) -> Any:
     return sympy.Min(a, b, evaluate=a.is_number and b.is_number)
 
 
-def _cdf(a: Any) -> Any:
-    return sympy.erfc(-a / sympy.sqrt(2), evaluate=False) / 2  # 2 − erfc would lose the tail
-
-
-def _number(value: float) -> Any:
-    is_whole = value.is_integer() and abs(value) < 1e15
-    return sympy.Integer(int(value)) if is_whole else sympy.Float(value)
-
-
 _PLAIN: dict[str, Callable[..., Any]] = {
-    "+": lambda a, b: a + b,
-    "-": lambda a, b: a - b,
-    "*": lambda a, b: a * b,
-    "/": lambda a, b: a / b,
-    "abs": sympy.Abs,
+    "+": add,
+    "-": sub,
+    "*": mul,
+    "/": truediv,
+    "abs": _abs,
+    "exp": _exp,
     "min": _min,
     "max": _max,
-    "step": lambda a: sympy.Heaviside(a, 0),
-    "cdf": _cdf,
-    "mills": lambda a: sympy.exp(-(a**2) / 2) / (sympy.sqrt(2 * sympy.pi) * _cdf(a)),
-    "pow": lambda a, p: abs(a) ** p,
+    "pow": lambda a, p: _abs(a) ** p,
 }
 """Any other operator is SymPy's function of the same name."""
 
-_PROTECTED: dict[str, Callable[..., Any]] = {
-    "/": lambda a, b: sympy.Piecewise((1, abs(b) < TINY), (a / b, True)),
-    "sqrt": lambda a: sympy.sqrt(abs(a)),
-    "exp": lambda a: sympy.exp(_min(_number(EXP_LIMIT), _max(_number(-EXP_LIMIT), a))),
-    "log": lambda a: sympy.log(_max(abs(a), _number(TINY))),
-    "pow": lambda a, p: sympy.Piecewise(
-        (abs(a) ** p, p >= 0), (1, abs(a) < TINY), (abs(a) ** p, True)
-    ),
-}
+
+def _is_plain(operator: Operator, branches: tuple[Program, ...]) -> bool:
+    """Whether SymPy's own function will do for an operator that has one in `FUNCTIONS`."""
+    low, high = interval_of(branches[-1])
+    least, most = magnitude((low, high))
+    if operator is DIVIDE:
+        return is_sign(branches[1][0]) or least > TINY ** (1 / _MERGED)
+    if operator is EXP:
+        return most < EXP_LIMIT / _MERGED
+    if operator is POWER:
+        return 0 <= low == high < _MERGED
+    return operator is LOG and low > TINY
 
 
 class _Term(NamedTuple):
@@ -70,7 +86,7 @@ class _Expressions(NamedTuple):
 
     def leaf(self, node: Any) -> _Term:
         if not isinstance(node, Atom):
-            return _Term(_number(node), (node,))
+            return _Term(number(node), (node,))
         if self.plane and node in self.plane.factors:
             u, v = self.plane.factors[node]
             symbol = sympy.Symbol(f"dot({u.name}, {v.name})", real=True)
@@ -79,8 +95,10 @@ class _Expressions(NamedTuple):
 
     def apply(self, operator: Operator, *terms: _Term) -> _Term:
         expressions, branches = zip(*terms, strict=True)
-        if protection_matters(operator, *branches):
-            function = _PROTECTED[operator.name]
+        if operator is SQRT and interval_of(branches[0])[0] < 0:
+            expressions = (_abs(*expressions),)
+        if operator in FUNCTIONS and not _is_plain(operator, branches):
+            function = FUNCTIONS[operator]
         else:
             function = _PLAIN.get(operator.name) or getattr(sympy, operator.name)
         return _Term(function(*expressions), join(operator, *branches))

@@ -3,7 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from gp_modulation.language.atoms import Input
 from gp_modulation.language.definitions import with_definitions
+from gp_modulation.language.language import Language
 from gp_modulation.language.mathematics import as_text, formulas, terms_of
 from gp_modulation.language.operators import LOG, SQRT
 from gp_modulation.language.parser import parse_program
@@ -28,12 +30,29 @@ def values(tree):
         ("log(h)", "ln(|h|)"),
         ("1 / (sigma_B - sigma_J)", "div(1, σ_B − σ_J)"),
         ("h / (2 * t)", "h / (2·t)"),
+        ("pow(h, 3) + pow(h, -8)", "|h|^3 + pow(h, −8)"),
         ("h - (1 - t)", "h − (1 − t)"),
         ("h + -2 * t", "h − 2·t"),
     ],
 )
 def test_a_formula_is_written_as_on_paper(rule, text):
     assert as_text(perceptron_rule(rule)) == text
+
+
+@pytest.mark.parametrize(
+    ("rule", "text"),
+    [
+        ("pre / (p * spike)", "div(pre, p·spike)"),
+        ("pre / (1 - spike)", "div(pre, 1 − spike)"),
+        ("pre / (p^2 + spike^2 + pre^2)", "div(pre, p² + spike² + pre²)"),
+        ("pre / (p - spike)", "div(pre, p − spike)"),
+        ("pre / (0.3 + spike)", "pre / (0.3 + spike)"),
+        ("pre / (1 + abs(p))", "pre / (1 + |p|)"),
+    ],
+)
+def test_any_input_of_a_problem_may_be_a_spike(rule, text):
+    language = Language({"dw": (Input("pre"), Input("p"), Input("spike"))})
+    assert as_text(parse_program(rule, language)) == text
 
 
 @given(programs(st.sampled_from([-2.5, -1.0, 0.0, 0.3, 1.0, 2e-7])))

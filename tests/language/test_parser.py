@@ -187,7 +187,10 @@ _PYSR = {
     "plus": np.add, "mult": np.multiply, "cond": lambda a, b: (a > 0) * b, "sigmoid": special.expit,
     "sqrt_abs": np.sqrt, "log_abs": np.log, "pow": np.power,
 }  # fmt: skip
-_SYMPY = {"integer": np.positive, "float": np.positive, "rational": np.divide}
+_SYMPY = {
+    "integer": np.positive, "float": np.positive, "rational": np.divide, "eq": np.equal,
+    "ne": np.not_equal, "ite": np.where,
+}  # fmt: skip
 
 
 @pytest.mark.parametrize(("name", "arity"), FUNCTIONS)
@@ -197,8 +200,8 @@ def test_a_foreign_function_means_what_it_does_at_home(name, arity):
     function = (_PYSR | _SYMPY).get(own) or getattr(np, own, None) or getattr(special, own, None)
     h, t = np.array([0.3, 1.0, 2.5]), np.array([2.0, 1.0, 0.5])
     texts, values = ["h", "t", "2.25"][:arity], [h, t, 2.25][:arity]
-    if name in ("where", "heaviside"):
-        texts[0], values[0] = ("h >= 1", h >= 1) if name == "where" else ("h - 1", h - 1)
+    if name in ("where", "ite", "heaviside"):
+        texts[0], values[0] = ("h - 1", h - 1) if name == "heaviside" else ("h >= 1", h >= 1)
         values += [0.5] * (arity == 1)  # SymPy's value at 0
     expected = h if name == "norm" else function(*values)
     found = compute(perceptron_rule(f"{name}({', '.join(texts)})"), {"h": h, "t": t})
@@ -210,6 +213,19 @@ def test_a_comparison_is_one_where_it_holds(sign):
     holds = {"<": [1, 0, 0], "<=": [1, 1, 0], ">": [0, 0, 1], ">=": [0, 1, 1]}[sign]
     for text in (f"h + 1 {sign} 2 - 1", f"Piecewise((1, h {sign} 0), (0, True))"):
         assert compute(perceptron_rule(text), {"h": np.array([-1.0, 0, 1])}).tolist() == holds
+
+
+@pytest.mark.parametrize(
+    ("text", "holds"),
+    [
+        ("np.where((h > -1) & (h < 1), 1, 0)", [0, 1, 0]),
+        ("((h < 0) | (h > 0) & (|h| > 5))", [1, 0, 0]),
+        ("Piecewise((1, ~(h > 0) & Ne(h, 0) | Eq(h, 1)), (0, True))", [1, 0, 1]),
+        ("ITE(h < 0, False, True)", [0, 1, 1]),
+    ],
+)
+def test_comparisons_may_be_joined(text, holds):
+    assert compute(perceptron_rule(text), {"h": np.array([-1.0, 0, 1])}).tolist() == holds
 
 
 def test_a_languages_own_names_come_before_foreign_ones():

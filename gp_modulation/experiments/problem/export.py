@@ -28,6 +28,7 @@ def _function(rule: str, inputs: list[str], tree: Program) -> str:
     names, formula = ", ".join(inputs), infix(tree, as_python=True)
     if not inputs:
         return f"def {rule}():\n    return {formula}"
-    if not any(isinstance(node, Input) for node in tree):
+    if len(tree) == 1 or not any(isinstance(node, Input) for node in tree):
+        # The result must be a new array, of the inputs' shape.
         formula += f" + _zeros_like({inputs[0]})"
     return f"def {rule}({names}):\n    [{names}] = _arrays({names})\n    return {formula}"
