@@ -35,9 +35,6 @@ class Scales(NamedTuple):
     def as_given(cls, features: int) -> Self:
         return cls(np.zeros(features), np.ones(features), np.zeros(features), np.zeros(features))
 
-    def copy(self) -> Self:
-        return self._make(np.array(values) for values in self)
-
 
 @loop
 def standardise(scales: Scales, row: np.ndarray, out: np.ndarray) -> None:

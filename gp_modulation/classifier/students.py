@@ -92,7 +92,7 @@ class Students:
     def _learn(self, features: np.ndarray, classes: np.ndarray, order: np.ndarray) -> None:
         before, scores, latest = self.scales, np.empty(len(order)), []
         for i in range(len(self.J)):
-            self.scales = before.copy()  # they change in the same way for each student
+            self.scales = deepcopy(before)  # they change in the same way for each student
             lesson = self._lesson(i, features, classes, order)
             self.mistakes[i], learnt = self._pass(
                 i, lesson, self.age, self.mistakes[i], self.standardises, scores

@@ -1,6 +1,7 @@
 """A tree as a SymPy expression that has the tree's values, and whose text reads back as a rule."""
 
 from collections.abc import Callable
+from functools import partial
 from operator import add, mul, sub, truediv
 from typing import Any, NamedTuple
 
@@ -22,7 +23,7 @@ from gp_modulation.language.operators import (
     magnitude,
 )
 from gp_modulation.language.program import Program, expand, fold, join
-from gp_modulation.language.sympy_functions import FUNCTIONS, number
+from gp_modulation.language.sympy_functions import FUNCTIONS, number, number_of
 
 _MERGED = 6
 """SymPy merges factors, as in exp(a)·exp(a) = exp(2a). Read back as a rule, the result may meet a
@@ -33,27 +34,14 @@ def _abs(a: Any) -> Any:
     return sympy.Abs(a, evaluate=bool(a.is_real))  # or SymPy brings in imaginary parts
 
 
-def _exp(a: Any) -> Any:
-    return sympy.exp(a.evalf() if a.is_number else a)  # an input may be called E, or in code e
-
-
-def _max(a: Any, b: Any) -> Any:
-    return sympy.Max(a, b, evaluate=a.is_number and b.is_number)  # comparing takes SymPy long
-
-
-def _min(a: Any, b: Any) -> Any:
-    return sympy.Min(a, b, evaluate=a.is_number and b.is_number)
-
-
 _PLAIN: dict[str, Callable[..., Any]] = {
     "+": add,
     "-": sub,
     "*": mul,
     "/": truediv,
     "abs": _abs,
-    "exp": _exp,
-    "min": _min,
-    "max": _max,
+    "min": partial(sympy.Min, evaluate=False),  # comparing takes SymPy long
+    "max": partial(sympy.Max, evaluate=False),
     "pow": lambda a, p: _abs(a) ** p,
 }
 """Any other operator is SymPy's function of the same name."""
@@ -95,13 +83,18 @@ class _Expressions(NamedTuple):
 
     def apply(self, operator: Operator, *terms: _Term) -> _Term:
         expressions, branches = zip(*terms, strict=True)
-        if operator is SQRT and interval_of(branches[0])[0] < 0:
-            expressions = (_abs(*expressions),)
-        if operator in FUNCTIONS and not _is_plain(operator, branches):
-            function = FUNCTIONS[operator]
-        else:
-            function = _PLAIN.get(operator.name) or getattr(sympy, operator.name)
-        return _Term(function(*expressions), join(operator, *branches))
+        return _Term(_applied(operator, expressions, branches), join(operator, *branches))
+
+
+def _applied(operator: Operator, arguments: tuple[Any, ...], branches: tuple[Program, ...]) -> Any:
+    # Only arithmetic stays exact. SymPy's exact tanh(20) is under 1, where the intervals have 1.
+    if not operator.symbol and (value := number_of(operator, *arguments)) is not None:
+        return value
+    if operator in FUNCTIONS and not _is_plain(operator, branches):
+        return FUNCTIONS[operator](*arguments)
+    if operator is SQRT and interval_of(branches[0])[0] < 0:
+        return sympy.sqrt(_abs(*arguments))
+    return (_PLAIN.get(operator.name) or getattr(sympy, operator.name))(*arguments)
 
 
 def to_expression(tree: Program, language: Language) -> Any:

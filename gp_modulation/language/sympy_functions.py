@@ -19,6 +19,19 @@ def number(value: float) -> Any:
     return sympy.Integer(int(value)) if is_whole else sympy.Float(value)
 
 
+def number_of(operator: Operator, *arguments: Any) -> Any:
+    """The operator's value, if it is a finite number. SymPy's infinity would not read back."""
+    if not all(argument.is_number for argument in arguments):
+        return None
+    value = float(_values(operator, *arguments))
+    return number(value) if np.isfinite(value) else None
+
+
+def _values(operator: Operator, *arguments: Any) -> Any:
+    with np.errstate(all="ignore"):
+        return operator.float64(*(np.asarray(argument, float) for argument in arguments))[()]
+
+
 class _Function(sympy.Function):
     """Its numbers come from the operator itself, and all else from its formula."""
 
@@ -33,16 +46,11 @@ class _Function(sympy.Function):
     @classmethod
     def _imp_(cls, *values: Any) -> Any:
         """What `lambdify` calls."""
-        with np.errstate(all="ignore"):
-            return cls.operator.float64(*(np.asarray(value, float) for value in values))[()]
+        return _values(cls.operator, *values)
 
     @classmethod
     def eval(cls, *arguments: Any) -> Any:
-        """None leaves it as it stands. SymPy's infinity would not read back."""
-        if not all(argument.is_number for argument in arguments):
-            return None
-        value = float(cls._imp_(*arguments))
-        return number(value) if np.isfinite(value) else None
+        return number_of(cls.operator, *arguments)
 
     def fdiff(self, argindex: int = 1) -> Any:
         symbols = sympy.symbols(f"a:{len(self.args)}", cls=sympy.Dummy, real=True)

@@ -71,10 +71,11 @@ class Case:
         """`found` has the values of each rule, at as many of the first points as it likes."""
         for tree, values in zip(trees(self.program), found, strict=True):
             expected, is_sure = self.expected[tree]
-            values = np.ravel(values).astype(float)
+            values = np.ravel(values)
             values = np.repeat(values, POINTS) if values.size == 1 else values
             expected, is_sure = expected[: len(values)], is_sure[: len(values)]
-            assert np.allclose(values[is_sure], expected[is_sure], rtol=1e-6, atol=1e-14), (
+            values, expected = values[is_sure].astype(float), expected[is_sure]
+            assert np.allclose(values, expected, rtol=1e-6, atol=1e-14), (
                 f"{label} of {program_text(tree, PERCEPTRON)}"
             )
 
@@ -313,5 +314,5 @@ def test_sympy_has_the_values_by_subs(cases):
             {symbol: int(v[i]) if v[i].is_integer() else v[i] for symbol, v in given.items()}
             for i in range(3)
         ]
-        found = [[float(e.subs(point)) for point in points] for e in expressions(one).values()]
+        found = [[e.subs(point) for point in points] for e in expressions(one).values()]
         one.check(found, "subs")

@@ -19,6 +19,7 @@ HARD = [
     "step(min(max(0, h), h / t))",
     "step(max(0.094*h - 149.6, 149.09 - 0.0942*t))",
     "mills(h)",
+    "h + sqrt(log(tanh(20)))",
     "log(cdf(h * t / 20))",
     "exp(h) * exp(h)",
     "exp(20 * tanh(h)) * exp(20 * tanh(h))",
