@@ -52,6 +52,11 @@ class _Function(sympy.Function):
     def eval(cls, *arguments: Any) -> Any:
         return number_of(cls.operator, *arguments)
 
+    @classmethod
+    def _should_evalf(cls, argument: Any) -> int:
+        """Never unasked, or SymPy would turn an overflow that `eval` has left into infinity."""
+        return -1
+
     def fdiff(self, argindex: int = 1) -> Any:
         symbols = sympy.symbols(f"a:{len(self.args)}", cls=sympy.Dummy, real=True)
         slope = self.formula(*symbols).diff(symbols[argindex - 1])

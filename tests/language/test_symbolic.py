@@ -45,7 +45,7 @@ def test_a_quotient_comes_back_as_it_was_and_keeps_fractions_exact():
 
 
 def test_a_number_that_overflows_reads_back():
-    assert gpm.render(gpm.to_sympy("pow(1e9, 1e9)")) == "(pow 1000000000 1000000000)"
+    assert gpm.render(gpm.to_sympy("sin(pow(150.5, 150.5))")) == "(sin (pow 150.5 150.5))"
 
 
 @pytest.mark.parametrize("function", FUNCTIONS.values())
