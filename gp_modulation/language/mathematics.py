@@ -41,6 +41,8 @@ _LARGEST_PRODUCT = 8
 _SUM, _QUOTIENT, _PRODUCT, _POWER, _ATOMIC = range(5)
 _SAMPLES = 64
 _LEVELS = (0.0, 1.0, -1.0)
+SHOWN_DIGITS = 4
+"""Of the numbers in a formula whose cost is not checked."""
 
 
 class Formula(NamedTuple):

@@ -10,12 +10,12 @@ from dataclasses import dataclass
 from functools import cache, cached_property, partial
 from itertools import takewhile
 from random import Random
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import sympy
 
-from gp_modulation.experiments.problem.export import problem_module
 from gp_modulation.language.atoms import Input, Operator, Scalar, Vector
 from gp_modulation.language.definitions import with_definitions
 from gp_modulation.language.intervals import interval_of
@@ -84,11 +84,10 @@ class Case:
         self.check([compute(tree, self.inputs) for tree in trees(again)], f"{label}, {text},")
 
     def written(self, form):
-        if self.language.plane:
-            as_python = partial(perceptron_module, task_text="any", tasks=[Task()])
-        else:
-            as_python = partial(problem_module, language=self.language)
-        return written(self.program, self.language, form, as_python)
+        own = partial(perceptron_module, task_text="any", tasks=[Task()])
+        learner = SimpleNamespace(python_module=own if self.language.plane else None)
+        settings = SimpleNamespace(run_language=self.language, learner=learner)
+        return written(self.program, settings, form)
 
 
 def engine(tree, inputs):
