@@ -78,6 +78,7 @@ def plan_run(settings: RunSettings, out: Path | None, team: Team, resume: bool) 
         raise InputError(f"resuming needs the run's directory: give {_out()}")
     require_compiler()
     experiment = kind_named(settings.experiment).experiment(settings, team)
+    team.lead(lambda: None if out and holds_run(out) else settings.check_new_run())
     return Job(experiment, settings, out or team.lead(lambda: new_folder(settings.run_name)))
 
 
@@ -110,6 +111,8 @@ def plan_study(
         if name.lower() in map(str.lower, conditions):
             name += f"-{len(conditions)}"
         conditions[name] = settings.model_copy(update={"seed": 0})
+        if not (out and _seeds_in(out / name)):
+            settings.check_new_run()
     path = out or new_folder(f"{settings.run_name}-study")
     study = Study(kind_named(settings.experiment).experiment, conditions, seeds, path)
     return _with_earlier_runs(study) if resume else study

@@ -23,7 +23,7 @@ from gp_modulation.language.definitions import joined_definitions
 from gp_modulation.language.parser import parse_program
 from gp_modulation.language.rules import rule_lines
 from gp_modulation.runs.configuration import override
-from gp_modulation.runs.directory import RunDirectory, holds_study, read_summary
+from gp_modulation.runs.directory import RunDirectory, holds_run, holds_study, read_summary
 from gp_modulation.runs.settings import flatten
 
 _OF_A_TASK = ("experiment", "problem", "task.", "mixture.", "language.define", "final.")
@@ -82,6 +82,10 @@ def entries_of(query: Query) -> list[Entry]:
             return Entry(rule.strip(), settings.read(rule), settings)
 
     entries = list(map(read, query.rules))
+    for run in dict.fromkeys(filter(_is_stored, map(home_of, query.rules))) if query.config else ():
+        own, given = _settings(run, {}), settings_for(None)
+        if type(own) is type(given):
+            given.check_is_new_to(own, str(run))
     for number, line in rule_lines(query.file) if query.file else ():
         try:
             entries.append(read(line))
@@ -96,6 +100,10 @@ def entries_of(query: Query) -> list[Entry]:
             "only a run directory has generations" if is_generation else NO_RECOMMENDATION
         )
     return entries
+
+
+def _is_stored(home: Any) -> bool:
+    return isinstance(home, str | Path) and holds_run(home)
 
 
 def _home_for_others(rule: RuleSource) -> Any:

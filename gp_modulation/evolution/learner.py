@@ -37,6 +37,8 @@ class Words(NamedTuple):
     """Its symbol, for the heading of a column."""
     loss_sentence: str = "the loss is {}"
     loss_text: Callable[[float], str] = brief
+    on_errors: str = ""
+    """What a standard error covers, if more than the chance of the lives."""
     axes: Axes = Axes()
     terms: Mapping[str, str] = {}
     """The words of its pages, each with its definition."""

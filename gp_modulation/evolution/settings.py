@@ -74,6 +74,9 @@ class ProgramSettings(SearchSettings):
         """The program, if it reads only what every part offers."""
         return program
 
+    def check_is_new_to(self, run: "ProgramSettings", label: str) -> None:
+        """Refuse to score a run's program on data that the run searched, as if it were new."""
+
     def caveats(self, scores: Sequence[Figures]) -> list[str]:
         """Where these scores say less than they seem to."""
         return []

@@ -2,6 +2,7 @@
 
 import inspect
 import io
+import logging
 import math
 import sys
 from collections.abc import Callable, Collection, Iterator, Mapping
@@ -21,11 +22,12 @@ from gp_modulation.language.definitions import defined_name, joined_definitions,
 from gp_modulation.language.parser import parse_program
 from gp_modulation.language.printers import definitions_in, infix, program_text
 from gp_modulation.language.program import expand
+from gp_modulation.problems.dealing import longest_life
 from gp_modulation.problems.defaults import (
     final_defaults,
     search_defaults,
 )
-from gp_modulation.problems.rows import read_rows, split_rows, warn_of_repeats
+from gp_modulation.problems.rows import read_rows
 from gp_modulation.problems.settings import (
     ProblemSettings,
     ProblemTask,
@@ -35,11 +37,12 @@ from gp_modulation.problems.source import opened, source_text
 from gp_modulation.problems.traced import Description, TracedProblem, Variant
 from gp_modulation.runs.configuration import override
 from gp_modulation.runs.settings import flatten, validate
+from gp_modulation.scoring.task import MAX_EXAMPLES
 from gp_modulation.search.mixture import check_keys, checked_mixture, conditions_of
+from gp_modulation.tables.split import Split
 from gp_modulation.tracing.checks import checked_trace
 from gp_modulation.tracing.mistakes import Mistake, blame_user, mistake
 from gp_modulation.tracing.problem import (
-    MAX_EXAMPLES,
     Problem,
     check_declaration,
     place_of,
@@ -60,6 +63,7 @@ class Instance(NamedTuple):
     """Its table has the rows that the search sees."""
     held_out: Problem | None
     description: Description
+    split: Split | None
 
     def traced(self, is_longest: bool) -> Variant:
         """The longest life of a mixture is also tried at greater lengths, on the held-out rows."""
@@ -67,9 +71,13 @@ class Instance(NamedTuple):
         lives = [examples, *(factor * examples for factor in LONGER_LIVES if is_longest)]
         lives = [life for life in lives if life <= MAX_EXAMPLES]
         if not self.held_out:
-            return Variant(self.description, checked_trace(self.problem, language, lives), None)
+            return Variant(
+                self.description, checked_trace(self.problem, language, lives), None, self.split
+            )
         trace = checked_trace(self.problem, language)
-        return Variant(self.description, trace, checked_trace(self.held_out, language, lives))
+        return Variant(
+            self.description, trace, checked_trace(self.held_out, language, lives), self.split
+        )
 
     def longer_lives(self, own: Variant) -> list[Variant]:
         """Traces for trying a run's program, if the length of a life is part of the problem's step.
@@ -86,7 +94,8 @@ class Instance(NamedTuple):
                 trace = checked_trace(longer, self.description.language, lives)
                 settings = own.description.settings | {"examples": examples}
                 description = own.description.model_copy(update={"settings": settings})
-                variants.append(Variant(description, trace, None))
+                traces = (own.trace, trace) if self.held_out else (trace, None)
+                variants.append(Variant(description, traces[0], traces[1]))
         return variants
 
 
@@ -140,7 +149,8 @@ def configured(
         firsts = {name: users_mixture[k][0] for k, name in spellings.items() if k in users_mixture}
         problem = _instance(given, attributes | firsts, users_mixture)
         check_declaration(problem)
-        settings = _validated(problem, users, [*attributes, *_changed_attributes(given)])
+        fixed = [*attributes, *_changed_attributes(given)]
+        settings = _validated(problem, users, fixed)
         check_keys(settings.mixture, [*spellings, *ProblemTask.model_fields])
 
         def table_folder(key: str) -> Path:
@@ -149,29 +159,50 @@ def configured(
             return start_of(f"task.{key}") if spellings[key] in attributes else home
 
         mixed = {key: values for key, values in settings.mixture.items() if key in spellings}
-        instances = []
+        instances, is_life_chosen = [], "examples" in (*fixed, *mixed)
         for condition in conditions_of(mixed):
             part = _instance(problem, {spellings[key]: condition[key] for key in condition}, mixed)
-            instances.append(_with_table(part, table_folder, settings.task.held_out))
+            instances.append(
+                _with_table(part, table_folder, settings.task.held_out, is_life_chosen)
+            )
         instances, recorded = _told_apart(instances, mixed)
         mixture = settings.mixture | recorded
         yield Configured(instances, settings.model_copy(update={"mixture": mixture}))
 
 
-def _with_table(problem: Problem, folder_of: Callable[[str], Path], share: float) -> Instance:
-    """With its table read, and so large a share of the rows held out."""
+def _with_table(
+    problem: Problem, folder_of: Callable[[str], Path], share: float, is_life_chosen: bool
+) -> Instance:
+    """With its table read, and so large a share of the rows held out.
+
+    A life ends with the held-out rows, unless the user has chosen its length.
+    """
     recorded = {name.lower(): _recorded(value) for name, value in settings_of(problem).items()}
-    held_out, name = None, table_setting(type(problem))
-    if name and getattr(problem, name) is not None:
-        key = name.lower()
-        rows, words = read_rows(problem, name, folder_of(key))
-        recorded |= {key: printable(words), "held_out": share}
-        if share:
-            rows, kept = split_rows(rows, share)
-            held_out = with_settings(problem, **{name: kept})
-            warn_of_repeats(len(kept), problem.examples)
-        problem = with_settings(problem, **{name: rows})
-    return Instance(problem, held_out, _description(problem, recorded))
+    name = table_setting(type(problem))
+    if not name or getattr(problem, name) is None:
+        return Instance(problem, None, _description(problem, recorded), None)
+    rows = read_rows(problem, name, folder_of(name.lower()), share)
+    recorded |= {name.lower(): printable(rows.words), "held_out": share}
+    problem = with_settings(problem, **{name: rows.searched})
+    if not share:
+        return Instance(problem, None, _description(problem, recorded), rows.split)
+    longest = longest_life(problem, with_settings(problem, **{name: rows.held_out}), name)
+    if problem.examples > longest:
+        cause = f"the table's {len(rows.held_out):,} held-out rows last for {longest:,} examples"
+        if is_life_chosen or not longest:
+            raise InputError(
+                f"a life of {problem.examples:,} examples would be scored on rows that it has "
+                f"learnt, since {cause}. Lower task.examples, change task.held_out, or set "
+                "task.held_out = 0 if rows are meant to recur"
+            )
+        logging.getLogger(__name__).info(f"A life is cut short, since {cause}.")
+        problem, recorded["examples"] = with_settings(problem, examples=longest), longest
+    description = _description(problem, recorded).model_copy(
+        update={"held_out_rows": len(rows.held_out)}
+    )
+    return Instance(
+        problem, with_settings(problem, **{name: rows.held_out}), description, rows.split
+    )
 
 
 def _told_apart(

@@ -1,22 +1,28 @@
 """The configuration of a problem's run."""
 
 import json
-from collections.abc import Collection, Mapping
+import math
+from collections.abc import Collection, Mapping, Sequence
 from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import Any, Literal, Self
 
 from pydantic import ConfigDict, Field, PrivateAttr, model_validator
 
 from gp_modulation.common.callers import worded
+from gp_modulation.common.digits import counted
 from gp_modulation.common.errors import InputError, suggestion
 from gp_modulation.evolution.learner import Learner, Words
 from gp_modulation.evolution.settings import ProgramSettings
 from gp_modulation.language.language import Language
+from gp_modulation.numerics.streams import derive_key
+from gp_modulation.parallel.team import Team
 from gp_modulation.problems.defaults import affordable
 from gp_modulation.problems.scorer import ProblemScorer
 from gp_modulation.problems.traced import SUFFIX, TracedProblem
 from gp_modulation.runs.settings import validate
+from gp_modulation.scoring.figures import Figures
 from gp_modulation.scoring.task import TaskSettings
 from gp_modulation.search.mixture import Condition, check_keys, value_texts
 
@@ -28,6 +34,8 @@ _RULES = (
     "A rule is a hole in the learner, which evolution fills with a formula. A program is one "
     "formula for each rule."
 )
+_ON_ROWS = "The lives meet held-out rows, and an error also covers which rows those happen to be."
+_CLIPPING_LIVES = 32
 _LOSS = "What the problem's `step` returns for an example. The age counts the examples."
 
 
@@ -61,6 +69,40 @@ def _variant_for(task: Mapping[str, Any], traced: TracedProblem) -> TracedProble
         + worded(
             "FILE.py to gpmod run, or --config FILE.py to other commands",
             "the problem itself to evolve, or as problem= to other functions",
+        )
+    )
+
+
+def _reuse_of_rows(ours: TracedProblem, theirs: TracedProblem) -> str | None:
+    if ours.file_name == theirs.file_name or not ours.split:
+        return None
+    if theirs.split:
+        count = ours.split.reused_from(theirs.split)
+        return f"this task scores on {counted(count, 'row')}" if count else None
+    # Format 2 split a table in another way, and kept only its name.
+    is_same = ours.description.table_name == theirs.description.table_name
+    return "this task may score on rows" if ours.held_out_trace and is_same else None
+
+
+def _check_clipping(part: "ProblemSettings") -> None:
+    """If the known programs' losses are mostly clipped, all rules would cost about the same."""
+    description = part.traced.description
+    known = description.known_programs
+    if not known:
+        return
+    scorer = ProblemScorer(part.traced, part.task, Team(1), held_out=False)
+    scores = scorer.scores(list(known.values()), derive_key(0, "clipping"), _CLIPPING_LIVES)
+    name, score = min(zip(known, scores, strict=True), key=lambda pair: pair[1].clipped)
+    if not score.figures().is_mostly_clipped:
+        return
+    typical = scorer.typical_loss(known[name])
+    raise InputError(
+        f"{score.clipped:.0%} of the losses of the known program {name} count as worst = "
+        f"{description.worst:g}, so all rules would cost about the same. "
+        + (
+            f"Their median is {typical:.3g}: raise worst well above that, or scale the loss down"
+            if math.isfinite(typical)
+            else "They overflow, or are not numbers: give it a smaller rate, or mend the loss"
         )
     )
 
@@ -114,6 +156,7 @@ class ProblemSettings(ProgramSettings):
             loss_sentence="the loss that `step` returns is {}",
             terms={"rule, program": _RULES, "inputs": inputs, "loss": _LOSS},
             source=_SOURCE,
+            on_errors=_ON_ROWS if self._traced.held_out_trace else "",
         )
 
     @property
@@ -132,13 +175,28 @@ class ProblemSettings(ProgramSettings):
         return settings
 
     def beyond(self) -> list[tuple[Condition, Self]]:
-        """Without the lives that the problem's code cannot live, as past the end of its data."""
+        """Without the lives that cannot be lived, as past the end of the problem's data."""
+        own, *longer = super().beyond()
+        return [own, *(one for one in longer if one[1].task.examples <= one[1].traced.longest_life)]
 
-        def can_be_lived(task: Self) -> bool:
-            trace = task.traced.held_out_trace or task.traced.trace
-            return task.task.examples <= trace.longest_life
+    def check_new_run(self) -> None:
+        for part in self.parts:
+            _check_clipping(part)
 
-        return [(condition, task) for condition, task in super().beyond() if can_be_lived(task)]
+    def check_is_new_to(self, run: ProgramSettings, label: str) -> None:
+        assert isinstance(run, ProblemSettings)
+        for ours, theirs in product(self.parts, run.parts):
+            if reuse := _reuse_of_rows(ours.traced, theirs.traced):
+                raise InputError(
+                    f"{reuse} that the search of {label} saw, as if they were new. Score it on its "
+                    "own task, or on a table of new rows alone with task.held_out = 0"
+                )
+
+    def caveats(self, scores: Sequence[Figures]) -> list[str]:
+        """No new run meets a held-out row twice, but one of format 2 may."""
+        if all(part.task.examples <= part.traced.longest_life for part in self.parts):
+            return []
+        return ["this run's lives meet held-out rows again, so its costs are too low: run it anew"]
 
     @property
     def run_name(self) -> str:

@@ -15,7 +15,7 @@ def simulate(config: Any, rule: RuleSource, changes: Mapping[str, Any]) -> Life:
     """It meets the random numbers of the first replica of `evaluate`, in a mixture's first part."""
     folder, table = read_config(config)
     with configured(folder, table, changes) as found:
-        problem, held_out, description = found.instances[0]
+        problem, held_out, description, _ = found.instances[0]
         program = program_of(rule, description.language, found.settings.language.define)
         rules = rule_functions(program, description.language.rules)
         return live(held_out or problem, rules, evaluation_key(found.settings, 0))

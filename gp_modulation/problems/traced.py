@@ -20,11 +20,13 @@ from gp_modulation.language.atoms import Input
 from gp_modulation.language.language import Language
 from gp_modulation.language.program import Program
 from gp_modulation.language.rules import read_rule
+from gp_modulation.problems.dealing import Deck, decks_of
 from gp_modulation.runs.arrays import Arrays, decode, encode
+from gp_modulation.tables.split import Split
 from gp_modulation.tracing.graph import Trace
 
 SUFFIX, _SOURCE_SUFFIX = ".npz", ".py.txt"
-_DESCRIPTION, _HELD_OUT = "problem.json", "held_out_"
+_DESCRIPTION, _HELD_OUT, _SPLIT = "problem.json", "held_out_", "split_"
 
 
 def _checked_name(name: str) -> str:
@@ -48,12 +50,19 @@ class Description(BaseModel):
     settings: dict[str, Any]
     """The keys of `[task]` that are built into the traces, with their values."""
     docstring: str = ""
+    held_out_rows: int | None = None
 
     @property
     def paragraphs(self) -> list[str]:
         """Of the docstring: what the learner does, and then what its symbols mean."""
         lines = (" ".join(part.split()) for part in self.docstring.split("\n\n"))
         return ["".join(filter(str.isprintable, line)) for line in lines]
+
+    @property
+    def table_name(self) -> str | None:
+        """A table is recorded as "NAME (100 rows of 3)"."""
+        found = (re.fullmatch(r"(.*) \(\d+ rows of \d+\)", str(v)) for v in self.settings.values())
+        return next((match[1] for match in found if match), None)
 
     @property
     def stem(self) -> str:
@@ -87,10 +96,15 @@ class Variant(NamedTuple):
     """What the search sees."""
     held_out_trace: Trace | None
     """The same on the rows of a table that are kept from the search, if there are any."""
+    split: Split | None = None
+    """Of that table. Format 2 does not have it."""
 
     def pack(self) -> Arrays:
         text = json.dumps(self.description.model_dump())
         arrays = {_DESCRIPTION: np.frombuffer(text.encode(), np.uint8), **self.trace.pack()}
+        arrays |= (
+            {_SPLIT + name: a for name, a in self.split._asdict().items()} if self.split else {}
+        )
         held_out = self.held_out_trace.pack() if self.held_out_trace else {}
         return arrays | {_HELD_OUT + name: array for name, array in held_out.items()}
 
@@ -99,7 +113,10 @@ class Variant(NamedTuple):
         description = Description.model_validate(json.loads(arrays[_DESCRIPTION].tobytes()))
         rules, held_out = description.rules, _with_prefix(arrays, _HELD_OUT)
         trace = Trace.unpack(arrays, rules)
-        return cls(description, trace, Trace.unpack(held_out, rules) if held_out else None)
+        split = None
+        if stored := _with_prefix(arrays, _SPLIT):
+            split = Split(stored["prints"], stored["is_held_out"].astype(bool))
+        return cls(description, trace, Trace.unpack(held_out, rules) if held_out else None, split)
 
 
 def _prefix(place: int) -> str:
@@ -135,6 +152,26 @@ class TracedProblem:
     @property
     def held_out_trace(self) -> Trace | None:
         return self.variants[self.chosen].held_out_trace
+
+    @property
+    def split(self) -> Split | None:
+        return self.variants[self.chosen].split
+
+    @property
+    def decks(self) -> list[Deck]:
+        """The draws of held-out rows."""
+        if not self.held_out_trace:
+            return []
+        draws = (
+            [trace.start.draws, trace.step.draws] for trace in (self.trace, self.held_out_trace)
+        )
+        return decks_of(next(draws), next(draws), self.description.held_out_rows)
+
+    @property
+    def longest_life(self) -> int:
+        """In a longer one the problem's code would fail, or a held-out row would come twice."""
+        trace = self.held_out_trace or self.trace
+        return min([trace.longest_life, *(deck.longest_life for deck in self.decks)])
 
     def under(self, task: Mapping[str, Any]) -> "TracedProblem | None":
         """The first variant whose built-in settings agree with these keys of `[task]`."""

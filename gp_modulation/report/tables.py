@@ -72,6 +72,7 @@ def result_tables(settings: ProgramSettings, result: ProgramResult) -> list[Tabl
     learner, rows = settings.learner, [*result.candidates.items(), *result.known.items()]
     lives = f"{result.replicas:,} new lives (replicas)" if result.replicas > 1 else "one new life"
     note = f"A cost is a mean over {lives}, and lower is better."
+    note += f" {learner.words.on_errors}".rstrip()
     if learner.baseline:
         note += f" A gap is how much it exceeds that of '{learner.baseline}'."
     if any(row.gap_scale for _, row in rows):

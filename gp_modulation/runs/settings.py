@@ -99,6 +99,9 @@ class RunSettings(Section):
         """What the name of a new run's folder begins with."""
         return self.experiment
 
+    def check_new_run(self) -> None:
+        """Refuse what is valid, but could give no true result. A stored run is never refused."""
+
     def advice(self, changed: Collection[str]) -> list[str]:
         """Further lines for the refusal to resume a run in which these keys have changed."""
         return []

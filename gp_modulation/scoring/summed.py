@@ -61,7 +61,7 @@ class SummedScorer(LearnerScorer):
         rows = self.sums(forest, key, replicas, curves=True, paired=True)
         variances, covariances = self._uncertainties(forest, key, replicas, rows).tolist()
         losses, means = replicas * self.examples, (rows[:, TOTAL] / replicas).tolist()
-        is_signed = rows[:, NEGATIVE] > _STRAY_SHARE * losses
+        is_signed = (rows[:, NEGATIVE] > _STRAY_SHARE * losses) | (rows[:, TOTAL] < 0)
         scale = self._scale(rows[0], replicas) if is_signed[0] else max(means[0], _LEAST_SCALE)
         scores = []
         for place, row in enumerate(rows[1:], 1):

@@ -40,6 +40,11 @@ def features_and_labels(
     return np.column_stack(list(features.values())), np.where(labels == labels.max(), 1.0, -1.0)
 
 
+def has_label(table: Table, label: int | str) -> np.ndarray:
+    """For each row, whether `features_and_labels` gives it."""
+    return table.cells[_find(table, label)].notna().to_numpy()
+
+
 def gaps_filled(features: np.ndarray, learn_from: np.ndarray) -> np.ndarray:
     """Each gap gets the mean of its column in the rows to learn from, or 0 if they have none."""
     counts = np.maximum((~np.isnan(learn_from)).sum(axis=0), 1)

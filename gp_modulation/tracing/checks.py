@@ -33,9 +33,10 @@ from gp_modulation.tracing.frozen import repeatable_traces, require_same_trace
 from gp_modulation.tracing.graph import RULE, Trace
 from gp_modulation.tracing.guards import needs_float64
 from gp_modulation.tracing.limits import rehearse
-from gp_modulation.tracing.mistakes import Mistake, first_line, mistake, return_line
-from gp_modulation.tracing.problem import LARGEST_WORST, Problem
-from gp_modulation.tracing.reference import counted, least_loss, rule_functions
+from gp_modulation.tracing.losses import LARGEST_WORST, counted
+from gp_modulation.tracing.mistakes import Mistake, first_line, mistake
+from gp_modulation.tracing.problem import Problem
+from gp_modulation.tracing.reference import rule_functions
 from gp_modulation.tracing.scorer import TracedScorer
 from gp_modulation.tracing.split import split
 from gp_modulation.tracing.tracer import Traces
@@ -115,7 +116,6 @@ class _Trial:
         scorer = self._scorer(self.trace, brief, self._problem.worst)
         self._learner = best_learner(scorer, self._known, guesses, _KEY)
         programs = dict.fromkeys([*self._known[:1], self._probe], brief) | {self._learner: examples}
-        self._check_losses(brief)
         for program, ages in programs.items():
             if self.trace.float32_life and not self._agrees(program, ages):
                 self.trace = replace(self.trace, float32_life=0)
@@ -202,7 +202,9 @@ class _Trial:
         for stretch in life.stretches(min(examples, _FEWEST_AGES)):
             after = stretch.after[live]
             changes = abs(after[:-1] - stretch.before[live[:-1]]).mean(axis=1)
-            usual = np.append(changes, np.median(abs(after[-1])) + min(self._problem.worst, 1) / 10)
+            usual = np.append(
+                changes, np.median(abs(after[-1])) + min(abs(self._problem.worst), 1) / 10
+            )
             errors = abs(life.from_graph(stretch, in_float32(functions))[live] - after)
             is_off = ~(errors <= 0.01 * usual[:, None] + 1e-5 * abs(after)) & np.isfinite(after)
             is_off &= np.isfinite(usual)[:, None] & self._follower.is_sane(stretch.before)
@@ -212,14 +214,3 @@ class _Trial:
                     "a rule computes in float32, with 7 digits and up to 3e38, and this needs "
                     "more. Give it differences and ratios, such as the time since an event",
                 )
-
-    def _check_losses(self, examples: int) -> None:
-        zeros = (0.0,) * len(self._language.rules)
-        losses = self._own_losses(next(iter(self._known), zeros), 0, examples)
-        for age in np.flatnonzero(losses < least_loss(self._problem.worst)):
-            program = "the first known program" if self._known else "every rule 0"
-            raise mistake(
-                return_line(self._problem.step),
-                f"with {program}, the loss is {losses[age]:.4g} at age {age + 1}. A loss may "
-                "not be negative: subtract the least that it can be, as in best_reward - reward",
-            )

@@ -84,8 +84,8 @@ def draw_rows(
             if number % 2:
                 for lane in range(lanes):
                     own[lane] = own[lanes + lane]
-            elif row + 1 < len(draws):
-                row += draws[row + 1, _KIND] == NORMAL and draws[row + 1, _NUMBER] == number + 1
+            elif _is_partner(draws, row + 1, number):
+                row += 1
         elif kind == INTEGER:
             choices = bits(stream, number)
             for lane in range(lanes):
@@ -95,6 +95,12 @@ def draw_rows(
             deck = bits(bits(bits(key, min(age, 1)), CARD), number)
             _cards(bits(deck, position // count), position % count, count, first, own[:lanes])
         row += 1
+
+
+@inline
+def _is_partner(draws: np.ndarray, row: int, number: int) -> bool:
+    """Whether this row wants the second normal number of the pair that begins with `number`."""
+    return row < len(draws) and draws[row, _KIND] == NORMAL and draws[row, _NUMBER] == number + 1
 
 
 @inline

@@ -1,6 +1,6 @@
 """The kernel that takes many programs through the lives of a compiled problem."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,20 +11,22 @@ from gp_modulation.numerics.simd import (
     aligned_zeros,
     call_native,
     load,
-    maximum,
     splat,
     starting_at,
     store,
     total,
     where,
 )
-from gp_modulation.scoring.sums import BLOCK, CURVE, add_moments
+from gp_modulation.scoring.sums import BLOCK, CLIPPED, CURVE, NEGATIVE, add_moments
 from gp_modulation.tracing.compiler import LOSS_ROW, CompiledTrace, Routine
 from gp_modulation.tracing.draws import SLICE, draw_rows
+from gp_modulation.tracing.losses import LARGEST_WORST
 from gp_modulation.tracing.schedule import DRAWS, EXAMPLE, LEARNER, SCRATCH, WORLD
 
 _EXAMPLE_BYTES, _FEWEST_AGES, _MOST_AGES = 2**17, 8, 128
 """Examples are made so many ages at a time, and all programs meet them while they are in cache."""
+_COST, _CLIPPED, _NEGATIVE, _OVERFLOWS, _TALLIES = range(5)
+"""What is added up in each life: its weighted losses, and three counts of losses."""
 
 
 class Lives(NamedTuple):
@@ -43,7 +45,10 @@ class Lives(NamedTuple):
     scale: float
     """Turns the weighted sum of losses into a cost."""
     least_loss: float
+    """A loss from here up to 0 is negative only by rounding."""
     worst: float
+    worst_cost: float
+    """That of a life whose every loss is `worst`."""
 
 
 class Workspace(NamedTuple):
@@ -60,10 +65,14 @@ class Workspace(NamedTuple):
     """By rule."""
     counted: np.ndarray
     """1 in the lanes that hold a wanted replica, and 0 in the rest."""
-    recent_costs: np.ndarray
-    """One program's, over the ages whose examples are at hand."""
-    costs: np.ndarray
-    """By program and lane."""
+    recent: np.ndarray
+    """One program's tallies by lane, over the ages whose examples are at hand."""
+    tallies: np.ndarray
+    """By program, tally and lane."""
+
+    @property
+    def costs(self) -> np.ndarray:
+        return self.tallies[:, _COST]
 
     @classmethod
     def of(cls, compiled: CompiledTrace, rules: int, programs: int, registers: int) -> "Workspace":
@@ -78,8 +87,8 @@ class Workspace(NamedTuple):
             aligned_zeros(floats[SCRATCH]),
             aligned_zeros(rules * registers * BLOCK).reshape(rules, -1),
             aligned_zeros(lanes),
-            aligned_zeros(lanes),
-            np.zeros((programs, lanes)),
+            aligned_zeros(_TALLIES * lanes).reshape(_TALLIES, lanes),
+            np.zeros((programs, _TALLIES, lanes)),
         )
 
 
@@ -97,7 +106,7 @@ def simulate_lives(
 ) -> None:
     """Add the replicas from `first` on to each program's row of sums, in a fixed order."""
     mode = simd.flush_denormals()
-    learners, costs = space.learners, space.costs
+    learners, tallies = space.learners, space.tallies
     for start in range(first, first + count, lives.lanes):
         wanted = min(lives.lanes, first + count - start)
         for lane in range(lives.lanes):
@@ -118,14 +127,26 @@ def simulate_lives(
                     return
                 curve = sums[program, CURVE:]
                 _live(lives, words, spans[program], lived, ages, learners[program], space, curve)
-                for lane in range(lives.lanes):
-                    before = costs[program, lane] if lived else 0.0
-                    costs[program, lane] = before + space.recent_costs[lane]
+                for tally in range(_TALLIES):
+                    for lane in range(lives.lanes):
+                        before = tallies[program, tally, lane] if lived else 0.0
+                        tallies[program, tally, lane] = before + space.recent[tally, lane]
         for program in range(len(spans)):
-            for lane in range(lives.lanes):
-                costs[program, lane] *= lives.scale
-            add_moments(costs[program], costs[0], wanted, sums[program])
+            _settle(lives, tallies[program], wanted, sums[program])
+            add_moments(tallies[program, _COST], tallies[0, _COST], wanted, sums[program])
     simd.restore_denormals(mode)
+
+
+@loop
+def _settle(lives: Lives, tallies: np.ndarray, wanted: int, sums: np.ndarray) -> None:
+    """Turn the sums of losses into costs. A life that overflows keeps no gain from below 0."""
+    for lane in range(lives.lanes):
+        tallies[_COST, lane] *= lives.scale
+        if tallies[_OVERFLOWS, lane] and tallies[_NEGATIVE, lane]:
+            tallies[_COST, lane], tallies[_CLIPPED, lane] = lives.worst_cost, lives.examples
+        if lane < wanted:
+            sums[CLIPPED] += tallies[_CLIPPED, lane]
+            sums[NEGATIVE] += tallies[_NEGATIVE, lane]
 
 
 @loop
@@ -158,8 +179,9 @@ def _live(
     for rule in range(len(space.registers)):
         code = words[span[2 * rule] :]
         machine.set_constants(code, space.registers[rule], lives.input_registers, BLOCK)
-    for lane in range(lives.lanes):
-        space.recent_costs[lane] = 0
+    for tally in range(_TALLIES):
+        for lane in range(lives.lanes):
+            space.recent[tally, lane] = 0
     for slot in range(ages):
         example = space.examples[slot]
         for piece in range(len(pieces)):
@@ -192,14 +214,22 @@ def _call_rule(
 
 
 @inline
+def _add(row: np.ndarray, lane: int, amounts: Any) -> None:
+    store(row, lane, load(row, lane, SLICE) + amounts)
+
+
+@inline
 def _count_loss(lives: Lives, age: int, space: Workspace, curve: np.ndarray) -> None:
     weight = age if lives.weighs_by_age else int(age >= lives.first_counted_age)
-    wanted = splat(0, SLICE)
+    wanted = nothing = splat(0, SLICE)
     for i in range(0, lives.lanes, SLICE):
         loss = load(space.scratch, LOSS_ROW * lives.lanes + i, SLICE)
-        is_sound = (loss >= lives.least_loss) & (loss <= lives.worst)
-        loss = where(is_sound, maximum(loss, 0), lives.worst)
-        store(space.recent_costs, i, load(space.recent_costs, i, SLICE) + loss * weight)
+        is_sound = (loss >= -LARGEST_WORST) & (loss <= lives.worst)
+        _add(space.recent[_CLIPPED], i, where(is_sound, nothing, 1))
+        _add(space.recent[_NEGATIVE], i, where(is_sound & (loss < lives.least_loss), 1, nothing))
+        _add(space.recent[_OVERFLOWS], i, where(abs(loss) <= LARGEST_WORST, nothing, 1))
+        loss = where(is_sound, loss, lives.worst)
+        _add(space.recent[_COST], i, loss * weight)
         wanted += loss * load(space.counted, i, SLICE)
     if len(curve):
         curve[age - 1] += total(wanted)

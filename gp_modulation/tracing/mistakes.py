@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 from gp_modulation.common.errors import InputError, suggestion
 
 _PACKAGE = Path(__file__).parents[1]
-_LIBRARIES = {"numpy", "scipy", "pydantic"}
+_LIBRARIES = {"numpy", "scipy", "pandas", "pydantic"}
 
 _NUMPY_COMPLAINTS = {
     "arrays used as indices must be of integer|only integers, slices": (

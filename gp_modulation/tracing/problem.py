@@ -17,6 +17,8 @@ from pydantic_core import core_schema
 
 from gp_modulation.common.errors import suggestion
 from gp_modulation.runs.settings import Section, validate
+from gp_modulation.scoring.task import MAX_EXAMPLES
+from gp_modulation.tracing.losses import LARGEST_WORST
 from gp_modulation.tracing.mistakes import (
     Place,
     blame_user,
@@ -27,8 +29,6 @@ from gp_modulation.tracing.mistakes import (
 
 SomeProblem = TypeVar("SomeProblem", bound="Problem")
 
-MAX_EXAMPLES = 10**6
-LARGEST_WORST = 1e20
 """Past this, a sum of losses could overflow float32."""
 _OBJECTIVES = ("mean", "integrated", "final")
 _DECLARATIONS = ("rules", "known", "defaults", "worst", "objective")
@@ -200,8 +200,8 @@ def _faults(problem: Problem) -> Iterator[tuple[str, str]]:
     for fault in _faults_of_rules(getattr(problem, "rules", None)):
         yield "rules", fault
     worst = getattr(problem, "worst", None)
-    if not isinstance(worst, Real) or not 0 < float(worst) <= LARGEST_WORST:
-        limits = f"above 0, up to {LARGEST_WORST:g}"
+    if not isinstance(worst, Real) or not abs(float(worst)) <= LARGEST_WORST:
+        limits = f"a number within ±{LARGEST_WORST:g}"
         yield "worst", f"a problem needs `worst`, the largest loss that counts: {limits}"
     if problem.objective not in _OBJECTIVES:
         hint = suggestion(str(problem.objective), _OBJECTIVES)

@@ -1,7 +1,7 @@
 """A trace run slowly in float64 by NumPy, on the very random numbers that the fast path meets."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from itertools import count
+from itertools import count, islice
 from operator import itemgetter
 from typing import Any
 
@@ -23,13 +23,13 @@ from gp_modulation.tracing.graph import (
     Graph,
     Trace,
 )
+from gp_modulation.tracing.losses import Tally
 from gp_modulation.tracing.operations import OPERATIONS
 
 RuleFunction = Callable[..., Any]
 """Takes a rule's inputs as arrays, by name, and gives the rule's values."""
 _Formula = Callable[[Mapping[str, Any]], Any]
 
-_ROUNDING = 1e-5
 _NUMBERS_AT_ONCE = 2**22
 _EXACT = "negative positive absolute less less_equal equal where maximum minimum rint floor".split()
 _SHAKE = 1e-7
@@ -50,17 +50,6 @@ def _formula(node: Node, *arguments: _Formula) -> _Formula:
     if isinstance(node, Operator):
         return lambda inputs: node.float64(*[argument(inputs) for argument in arguments])
     return itemgetter(node.name) if isinstance(node, Atom) else lambda _: node
-
-
-def least_loss(worst: float) -> float:
-    """A loss from here up to 0 is negative only by rounding."""
-    return -_ROUNDING * min(worst, 1.0)
-
-
-def counted(losses: Any, worst: float) -> np.ndarray:
-    """The losses as they count: one that is too large, not a number or negative is `worst`."""
-    is_sound = (losses >= least_loss(worst)) & (losses <= worst)
-    return np.where(is_sound, np.maximum(losses, 0), worst)
 
 
 class _Interpreter:
@@ -172,7 +161,7 @@ class Reference:
             state, losses = self.step(state, rules, key, first, age)
             yield losses
 
-    def costs(
+    def tallies(
         self,
         program: Program,
         key: np.uint64,
@@ -181,18 +170,16 @@ class Reference:
         worst: float,
         halt: Halt | None = None,
         first: int = 0,
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Each replica's cost, and the sum of their losses by age. A halt leaves nonsense."""
-        rules = rule_functions(program, self._trace.rules)
-        costs, curve = np.zeros(replicas), np.zeros(len(weights))
+    ) -> list[Tally]:
+        """The tallies of the replicas, in batches. A halt leaves nonsense."""
+        rules, tallies = rule_functions(program, self._trace.rules), []
         batch = max(1, _NUMBERS_AT_ONCE // max(len(self._trace.start), len(self._trace.step)))
         for start in range(0, replicas, batch):
-            own = costs[start : start + batch]
-            lives = zip(weights, self.losses(rules, key, first + start, len(own)), strict=False)
-            for age, (weight, raw) in enumerate(lives):
+            lives = min(batch, replicas - start)
+            tallies.append(Tally(lives, weights, worst))
+            life = islice(self.losses(rules, key, first + start, lives), len(weights))
+            for index, losses in enumerate(life):
                 if halt and halt.reason:
-                    return costs, curve
-                losses = counted(raw, worst)
-                own += weight * losses
-                curve[age] += losses.sum()
-        return costs, curve
+                    return tallies
+                tallies[-1].add(index, losses)
+        return tallies

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property, partial
 from itertools import islice
 from typing import Any
@@ -24,8 +25,8 @@ from gp_modulation.scoring.task import age_weights
 from gp_modulation.tracing.compiler import CompiledTrace, compile_trace
 from gp_modulation.tracing.graph import Trace
 from gp_modulation.tracing.kernel import Lives, Workspace, simulate_lives
-from gp_modulation.tracing.problem import LARGEST_WORST
-from gp_modulation.tracing.reference import Reference, least_loss, rule_functions
+from gp_modulation.tracing.losses import LARGEST_WORST, Tally, least_loss
+from gp_modulation.tracing.reference import Reference, rule_functions
 from gp_modulation.tracing.schedule import LEARNER
 
 _LEARNER_BYTES = 2**26  # of one thread's batch
@@ -72,14 +73,16 @@ class TracedScorer(CompiledScorer):
     ) -> None:
         if team.device != "cpu":
             raise InputError(f"a problem runs on the CPU only, not with --device {team.device}")
-        if not 0 < worst <= LARGEST_WORST:
-            raise InputError(f"worst must be above 0 and at most {LARGEST_WORST:g}, not {worst}")
+        if not abs(worst) <= LARGEST_WORST:
+            raise InputError(f"worst must be within ±{LARGEST_WORST:g}, not {worst}")
         if examples > trace.longest_life:
             raise InputError(
                 f"this problem's code fails in a life of {examples:,} examples, or may do so; "
                 f"task.examples can be at most {trace.longest_life:,}"
             )
         compiled = compile_trace(trace, is_wide=examples > trace.float32_life)
+        self._weights = age_weights(objective, examples)
+        self.life_weight = math.fsum(self._weights)
         lives = Lives(
             compiled.birth,
             compiled.world,
@@ -93,26 +96,26 @@ class TracedScorer(CompiledScorer):
             scale=1 / examples if objective == "mean" else 1.0,
             least_loss=least_loss(worst),
             worst=float(worst),
+            worst_cost=worst * self.life_weight,
         )
         self._cores = _TracedCores(compiled, lives, team)
         super().__init__(language, self._cores, team, examples, replicas, baseline)
-        self._trace, self._objective, self._worst = trace, objective, worst
+        self._trace, self._worst = trace, worst
 
     @cached_property
     def _reference(self) -> Reference:
         return Reference(self._trace)
 
-    def _slow_costs(
-        self, program: Program, key: np.uint64, replicas: int, first: int = 0
-    ) -> tuple[np.ndarray, np.ndarray]:
-        weights = age_weights(self._objective, self.examples)
+    def _tallies(self, program: Program, key: np.uint64, count: int, first: int = 0) -> list[Tally]:
         halt = self.team.halt
-        return self._reference.costs(program, key, replicas, weights, self._worst, halt, first)
+        return self._reference.tallies(program, key, count, self._weights, self._worst, halt, first)
 
     def reference_score(self, program: Program, key: np.uint64, replicas: int) -> Score:
         """The score in float64, on the same random numbers. It is slow, and has no gap."""
-        ((costs, curve),) = self.team.map(lambda p: self._slow_costs(p, key, replicas), [program])
-        return Score.from_sums(replicas, math.fsum(costs), math.fsum(costs * costs), curve)
+        (tallies,) = self.team.map(lambda p: self._tallies(p, key, replicas), [program])
+        costs, curve = np.hstack([t.costs for t in tallies]), np.sum([t.curve for t in tallies], 0)
+        score = Score.from_sums(replicas, math.fsum(costs), math.fsum(costs * costs), curve)
+        return replace(score, clipped=float(np.hstack([t.clipped for t in tallies]).mean()))
 
     def single_costs(
         self, programs: Sequence[Program], key: np.uint64, first: int, count: int
@@ -125,11 +128,11 @@ class TracedScorer(CompiledScorer):
         def both_costs(first: int, count: int) -> list[np.ndarray]:
             evaluators = (
                 lambda: self.single_costs([program], key, first, count)[0],
-                lambda: self._slow_costs(program, key, count, first)[0],
+                lambda: np.hstack([t.costs for t in self._tallies(program, key, count, first)]),
             )
             return self.team.map(lambda costs: costs(), evaluators)
 
-        rounding = -least_loss(self._worst) * age_weights(self._objective, self.examples).sum()
+        rounding = -least_loss(self._worst) * self.life_weight
         return evaluators_agree(both_costs, replicas, 0.1 * rounding)
 
     def situations(self, program: Program) -> Situations:

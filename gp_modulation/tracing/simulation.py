@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -50,6 +50,7 @@ def ages_of(
     key: np.uint64,
     replica: int,
     leap: int = 1,
+    on_draw: Callable[[int, np.ndarray], object] = lambda age, rows: None,
 ) -> Iterator[tuple[dict[str, Any], float]]:
     """The state and the loss at the ages 0, 1, 1 + leap, 1 + 2·leap and so on. Birth has no loss.
 
@@ -63,7 +64,11 @@ def ages_of(
         return values[()]
 
     def random_at(age: int, strides: Mapping[int, int]) -> Random:
-        return Random(lambda rows, kind: _drawn(rows, kind, key, replica, age), strides)
+        def draw(rows: np.ndarray, dtype: np.dtype) -> np.ndarray:
+            on_draw(age, rows)
+            return draw_numbers(rows, key, replica, 1, age).astype(dtype, copy=False)
+
+        return Random(draw, strides)
 
     state, rules = problem.start(random_at(0, {})), Rules(problem.rules, call)
     check_birth(state)
@@ -76,10 +81,6 @@ def ages_of(
             check_step(state, outcome)
         state, strides = outcome[0], strides_of(random)
         yield state, float(outcome[1])
-
-
-def _drawn(rows: np.ndarray, dtype: np.dtype, key: np.uint64, replica: int, age: int) -> np.ndarray:
-    return draw_numbers(rows, key, replica, 1, age).astype(dtype, copy=False)
 
 
 def _copy(state: Any) -> Any:
