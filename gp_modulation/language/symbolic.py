@@ -90,6 +90,8 @@ def _applied(operator: Operator, arguments: tuple[Any, ...], branches: tuple[Pro
     # Only arithmetic stays exact. SymPy's exact tanh(20) is under 1, where the intervals have 1.
     if not operator.symbol and (value := number_of(operator, *arguments)) is not None:
         return value
+    if sympy.nan in arguments and operator not in FUNCTIONS:  # Min and Max would raise an error
+        return sympy.nan
     if operator in FUNCTIONS and not _is_plain(operator, branches):
         return FUNCTIONS[operator](*arguments)
     if operator is SQRT and interval_of(branches[0])[0] < 0:

@@ -20,11 +20,10 @@ def number(value: float) -> Any:
 
 
 def number_of(operator: Operator, *arguments: Any) -> Any:
-    """The operator's value, if it is a finite number. SymPy's infinity would not read back."""
+    """The operator's value, or None unless all its arguments are numbers."""
     if not all(argument.is_number for argument in arguments):
         return None
-    value = float(_values(operator, *arguments))
-    return number(value) if np.isfinite(value) else None
+    return number(float(_values(operator, *arguments)))
 
 
 def _values(operator: Operator, *arguments: Any) -> Any:
@@ -51,11 +50,6 @@ class _Function(sympy.Function):
     @classmethod
     def eval(cls, *arguments: Any) -> Any:
         return number_of(cls.operator, *arguments)
-
-    @classmethod
-    def _should_evalf(cls, argument: Any) -> int:
-        """Never unasked, or SymPy would turn an overflow that `eval` has left into infinity."""
-        return -1
 
     def fdiff(self, argindex: int = 1) -> Any:
         symbols = sympy.symbols(f"a:{len(self.args)}", cls=sympy.Dummy, real=True)

@@ -44,8 +44,9 @@ def test_a_quotient_comes_back_as_it_was_and_keeps_fractions_exact():
     assert gpm.to_sympy("2 / (h / t)").subs({h: 3, t: 1}) == sympy.Rational(2, 3)
 
 
-def test_a_number_that_overflows_reads_back():
-    assert gpm.render(gpm.to_sympy("sin(pow(150.5, 150.5))")) == "(sin (pow 150.5 150.5))"
+def test_an_overflow_is_infinite_as_in_the_engine():
+    assert gpm.to_sympy("min(h, pow(t, t)) + tanh(pow(t, t))").subs(t, 150.5).subs(h, 3) == 4
+    assert gpm.to_sympy("max(h, sin(pow(150.5, 150.5)))") is sympy.nan
 
 
 @pytest.mark.parametrize("function", FUNCTIONS.values())
