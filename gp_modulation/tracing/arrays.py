@@ -88,6 +88,11 @@ class Traced(NDArrayOperatorsMixin):
             self._view.refresh()
         return self._codes
 
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        """So that `isinstance(x, np.ndarray)` takes the same branch as in a real life."""
+        return np.ndarray if vars(self).get("is_array") else type(self)
+
     @property
     def is_constant(self) -> bool:
         return not has_nodes(self.codes)

@@ -48,8 +48,7 @@ _FEWEST_AGES, _MOST_AGES, _LEAPS = 200, 10_000, 300
 """How far the code is followed under each program. The best learner's life is followed whole."""
 _COMPILED_WORK = 3 * 10**8
 """In instructions, of one look at many compiled lives."""
-_SLOW_CHECK = 10**7
-"""In lines of the user's code, and in instructions of the graph over a hundred."""
+_MOST_COMPILED_LIVES, _FEWEST_GUESSES, _MOST_GUESSES = 1024, 4, 200
 
 log = logging.getLogger(__name__)
 
@@ -62,13 +61,13 @@ def checked_trace(
     `lives` are the lengths of life that the trace is wanted for, from the shortest up. Only the
     first must work, and by default that is the problem's own.
     """
-    lines = rehearse(problem)
+    lives = lives or [problem.examples]
+    rehearse(problem)
     traces = repeatable_traces(problem)
     _check_rules_matter(problem, traces.trace)
+    if lives[0] > _MOST_AGES:
+        log.info(f"Checking the problem's code over a life of {lives[0]:,} examples.")
     with redirect_stdout(io.StringIO()), np.errstate(all="ignore"):  # it has printed often enough
-        lives = lives or [problem.examples]
-        if lives[0] * (300 + lines + len(traces.trace.step) // 100) > _SLOW_CHECK:
-            log.info(f"Checking the problem's code over lives of {lives[0]:,} examples.")
         trial = _Trial(problem, traces, language or _plain_language(problem))
         try:
             trial.check_life(lives[0])
@@ -111,7 +110,7 @@ class _Trial:
 
     def check_life(self, examples: int) -> None:
         brief = min(examples, _MOST_AGES)
-        guesses = min(max(self._affordable(brief) // BLOCK, 4), 200)
+        guesses = min(max(self._affordable(brief) // BLOCK, _FEWEST_GUESSES), _MOST_GUESSES)
         scorer = self._scorer(self.trace, brief, self._problem.worst)
         self._learner = best_learner(scorer, self._known, guesses, _KEY)
         programs = dict.fromkeys([*self._known[:1], self._probe], brief) | {self._learner: examples}
@@ -145,9 +144,8 @@ class _Trial:
         return bool(self._many_costs(scorer, self._learner).any())
 
     def _many_costs(self, scorer: TracedScorer, program: Program) -> np.ndarray:
-        return scorer.single_costs(
-            [program], _KEY, 0, min(self._affordable(scorer.examples), 1024)
-        )[0]
+        replicas = min(self._affordable(scorer.examples), _MOST_COMPILED_LIVES)
+        return scorer.single_costs([program], _KEY, 0, replicas)[0]
 
     def _affordable(self, examples: int) -> int:
         """How many compiled lives."""
@@ -163,11 +161,9 @@ class _Trial:
 
     def _own_losses(self, program: Program, replica: int, examples: int) -> np.ndarray:
         """NaN once the life has failed."""
-        if (program, replica) not in self._lives:
-            self._lives[program, replica] = OwnLife(
-                self._follower, self._functions(program), replica
-            )
-        life = self._lives[program, replica]
+        if not (life := self._lives.get((program, replica))):
+            life = OwnLife(self._follower, self._functions(program), replica)
+            self._lives[program, replica] = life
         life.follow(examples)
         return np.append(life.losses, [np.nan] * examples)[:examples]
 

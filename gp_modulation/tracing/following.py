@@ -74,18 +74,17 @@ class OwnLife:
     ) -> None:
         """With a leap, each step finds the learner so much older."""
         self._follower, self._functions, self._replica = follower, functions, replica
-        self._ages, self._leap = (
-            ages_of(follower.problem, functions, follower.key, replica, leap),
-            leap,
-        )
+        self._ages = ages_of(follower.problem, functions, follower.key, replica, leap)
+        self._leap = leap
         self._state = np.zeros(follower.traces.trace.state_size)
         self._sizes: list[int] = []
-        """Of the arrays in the flat state, once it is born."""
-        self._is_born = False
+        """Of the arrays in the flat state."""
+        self._has_ended = False
         self.losses: list[float] = []
-        self.has_ended = False
         self.failure: Failure | None = None
         """None also if it ended only because its state had overflowed."""
+        for born in self._flat_states(1, is_birth=True):
+            self._compare(Stretch(np.array([0]), np.empty((0, 1)), born[:-1, None]))
 
     def follow(self, examples: int) -> None:
         """Go on until it has met so many examples."""
@@ -93,13 +92,8 @@ class OwnLife:
             self._compare(stretch)
 
     def stretches(self, examples: int) -> Iterator[Stretch]:
-        if not (self._is_born or self.has_ended):
-            self._is_born = True
-            for born in self._flat_states(1, is_birth=True):
-                self._state = born[:-1]
-                self._compare(Stretch(np.array([0]), np.empty((0, 1)), self._state[:, None]))
         most = max(8, _NUMBERS_AT_ONCE // len(self._follower.traces.trace.step))
-        while (lived := len(self.losses)) < examples and not self.has_ended:
+        while (lived := len(self.losses)) < examples and not self._has_ended:
             first = self._state
             if rows := list(self._flat_states(min(most, examples - lived))):
                 after = np.array(rows).T
@@ -121,7 +115,7 @@ class OwnLife:
                 self._state = flat[:-1]
                 yield flat
         except (Exception, SystemExit) as error:
-            self.has_ended = True
+            self._has_ended = True
             if follower.is_sane(self._state):
                 when = "" if is_birth else f"at age {len(self.losses) + 1}, "
                 self.failure = Failure(_blamed(error, when), isinstance(error, IndexError))
@@ -137,7 +131,7 @@ class OwnLife:
         found = self.from_graph(stretch, self._functions)
         places = follower.live[:-1] if is_birth else follower.live
         differs = np.zeros(found.shape, bool)
-        differs[places] = ~agree(found[places], stretch.after[places], _TOLERANCE)
+        differs[places] = ~_agree(found[places], stretch.after[places], _TOLERANCE)
         if not is_birth:
             differs &= follower.is_sane(stretch.before)
         for column in np.flatnonzero(differs.any(axis=0)):
@@ -175,7 +169,7 @@ def _blamed(error: BaseException, when: str) -> Mistake:
         return blamed
 
 
-def agree(a: np.ndarray, b: np.ndarray, tolerance: float) -> np.ndarray:
+def _agree(a: np.ndarray, b: np.ndarray, tolerance: float) -> np.ndarray:
     """All ways of overflowing count as one."""
     return np.isclose(a, b, tolerance, tolerance) | ~((abs(a) < _WILD) | (abs(b) < _WILD))
 
@@ -185,7 +179,7 @@ def _is_rounding(own: np.ndarray, traced: np.ndarray, shaken: np.ndarray) -> np.
 
     So it does where a sum is 0 but for rounding, and its sign depends on the order of its terms.
     """
-    moves = np.where(agree(shaken, traced[:, None], 0), 0, abs(shaken - traced[:, None]))
+    moves = np.where(_agree(shaken, traced[:, None], 0), 0, abs(shaken - traced[:, None]))
     largest = np.nan_to_num(moves, nan=np.inf).max(axis=1)
     return (abs(own - traced) <= 4 * largest) | (largest > _WILD)
 

@@ -50,8 +50,8 @@ def _is_within(count: int, default: Any) -> bool:
     return isinstance(default, int) and count <= default
 
 
-def rehearse(problem: Problem) -> int:
-    """Run `start` and one step on real numbers, and give the lines of code that the step took.
+def rehearse(problem: Problem) -> None:
+    """Run `start` and one step on real numbers, and count the lines of code that each takes.
 
     That finds an endless loop a thousand times sooner than a trace would. It also lets the code
     import and cache what it wants to. Any other fault is left for the trace, which explains better.
@@ -86,4 +86,3 @@ def rehearse(problem: Problem) -> int:
             pass
         finally:
             sys.settrace(before)
-    return lines

@@ -274,7 +274,7 @@ def _value(ufunc: np.ufunc, inputs: tuple, wanted: Any) -> Any:
 
 def _into(out: tuple, result: Any) -> Any:
     """`x += …` changes a traced array. A number, or NumPy's own array, gives way to a new x."""
-    if out and isinstance(out[0], np.ndarray):
+    if out and type(out[0]) is np.ndarray:
         recording_tape().doubt(NOT_WRITABLE)
     if not (out and isinstance(out[0], Traced) and out[0].is_array):
         return result

@@ -243,7 +243,7 @@ def test_a_run_has_no_verdict_on_lives_that_cannot_be_lived(tmp_path):
     few = {"evolution.generations": 1, "evolution.population": 20, "evolution.list_nodes": 3}
     problem = showing(lambda age, _: np.arange(30.0)[age - 1], examples=30)
     run = gpm.evolve(problem, tmp_path / "run", settings=few | {"final.report_replicas": 64})
-    assert not run.result.validity.trials
+    assert run.result["validity"]["trials"] == []
 
 
 def test_only_a_longer_life_is_compiled_in_float64_if_only_it_may_need_that():
