@@ -128,8 +128,8 @@ class Learner(gpm.Problem):
         STATEMENTS
         w = tame(w + rule.f(x=tame(x + u), y=tame(a)))
         W[...] = tame(W) + 0.3 * np.outer(w, [1.0, -0.7, 0.4])
-        loss = 40 + w @ [1, 2, 3] + W[0] @ W[:, 1] + tame(c) + n / 9 + k @ [1, 0.5, 0.2] + on.sum()
-        loss += tame(np.sum(state.get("tied", 0)))
+        shown = np.concatenate([w, W[1], k, on, tame(np.array([c, np.sum(state.get("tied", 0))]))])
+        loss = 40 + np.sum(shown * np.linspace(1, 2, 14)) + n / 9
         return state | {"w": w, "W": W, "n": n, "c": c, "k": k, "on": on}, loss
 
 

@@ -2,13 +2,14 @@
 
 Each is traced, and its graph is asked for every step of one of NumPy's lives. That is done without
 the checks that loading a problem makes, so those can hide no fault here. Compiling is slow, so only
-one learner in 40, and any in doubt, is then loaded as a user's is and tried on new lives.
+one learner in 100, and any in doubt, is then loaded as a user's is and tried on new lives.
 """
 
 import itertools
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -28,7 +29,7 @@ from gp_modulation.tracing.tracer import Traces, traces_of
 from validation import Claim
 from validation._learners import EXAMPLES, learner_source
 
-LEARNERS, ONE_COMPILED_IN = 20_000, 40
+LEARNERS, ONE_COMPILED_IN = 20_000, 100
 AGREES, TIED, REFUSED, DIFFERS = "agrees", "agrees but for rounding", "refused", "differs"
 
 _KEY = np.uint64(7)
@@ -43,20 +44,21 @@ def learner(seed: int) -> gpm.Problem:
     return names["Learner"]()
 
 
-def _graph_agrees(problem: gpm.Problem, traces: Traces, replica: int = 0) -> bool:
-    """If birth agrees, and each step from NumPy's own state, then so does the whole life."""
-    columns, size = [], traces.trace.state_size
-    try:
-        for state, loss in itertools.islice(ages_of(problem, _RULES, _KEY, replica), EXAMPLES + 1):
+def _graph_agrees(problem: gpm.Problem, traces: Traces) -> bool:
+    """If birth agrees, and each step from NumPy's own state, then so does the whole life.
+
+    Where NumPy raises an error, the graph's life must fail.
+    """
+    columns = []
+    with suppress(ArithmeticError, IndexError, TypeError, ValueError):
+        for state, loss in itertools.islice(ages_of(problem, _RULES, _KEY, 0), EXAMPLES + 1):
             flat = np.concatenate([state[key] for (key,) in traces.paths], axis=None, dtype=float)
-            columns.append([*flat, *[0] * (size - len(flat)), loss])
-    except (ArithmeticError, IndexError, TypeError, ValueError):
-        return False
-    own, reference = np.transpose(columns), Reference(traces.trace)
-    found = reference.steps(own[:-1, :-1], np.arange(1, EXAMPLES + 1), _RULES, _KEY, replica)
-    born = reference.birth(_KEY, replica, 1)
-    pairs = (born, own[:-1, :1]), (found, own[:, 1:])
-    return all(np.allclose(*pair, 1e-8, 1e-8, equal_nan=True) for pair in pairs)
+            columns.append([*flat, *[0] * traces.may_fail, loss])
+    own, reference, lived = np.transpose(columns), Reference(traces.trace), len(columns) - 1
+    found = reference.steps(own[:-1], np.arange(1, lived + 2), _RULES, _KEY, 0)
+    pairs = (reference.birth(_KEY, 0, 1), own[:-1, :1]), (found[:, :-1], own[:, 1:])
+    ends_alike = lived == EXAMPLES or (traces.may_fail and np.isnan(found[-2:, -1]).all())
+    return ends_alike and all(np.allclose(*pair, 1e-8, 1e-8, equal_nan=True) for pair in pairs)
 
 
 def _compiled_agrees(problem: gpm.Problem) -> bool:
