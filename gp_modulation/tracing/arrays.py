@@ -49,6 +49,7 @@ NOT_WRITABLE = (
     "traced values cannot be put into an array that was made outside start and step. Keep it in "
     "the state, or work on a copy, as from np.array(TABLE)"
 )
+_CROSSING = "NumPy may overwrite numbers here that it has yet to read; assign a .copy()"
 _KEPT = (
     "this uses a traced value from another call of start or step, perhaps one kept on self. "
     "Whatever is to be remembered belongs in the state"
@@ -150,6 +151,8 @@ class Traced(NDArrayOperatorsMixin):
         if _has_traced_mask(key):
             return HANDLERS["write through a mask"](self, key, value)
         parts, values = index_parts(key), traced(value).astype(self.dtype)
+        if isinstance(value, Traced) and current_tape.get() and self._crosses(parts, value):
+            recording_tape().doubt(_CROSSING)
         if any(isinstance(part, indexing.Unknown) for part in parts):
             indexing.write(recording_tape(), self.codes, parts, values.codes)
         else:
@@ -160,6 +163,17 @@ class Traced(NDArrayOperatorsMixin):
         if self._view:
             self._view.write_back()
         return None
+
+    @property
+    def _memory(self) -> np.ndarray:
+        """The codes of the array that it would be a part of in NumPy."""
+        return self._view.source._memory if self._view else self._codes
+
+    def _crosses(self, parts: tuple, value: "Traced") -> bool:
+        """Whether a row is put into a column of the same array, or the like."""
+        if value.ndim != 1 or not np.may_share_memory(self._memory, value._memory):
+            return False
+        return self._codes[_at_first(parts)].strides != value._codes.strides
 
     def __len__(self) -> int:
         return len(self._codes)
@@ -238,27 +252,31 @@ class _PickedView:
     """What a traced index picks from an array is a view in NumPy, so the two are kept in step."""
 
     def __init__(self, source: Traced, parts: tuple, codes: np.ndarray) -> None:
-        self._source, self._parts, self._tape = source, parts, recording_tape()
+        self.source, self._parts, self._tape = source, parts, recording_tape()
         # It lies in memory as NumPy's would, since that decides whether a `ravel` is a view too.
-        at_zero = tuple(0 if isinstance(part, indexing.Unknown) else part for part in parts)
-        self._codes = np.empty_like(source.codes)[at_zero]
+        self._codes = np.empty_like(source.codes)[_at_first(parts)]
         self._codes[...] = codes
         self.array = Traced(self._codes, source.dtype)
         self.array._view = self
         self._note_source()
 
     def _note_source(self) -> None:
-        self._writes, self._seen = self._tape.writes, self._source.codes.copy()
+        self._writes, self._seen = self._tape.writes, self.source.codes.copy()
 
     def refresh(self) -> None:
-        if self._writes != self._tape.writes and (self._source.codes != self._seen).any():
-            self._codes[...] = indexing.read(self._tape, self._source.codes, self._parts)
+        if self._writes != self._tape.writes and (self.source.codes != self._seen).any():
+            self._codes[...] = indexing.read(self._tape, self.source.codes, self._parts)
             self._note_source()
         self._writes = self._tape.writes
 
     def write_back(self) -> None:
-        self._source[self._parts] = Traced(self._codes, self._source.dtype)
+        self.source[self._parts] = Traced(self._codes, self.source.dtype)
         self._note_source()
+
+
+def _at_first(parts: tuple) -> tuple:
+    """The index with 0 for each traced part, which gives a view where that would."""
+    return tuple(0 if isinstance(part, indexing.Unknown) else part for part in parts)
 
 
 def _real(array: Traced) -> Any:

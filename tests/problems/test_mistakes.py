@@ -26,6 +26,7 @@ MISTAKES = [
     ("pass", "error[age // 6] = 0", "at age 12, IndexError"),
     ("pass", "w = w + error[(random.normal() > 3) * 2]", "IndexError"),
     ("pass", "for a in [total := TABLE[0] * 0]: a += error; w = w + total", "made outside start"),
+    ("pass", "M = random.random((3, 3)); M[:, 2] = M[1]; w = w + M[2, 1:]", "assign a .copy()"),
     ("pass", "w = w + np.exp(error > 0)", "float16"),
     ("pass", "w = w + (PRIVATE.random() < 0.01)", "freeze"),
     ("pass", "self.calls += 1; w = w * (self.calls < 50)", "freeze"),

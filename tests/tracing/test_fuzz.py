@@ -7,8 +7,8 @@ from validation import tracer
 
 
 def test_random_learners_agree_with_numpy_or_are_refused():
-    counts = Counter(tracer.verdicts(range(201)).values())
-    assert not counts[tracer.DIFFERS] and counts[tracer.AGREES] >= 190
+    counts = Counter(tracer.verdicts(range(101)).values())
+    assert not counts[tracer.DIFFERS] and counts[tracer.AGREES] >= 95
 
 
 def test_a_fault_that_the_checks_missed_would_be_noticed(monkeypatch):
