@@ -111,6 +111,12 @@ class Traced(NDArrayOperatorsMixin):
             other._view = self._view
         return other
 
+    def laid_out_like(self, codes: np.ndarray) -> "Traced":
+        """A copy in that order in memory, which decides whether its `ravel` is a view."""
+        copy = np.empty_like(codes)
+        copy[...] = self.codes
+        return Traced(copy, self.dtype)
+
     def __array__(self, dtype: Any = None, copy: Any = None) -> np.ndarray:
         """What NumPy makes of it out of our sight: numbers if it can, and otherwise objects."""
         if self.is_constant or np.dtype(dtype or object) != np.dtype(object):
@@ -145,6 +151,8 @@ class Traced(NDArrayOperatorsMixin):
         picked = Traced(indexing.read(recording_tape(), self.codes, parts), self.dtype)
         if picked.ndim and not any(map(_is_array, key if isinstance(key, tuple) else [key])):
             return _PickedView(self, parts, picked.codes).array
+        if picked.ndim > 1:
+            return picked.laid_out_like(self.codes[indexing.at_zero(parts)])
         return picked
 
     def __setitem__(self, key: Any, value: Any) -> None:
@@ -194,7 +202,7 @@ class Traced(NDArrayOperatorsMixin):
         return self.constant(_NO_INDEX).__index__()
 
     def __round__(self, decimals: int | None = None) -> Any:
-        return self.round().astype(int) if decimals is None else self.round(decimals)
+        return self.round().astype(int).item() if decimals is None else self.round(decimals)
 
     def __repr__(self) -> str:
         if not has_nodes(self._codes):

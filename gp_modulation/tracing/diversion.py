@@ -24,6 +24,7 @@ from gp_modulation.tracing.arrays import (
     dispatch_ufunc,
     holds_traced,
     holds_variable,
+    on_constants,
     traced,
     writable,
 )
@@ -179,7 +180,7 @@ def _normal_method(original: Callable[..., Any], handler: Callable[..., Any]) ->
     def method(distribution: Any, *arguments: Any, **options: Any) -> Any:
         if holds_variable([*arguments, *options.values()]):
             return handler(*arguments, **options)
-        return original(distribution, *arguments, **options)
+        return on_constants(original, distribution, *arguments, **options)
 
     return method
 

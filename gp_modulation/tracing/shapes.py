@@ -78,7 +78,8 @@ def _roll(a: Any, shift: Any, axis: Any = None) -> Any:
     if traced(shift).is_constant:
         return _rearranged(np.roll, a, shift, axis)
     length = a.size if axis is None else a.shape[axis]
-    return _take(a, np.arange(length) - shift, axis, mode="wrap").reshape(a.shape)
+    rolled = traced(_take(a, np.arange(length) - shift, axis, mode="wrap")).reshape(a.shape)
+    return rolled if axis is None else rolled.laid_out_like(a.codes)
 
 
 @handles

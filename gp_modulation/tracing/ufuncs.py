@@ -327,7 +327,7 @@ def accumulate(
     values = traced(values)
     values = values.astype(dtype or ufunc.reduce(np.ones(1, values.dtype)).dtype)
     running = itertools.accumulate(np.moveaxis(values, axis, 0), ufunc)
-    return _into(out, np.stack(list(running), axis))
+    return _into(out, traced(np.stack(list(running), axis)).laid_out_like(values.codes))
 
 
 def _outer(ufunc: np.ufunc, a: Any, b: Any) -> Any:

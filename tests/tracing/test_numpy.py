@@ -163,6 +163,8 @@ M[...] = linalg.expm(np.eye(3)); v = np.arange(3.0); np.put(v, 0, 7); v += x; M 
 [(1 + 0 * a) // 0.1, (1 + 0 * a) % 0.1, np.floor(np.log10(1000 + 0 * a)), 1 / -(i * 0)]
 [np.nan_to_num(np.log(x), 1.0), np.nan_to_num(x / 0, True, 1, 2, 3), x * np.isscalar(x[0])]
 v = x.astype(float, copy=False); v += 1; x
+ms = [M.T * 2, M.T.cumsum(0), np.roll(M.T, i, 1), M[:, k[:3]]]; [m.ravel().fill(a) for m in ms]; ms
+stats.norm.pdf(np.arange(3))[x > 0].sum() + 2 ** -round(a * a + 1)
 [isinstance(v, np.ndarray) for v in (x, a, np.zeros(2), x > 0)]
 [k.astype(np.int8) * 100, k.astype(np.uint8) - 1, (200 * z).astype(int).astype(np.int8).cumsum()]
 row = M[i]; M *= 2; row += 1; part = row[1:]; M[j] = y; part *= 3; [*M, row]
