@@ -274,7 +274,7 @@ def _value(ufunc: np.ufunc, inputs: tuple, wanted: Any) -> Any:
 
 def _into(out: tuple, result: Any) -> Any:
     """`x += …` changes a traced array. A number, or NumPy's own array, gives way to a new x."""
-    if out and isinstance(out[0], np.ndarray):
+    if out and type(out[0]) is np.ndarray:
         recording_tape().doubt(NOT_WRITABLE)
     if not (out and isinstance(out[0], Traced) and out[0].is_array):
         return result
@@ -327,7 +327,7 @@ def accumulate(
     values = traced(values)
     values = values.astype(dtype or ufunc.reduce(np.ones(1, values.dtype)).dtype)
     running = itertools.accumulate(np.moveaxis(values, axis, 0), ufunc)
-    return _into(out, np.stack(list(running), axis))
+    return _into(out, traced(np.stack(list(running), axis)).laid_out_like(values.codes))
 
 
 def _outer(ufunc: np.ufunc, a: Any, b: Any) -> Any:
