@@ -14,6 +14,7 @@ from gp_modulation.language.operators import DOT, SCALE, VECTOR_ADD, VECTOR_SUBT
 from gp_modulation.language.program import (
     MAX_DEPTH,
     MAX_NODES,
+    Node,
     Program,
     branch_end,
     depth,
@@ -30,8 +31,11 @@ from gp_modulation.language.rewriting.reader import rewritten
 from gp_modulation.language.rewriting.spellings import spelt
 from gp_modulation.language.rewriting.terms import DIGITS
 
+MAX_REWRITTEN_NODES = 1000
+"""Nobody reads a larger tree, so it is only tidied."""
+
 _PIECE_NODES, _PIECE_DEPTH = 400, 24
-"""A larger or deeper tree is rewritten branch by branch, which bounds the work and the recursion."""
+"""A larger or deeper tree is rewritten branch by branch, which bounds work and recursion."""
 
 _KNOWN = (*PURE, DOT, VECTOR_ADD, VECTOR_SUBTRACT, SCALE)
 
@@ -59,7 +63,8 @@ def _readable_tree(tree: Program, rule: str, language: Language) -> Program:
             return piece
 
     while True:
-        other = _tidied(_piece_by_piece(tree, rewrite), language)
+        other = _piece_by_piece(tree, rewrite) if len(tree) <= MAX_REWRITTEN_NODES else tree
+        other = _tidied(other, language)
         is_better = fold(other, spelt).rank < fold(tree, spelt).rank
         if not is_better or not is_within_limits(other, MAX_DEPTH):
             return tree
@@ -67,7 +72,7 @@ def _readable_tree(tree: Program, rule: str, language: Language) -> Program:
 
 
 def _tidied(tree: Program, language: Language) -> Program:
-    """`tidy` knows vectors and intervals, and takes any size. But it takes all operators as pure."""
+    """`tidy` knows more of vectors and intervals. But it takes every operator to be pure."""
     if any(isinstance(node, Operator) and node not in _KNOWN for node in expand(tree)):
         return tree
     short = tidy(tree, language)
@@ -76,10 +81,14 @@ def _tidied(tree: Program, language: Language) -> Program:
 
 def _piece_by_piece(tree: Program, rewrite: Callable[[Program], Program]) -> Program:
     """The tree, with its largest branches that are small enough rewritten."""
-    nodes, start = [], 0
+    nodes, start = list[Node](), 0
     while start < len(tree):
         branch = tree[start : branch_end(tree, start)]
-        if len(branch) <= _PIECE_NODES and depth(branch) <= _PIECE_DEPTH and kind(branch[0]) is Scalar:
+        if (
+            len(branch) <= _PIECE_NODES
+            and depth(branch) <= _PIECE_DEPTH
+            and kind(branch[0]) is Scalar
+        ):
             nodes += rewrite(branch)
             start += len(branch)
         else:

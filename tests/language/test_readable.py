@@ -35,7 +35,7 @@ from gp_modulation.language.program import (
     rounded,
     value_of,
 )
-from gp_modulation.language.readable import readable
+from gp_modulation.language.readable import MAX_REWRITTEN_NODES, readable
 from gp_modulation.language.rewriting.spellings import spelt
 from gp_modulation.perceptron.language import PERCEPTRON, perceptron_rule
 from tests.support import random_programs, random_terminals
@@ -186,7 +186,9 @@ def is_clear(program, inputs):
     def visit(node, *values):
         nonlocal clear
         if node in (DIVIDE, LOG, POWER, SIGN, STEP):
-            clear = clear & (np.abs(values[node is DIVIDE]) > 1e6 * TINY)
+            size = np.abs(values[node is DIVIDE])
+            has_pole = node in (DIVIDE, LOG) or (node is POWER and values[1] <= 0)
+            clear = clear & ((size > 1e6 * TINY) | ((size == 0) & ~np.array(has_pole)))
         if node is EXP:
             clear = clear & (np.abs(values[0]) < 29)
         value = value_of(node, values, inputs)
@@ -212,6 +214,7 @@ def check_properties(program, inputs):
 
 def test_random_programs_keep_their_values_do_not_grow_and_are_finished_in_one_call():
     rng, inputs = random.Random(0), random_terminals()
+    inputs["h"][:5] = inputs["t"][3:8] = 0
     programs = [random_tree(rng, 4) for _ in range(200)] + random_programs(40, 0)
     assert np.mean([check_properties(program, inputs) for program in programs]) > 0.7
 
@@ -229,6 +232,13 @@ def test_a_program_at_the_limit_of_depth_stays_legal():
         program = (DIVIDE, b, ADD, a, LOG, *program)
     short = readable(program, PLAIN)
     assert len(short) < len(program) and depth(short) <= MAX_DEPTH
+
+
+def test_a_tree_that_nobody_would_read_is_only_tidied():
+    program = parse_program("exp(a) * exp(b) + c + c", PLAIN)
+    while len(program) <= 2 * MAX_REWRITTEN_NODES:
+        program = (POWER, *program, *program)
+    assert len(readable(program, PLAIN)) == len(tidy(program, PLAIN))
 
 
 def test_another_process_gives_the_same_programs():

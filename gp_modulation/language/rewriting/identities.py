@@ -44,8 +44,8 @@ from gp_modulation.language.rewriting.terms import (
 )
 
 ODD = (TANH, SIN, ERF, SIGN)
-PURE = (ADD, SUBTRACT, MULTIPLY, DIVIDE, ABS, SQRT, POWER, EXP, LOG, MIN, MAX)
-PURE += (STEP, CDF, MILLS, COS, *ODD)
+_ARITHMETIC = (ADD, SUBTRACT, MULTIPLY, DIVIDE, ABS, SQRT, POWER)
+PURE = (*_ARITHMETIC, EXP, LOG, MIN, MAX, STEP, CDF, MILLS, COS, *ODD)
 """The operators on numbers that are known to depend on nothing but their arguments."""
 
 _LARGEST_SHIFT = 5.0

@@ -37,10 +37,20 @@ class _Piece(NamedTuple):
 class _Shorthand(NamedTuple):
     """A defined atom that is a product, such as x = σ_B·h."""
 
-    bases: set[str]
-    """The keys of its factors' bases."""
-    unit: Term
-    """The atom over its meaning. This is 1, and so any term may be multiplied by it."""
+    atom: Atom
+    meaning: Term
+
+    def put_into(self, term: Term) -> Term | None:
+        """The term with the atom above or below its line, if all of the meaning stands there."""
+        powers = {factor.base.key: factor.power for factor in term.factors}
+        if any(factor.base.key not in powers for factor in self.meaning.factors):
+            return None
+        ratios = [powers[base.key] / power for base, power, _ in self.meaning.factors if power]
+        if all(ratio >= 1 for ratio in ratios):
+            return multiply(divide(term, self.meaning), call(self.atom))
+        if all(ratio <= -1 for ratio in ratios):
+            return divide(multiply(term, self.meaning), call(self.atom))
+        return None
 
 
 class Products:
@@ -55,20 +65,19 @@ class Products:
         """Factors of one size stand in the order of their atoms' places."""
         self._write_base, self._places = write_base, places
         self._shorthands = [
-            _Shorthand({one.base.key for one in meaning.factors}, divide(call(atom), meaning))
+            _Shorthand(atom, meaning)
             for atom, meaning in shorthands.items()
             if len(meaning.factors) > 1
         ]
-        self._written: dict[str, list[list[_Piece]]] = {}
+        self._by_shape: dict[str, list[list[_Piece]]] = {}
 
     def write(self, term: Term) -> Spelling:
         written = self._fraction(term)
-        for bases, unit in self._shorthands:
-            if bases <= {factor.base.key for factor in term.factors}:
-                for short in multiply(term, unit), divide(term, unit):
-                    if (other := self._fraction(short)).rank < written.rank:
-                        term, written = short, other
-                        break
+        for shorthand in self._shorthands:
+            if short := shorthand.put_into(term):
+                other = self._fraction(short)
+                if other.rank < written.rank:
+                    term, written = short, other
         return written
 
     def write_magnitude(self, term: Term) -> Spelling:
@@ -79,9 +88,9 @@ class Products:
         return self.write(Term(abs(term.number), tuple(factors)))
 
     def _fraction(self, term: Term) -> Spelling:
-        if term.shape not in self._written:
-            self._written[term.shape] = self._pieces(term.factors)
-        choices = islice(product(*self._written[term.shape]), _MOST_FRACTIONS)
+        if term.shape not in self._by_shape:
+            self._by_shape[term.shape] = self._pieces(term.factors)
+        choices = islice(product(*self._by_shape[term.shape]), _MOST_FRACTIONS)
         return best(self._joined(term.number, pieces) for pieces in choices)
 
     def _joined(self, number: float, pieces: Sequence[_Piece]) -> Spelling:
@@ -107,7 +116,9 @@ class Products:
             base, power, is_signed = factor
             if factor.atom is EXP:
                 inverse = call(EXP, scaled(exponent_of(factor), -1)).factors[0].base
-                pieces.append([_Piece(self._write_base(base)), _Piece(self._write_base(inverse), True)])
+                pieces.append(
+                    [_Piece(self._write_base(base)), _Piece(self._write_base(inverse), True)]
+                )
                 continue
             if is_signed and abs(power) < 1:
                 signs.append(factor)
@@ -115,7 +126,9 @@ class Products:
                 pieces.append([_Piece(self._write_base(base), is_below=power < 0)])
                 power -= 1 if power > 0 else -1
             if power:
-                by_power[0.5 if abs(power) == 0.25 else abs(power)].append(Factor(base, power, False))
+                by_power[0.5 if abs(power) == 0.25 else abs(power)].append(
+                    Factor(base, power, False)
+                )
         return [*self._signs(signs), *pieces, *map(self._powers, by_power.values())]
 
     def _signs(self, factors: list[Factor]) -> list[list[_Piece]]:
@@ -128,7 +141,9 @@ class Products:
         """Magnitudes under one root, exponent or abs."""
         power = max(abs(factor.power) for factor in factors)
         is_below = all(factor.power < 0 for factor in factors)
-        inner = self.write_magnitude(raised(Term(1.0, tuple(factors)), (-1 if is_below else 1) / power))
+        inner = self.write_magnitude(
+            raised(Term(1.0, tuple(factors)), (-1 if is_below else 1) / power)
+        )
         ways = [_Piece(_power(inner, power), is_below)]
         if is_below:
             ways.append(_Piece(_power(inner, -power)))

@@ -46,7 +46,7 @@ class Spelling(NamedTuple):
     """The inputs that make it 0 by being 0."""
     poles: int = 0
     awkwardness: int = 0
-    """A point for each minus and each use of an input or defined atom, and those of its operators."""
+    """A point for each negative number, input and defined atom, and those of its operators."""
 
     @property
     def rank(self) -> tuple[int, int, int]:

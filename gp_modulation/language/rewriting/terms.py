@@ -10,6 +10,7 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 from gp_modulation.language.atoms import Atom
@@ -247,10 +248,9 @@ def times(terms: Iterable[Term], multiplier: Term) -> tuple[Term, ...]:
 def add(*terms: Term) -> Term:
     """The sum, with like terms gathered. Common factors and the first number are taken out."""
     by_shape: dict[str, Term] = {}
-    for term in (summand for term in terms for summand in summands(term)):
-        if earlier := by_shape.get(term.shape):
-            term = Term(_total(earlier.number, term.number), term.factors)
-        by_shape[term.shape] = term
+    for summand in chain.from_iterable(map(summands, terms)):
+        earlier = by_shape.get(summand.shape, ZERO)
+        by_shape[summand.shape] = Term(_total(earlier.number, summand.number), summand.factors)
     unlike = [by_shape[shape] for shape in sorted(by_shape) if by_shape[shape].number]
     if len(unlike) < 2:
         return unlike[0] if unlike else ZERO

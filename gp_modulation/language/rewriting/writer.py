@@ -113,7 +113,7 @@ class Writer:
         return written
 
     def _chain(self, terms: Sequence[Term]) -> Spelling:
-        """Short terms come first, after one that needs no minus sign of its own, if there is one."""
+        """Short terms come first, but the very first needs no minus sign if that can be helped."""
         links = sorted(map(self._link, terms), key=lambda link: len(link.following.nodes))
         first = min(links, key=lambda link: (link.cost_of_leading, link.sign is SUBTRACT))
         links.remove(first)
