@@ -36,7 +36,7 @@ class Split(NamedTuple):
     is_held_out: np.ndarray
 
     def reused_from(self, earlier: "Split") -> int:
-        """How many of the rows that give this split's scores were searched under the earlier one."""
+        """How many of the rows that give this split's scores the earlier one searched."""
         is_scored = self.is_held_out if self.is_held_out.any() else np.ones(len(self.prints), bool)
         if not (self.is_held_out.any() or earlier.is_held_out.any()):
             return 0  # neither claims to have new rows

@@ -95,9 +95,10 @@ class Problem:
         return f"{type(self).__name__}({', '.join(words)})"
 
     def read_table(self, table: Any) -> np.ndarray:
-        """The rows that a `Table` setting becomes, before any are held out.
+        """The rows that a `Table` setting becomes. It may be called on several parts of the table.
 
-        `table` can also be read as `labelled(label, ignore)`, or as a binary `mapping(outputs)`.
+        `table` can also be read as a pandas `frame()`, as `labelled(label, ignore)`, or as a binary
+        `mapping(outputs)`.
         """
         return table.numbers()
 
