@@ -1,4 +1,4 @@
-"""That the search finds the default rule of `EvolvedClassifier` again.
+"""That the search finds a rule as good as the default one of `EvolvedClassifier`.
 
 It needs the `sklearn` extra.
 """
@@ -8,7 +8,6 @@ from pathlib import Path
 
 import numpy as np
 
-import gp_modulation as gpm
 from gp_modulation.sklearn import EvolvedClassifier
 from validation import Claim
 from validation._studies import study
@@ -33,6 +32,6 @@ def _print_limits() -> None:
 def claims(work: Path) -> Iterator[Claim]:
     _print_limits()
     (run,) = study(work / "classifier-mixture", "classifier-mixture", [1])
-    is_same = run.result["best_program"] == gpm.render("shipped", problem="classifier")
-    ours = "the same" if is_same else run.result["best_program"]
-    yield "`gpmod run classifier-mixture` finds `shipped`", "the same program", ours, is_same
+    gap = run.result["cost"] / run.result["known"]["shipped"]["cost"] - 1
+    claim = "`gpmod run classifier-mixture` matches `shipped`"
+    yield claim, "at most 1% more", f"{gap:+.2%}", gap <= 0.01

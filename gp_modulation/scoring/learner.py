@@ -24,6 +24,8 @@ class LearnerScorer(ABC):
     """A `Scorer` that also gives errors and gaps, and can be checked in float64."""
 
     steps: int
+    baseline: Program | None = None
+    """The program that gaps are measured from, if there is one."""
     life_weight = 1.0
     """The cost of a life whose every loss is 1."""
     stays_positive = False

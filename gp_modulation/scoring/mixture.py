@@ -20,6 +20,7 @@ from gp_modulation.scoring.score import Pairing, Score
 
 _FAR_AHEAD = 1 / 3
 """A part is far ahead if its share is less than this times the average."""
+_NEAR_ZERO = 0.01
 _LEAST_COST, _NUDGE = 1e-30, 1e-6
 
 
@@ -39,18 +40,18 @@ def geometric_mean(rows: Any) -> Any:
     return math.prod(roots)
 
 
-def _without_a_runaway(table: np.ndarray, idle: np.ndarray) -> np.ndarray:
+def _without_a_runaway(table: np.ndarray, usual: np.ndarray) -> np.ndarray:
     """The geometric mean, in which a part that is far ahead of the others gains ever less.
 
-    The parts are compared by their shares of the costs of not learning. If those shares are
+    The parts are compared by their shares of their usual costs. If those shares are
     negative on average, the mean goes on below 0 in proportion to that average.
     """
-    shares = table / idle
+    shares = table / usual
     average = sum(shares) / len(shares)
     knee = np.maximum(_FAR_AHEAD * average, _LEAST_COST)
     bent = knee * knee / (2 * knee - np.minimum(shares, knee))  # it joins on smoothly at the knee
-    mean = geometric_mean(np.where(shares < knee, bent * idle, table))
-    return np.where(average > 0, mean, average * geometric_mean(idle))
+    mean = geometric_mean(np.where(shares < knee, bent * usual, table))
+    return np.where(average > 0, mean, average * geometric_mean(usual))
 
 
 class Mixture(LearnerScorer):
@@ -88,14 +89,25 @@ class Mixture(LearnerScorer):
         """In each part, the score of the program whose rules are all 0."""
         return [part.yardstick((0.0,) * len(self.language.rules)) for part in self.parts]
 
+    @cached_property
+    def _usual(self) -> np.ndarray:
+        """The baselines' costs, or those of not learning if a baseline is near 0 in some part."""
+        idle = np.array([score.cost for score in self._idle])
+        known = [part.yardstick(part.baseline) for part in self.parts if part.baseline]
+        if not known or any(score.gap_scale for score in known):
+            return idle
+        costs = np.array([score.cost for score in known])
+        return costs if min(costs / idle) > _NEAR_ZERO * max(costs / idle) else idle
+
     def combined(self, table: Any, places: Sequence[int] | None = None) -> Any:
         """One cost for each column, from a row for each part, or for those at these places."""
         if self.stays_positive or len(self.parts) == 1:
             return geometric_mean(table) if len(table) > 1 else np.asarray(table)[0]
-        idle = self._idle if places is None else [self._idle[place] for place in places]
+        places = list(range(len(self.parts)) if places is None else places)
         if all(score.cost > 0 and score.gap_scale is None for score in self._idle):
-            return _without_a_runaway(np.asarray(table), np.array([[s.cost] for s in idle]))
+            return _without_a_runaway(np.asarray(table), self._usual[places, None])
         # These costs have no natural zero, so they are averaged, each in units of its own scale.
+        idle = (self._idle[place] for place in places)
         weights = [1 / (score.gap_scale or abs(score.cost) or 1) for score in idle]
         return sum(w * row for w, row in zip(weights, np.asarray(table), strict=True)) / sum(
             weights

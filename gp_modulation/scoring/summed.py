@@ -21,8 +21,6 @@ class SummedScorer(LearnerScorer):
     """A learner supplies `sums`, `confirms` and `situations`."""
 
     steps = 0
-    baseline: Program | None = None
-    """The program that gaps are measured from, if there is one."""
 
     @abstractmethod
     def sums(

@@ -19,6 +19,7 @@ from gp_modulation.language.program import (
     trees,
     value_of,
 )
+from gp_modulation.language.readable import readable
 from gp_modulation.numerics.streams import derive_key
 from gp_modulation.scoring.learner import LearnerScorer, Situations
 from gp_modulation.scoring.score import Score
@@ -106,6 +107,10 @@ class _Pruner:
         singles = [apply_cuts(program, cut) for cut in cuts[: _PATIENCE * _TRIED]]
         return any(self._accept(singles[i : i + _TRIED]) for i in range(0, len(singles), _TRIED))
 
+    def rewrite(self) -> None:
+        """As a person would, unless the cost hangs on a protection that this moves."""
+        self._accept([readable(self.trail[-1], self._scorer.language)])
+
     def round_numbers(self) -> None:
         self._accept([rounded(self.trail[-1], digits) for digits in (1, 2, 3, 4, 6)])
         for number in list(dict.fromkeys(numbers(self.trail[-1])))[: _PATIENCE * _TRIED]:
@@ -161,6 +166,7 @@ def simplify(
         pruner = _Pruner(program, scorer, scorer.situations(program), tolerance, seed)
         while pruner.prune():
             pass
+        pruner.rewrite()
         pruner.round_numbers()
         if pruner.work > _MOST_WORK:
             logging.getLogger(__name__).warning(

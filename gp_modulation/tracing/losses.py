@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 LARGEST_WORST = 1e20
+"""Past this, a sum of losses could overflow float32."""
 _ROUNDING = 1e-5
 
 

@@ -29,7 +29,6 @@ from gp_modulation.tracing.mistakes import (
 
 SomeProblem = TypeVar("SomeProblem", bound="Problem")
 
-"""Past this, a sum of losses could overflow float32."""
 _OBJECTIVES = ("mean", "integrated", "final")
 _DECLARATIONS = ("rules", "known", "defaults", "worst", "objective")
 _TAKEN_SETTINGS = ("replicas", "held_out")

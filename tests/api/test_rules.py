@@ -31,12 +31,17 @@ def test_a_run_serves_as_its_best_rule_on_its_own_task(archive_run, gpmod):
     assert gpm.to_sympy(archive_run) == gpm.to_sympy(archive_run.best())
 
 
-def test_a_runs_tree_on_another_task_is_warned_of(archive_run, caplog):
+def test_a_runs_tree_remembers_its_task(archive_run):
     few = {"task.replicas": 8}
-    own = gpm.evaluate(archive_run.best(), problem=archive_run, settings=few)
-    assert own.fitness == gpm.evaluate(archive_run, settings=few).fitness and not caplog.text
-    gpm.evaluate(archive_run.best(), settings=few)
-    assert "give problem=run" in caplog.text
+    own = gpm.evaluate(archive_run.recommended(), settings=few)
+    assert own.task["label_noise"] == 0.1
+    assert own.cost == gpm.evaluate(archive_run, settings=few).cost
+    assert gpm.evaluate(archive_run.best(), problem="paper", settings=few).task["label_noise"] == 0
+
+
+def test_an_array_serves_as_a_list_of_ages():
+    settings = {"task.switch_at": np.array([30, 60]), "task.replicas": 8}
+    assert list(gpm.evaluate("hebb", settings=settings).task["switch_at"]) == [30, 60]
 
 
 def test_a_problems_program_brings_its_problem(tmp_path):

@@ -118,11 +118,12 @@ def test_it_is_the_recommended_rule_that_is_tried_and_evaluated(gpmod):
     assert "Caution: the recommended" in gpmod("run", "archive", *flags(changes), "--out", "r").out
     result = json.loads(Path("r/result.json").read_text())
     assert result["gap"] < 0.01 < 0.3 < result["validity"]["trained"]["gap"]
-    short, best = (
-        gpmod("evaluate", "r", *flag, "--json", *FEW) for flag in (["--recommended"], [])
-    )
+    short, best = (gpmod("evaluate", "r", *flag, "--json", *FEW) for flag in ([], ["--best"]))
     assert best.json[0]["gap"] < 0.02 < 0.3 < short.json[0]["gap"]
-    assert "Caution" in gpmod("show", "r", "--recommended", "--format", "latex").err
+    assert "Caution" in gpmod("show", "r", "--format", "latex").err
+    assert gp_modulation.render("r") == result["recommended"]["program"] != result["best_program"]
+    seeded = run_of("r", "next").config["evolution"]["start_from"]
+    assert list(map(gp_modulation.render, seeded)) == [result["recommended"]["program"]]
 
 
 def test_the_python_export_states_what_the_rule_is_for(gpmod):

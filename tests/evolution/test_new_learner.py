@@ -26,7 +26,8 @@ class Guessing(SummedScorer):
         costs = np.array([np.fmin(abs(compute(p, {"reading": x}) - x * x), 9) for p in forest])
         totals = costs.sum(axis=1)  # it never learns, so its loss is the same at every age
         by_age = [totals] * self.examples
-        return np.column_stack([totals, (costs**2).sum(axis=1), costs @ costs[0], *by_age])
+        none = 0 * totals  # clipped or negative
+        return np.c_[totals, (costs**2).sum(axis=1), costs @ costs[0], none, none, *by_age]
 
     def confirms(self, program, key, replicas):
         return True  # it is float64 already

@@ -58,10 +58,12 @@ def test_the_users_own_value_takes_an_attribute_out_of_the_problems_mixture():
     assert by_setting.parts == () and by_setting.cost == by_argument.cost
 
 
-def test_a_part_that_costs_nothing_gets_a_warning(gpmod):
-    changes = {"mixture.noise": [0, 1], "evolution.start_from": ["error"]}
-    gpm.evolve(Average, "run", settings=BRIEF | changes)
-    assert "a part costs 0" in gpmod("resume", "run").out
+def test_a_part_that_costs_nothing_does_not_take_over():
+    hasty, steady = gpm.evaluate(
+        ["error", "0.3 * error"], problem=Average, settings={"mixture.noise": [0, 2]}
+    )
+    assert hasty.parts[0].cost < 1e-10
+    assert steady.cost < hasty.cost
 
 
 def test_tables_of_one_shape_stay_apart(tmp_path):

@@ -74,18 +74,18 @@ def test_a_faulty_table_is_blamed_and_not_the_code(problem, message):
 
 
 def test_a_table_as_people_save_it_gives_the_run_of_a_clean_one(gpmod):
-    features = np.random.default_rng(0).integers(-99, 99, (40, 2)) / 4
+    features = np.random.default_rng(0).integers(-99, 99, (160, 2)) / 4
     labels = features @ [1, 2] > 0
     np.savetxt("clean.csv", np.column_stack([features, labels]), "%g", ",")
     rows = (f"{['no', 'yes'][int(y)]};{a};{b}" for (a, b), y in zip(features, labels, strict=True))
     text = "\r\n".join(["Survey;;", "", "Buys;a;b", *rows]).replace(".", ",")
     Path("saved.csv").write_text(text, "utf-8-sig")
-    small = flags(SMALL | {"task.examples": 20, "evolution.list_nodes": 0})
+    small = flags(SMALL | {"evolution.list_nodes": 0})
     for name, label in (("clean", -1), ("saved", "buys")):
         table = flags({"task.table": f"{name}.csv", "task.label": label})
         outcome = gpmod("run", "classifier", "--out", name, *small, *table)
         assert outcome.status == 0
-        assert outcome.err.count("meets some of the 10 held-out rows again") == 1
+        assert "examples = 40\n" in Path(name, "config.toml").read_text()
     clean, saved = gpm.open_run("clean"), gpm.open_run("saved")
     assert (clean.history, clean.result["known"]) == (saved.history, saved.result["known"])
     assert -clean.result["known"]["arow"]["fitness"] < 0.2

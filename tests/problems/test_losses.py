@@ -99,11 +99,23 @@ def test_a_task_that_is_mostly_clipped_is_refused_before_anything_is_written(tmp
     assert not (tmp_path / "run").exists()
 
 
-def test_a_part_that_reaches_0_does_not_decide_a_mixture():
-    settings = {"mixture.noise": [0.0, 2.0], "task.replicas": 1024}
-    hasty, steady = gpm.evaluate(["error", "0.25 * error"], problem=Distance, settings=settings)
-    assert hasty.parts[0].cost < 1e-10
-    assert steady.cost < hasty.cost
+class Late(Level):
+    """The known program is slow, but in the end it is as good as any."""
+
+    examples: int = 100
+    known = {"slow": "move = 0.05 * error"}
+
+    def step(self, state, rule, random, age):
+        guess = state["guess"] + rule.move(error=1 - state["guess"])
+        return {"guess": guess}, 1 + abs(1 - guess)
+
+
+def test_a_rule_whose_advantage_fades_does_not_hold():
+    result = gpm.evolve(Late, settings=QUICK, progress=False).result
+    validity = result["validity"]
+    assert validity["trained"]["gap"] < -0.1 < validity["trials"][-1]["gap"] < 0
+    assert validity["trials"][-1]["fades"]
+    assert validity["holds"] is False
 
 
 def test_a_mixture_ranks_negative_costs_by_their_size():

@@ -57,12 +57,11 @@ MISTAKES = [
     ('state | {"w": w}', 'state | {"w": np.append(w, 1)}', "(2,) before the step and (3,)"),
     (f", {LOSS}", "", "the new state and a loss"),
     (LOSS, "w**2", "one number"),
-    (LOSS, f"{LOSS} - 1", "with the first known program, the loss is -"),
     ("np.zeros(self.size)}", "None}", "must be a number or an array"),
     ("move = error", "move = eror", "in the known program 'average'"),
     ('"error", "w"', '"error", "exp"', "is an operator"),
-    ("worst = 10.0", "worst = -1", "largest loss"),
-    ("worst = 10.0", "worst = 1e25", "up to 1e+20"),
+    ("worst = 10.0", "worst = None", "largest loss"),
+    ("worst = 10.0", "worst = 1e25", "within ±1e+20"),
 ]
 
 
@@ -84,11 +83,6 @@ def test_a_mistake_is_named_at_its_line(gpmod, old, new, advice):
 def test_a_rule_that_is_never_called_is_named(gpmod):
     write("rule.rate(age=age, W=w @ w)", "0.1")
     assert "line 22: the rule rate is never called" in refusal(gpmod)
-
-
-def test_without_known_programs_the_loss_is_tried_with_every_rule_0(gpmod):
-    write("known =", "_known =", LOSS, 'w @ w - 0.5 + state["truth"][0]')
-    assert "with every rule 0" in refusal(gpmod)
 
 
 @pytest.mark.parametrize(

@@ -230,3 +230,11 @@ def test_a_page_that_cannot_be_written_is_named_and_leaves_the_old_one(tmp_path)
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert files(tmp_path) == {"report.html": b"old"}
+
+
+def test_a_users_own_provenance_is_not_overwritten(gpmod):
+    Path("mine").mkdir()
+    Path("mine/provenance.json").write_text('{"lab": "book"}')
+    outcome = gpmod("run", "paper", "--out", "mine")
+    assert outcome.status == 2 and "provenance.json" in outcome.err
+    assert Path("mine/provenance.json").read_text() == '{"lab": "book"}'

@@ -38,6 +38,9 @@ class Regression:
         costs = 0.01 + np.sum(losses, axis=1)
         return costs, np.column_stack((costs, costs))
 
+    def scale_of(self, program):
+        return None
+
     def costs(self, forest, key, replicas, first=0):
         return self.curves(forest, key, replicas, first)[0]
 

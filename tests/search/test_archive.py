@@ -36,7 +36,7 @@ def test_pruning_refits_what_a_cut_puts_out_of_tune():
 
 def test_mere_growth_is_progress_only_while_polishing():
     for starts, idle in ((1, 1), (4, 0)):
-        assert Progress(starts).after([(20, 540.0)]).after([(40, 538.0)]).idle == idle
+        assert Progress(starts).after([(20, 540.0)], 0).after([(40, 538.0)], 0).idle == idle
     assert Progress(1, 540.0, 10).has_stalled(10) and not Progress(4, 540.0, 10).has_stalled(10)
     assert not Progress(1, 540.0, 999).has_stalled(0)
 

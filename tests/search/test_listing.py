@@ -84,6 +84,9 @@ def test_generation_0_holds_a_listed_program_that_is_perfect(scheme):
             wanted = POINTS["y"] * (POINTS["x"] - POINTS["y"] * POINTS["w"])
             return np.array([1.0 - np.allclose(compute(tree, POINTS), wanted) for tree in forest])
 
+        def scale_of(self, program):
+            return None
+
         def curves(self, forest, key, replicas):
             return self.costs(forest, key, replicas), np.ones((len(forest), 2))
 

@@ -81,10 +81,17 @@ def loss_is_the_rule():
 
 @pytest.mark.parametrize(
     ("rule", "cost"),
-    [("1.5", 1.5), ("-1e-7", 0), ("-0.01", 2), ("3", 2), ("b * 1e38 * 1e38", 2), ("-1e39 * b", 2)]
+    [
+        ("1.5", 1.5),
+        ("-1e-7", -1e-7),
+        ("-0.01", -0.01),
+        ("3", 2),
+        ("b * 1e38 * 1e38", 2),
+        ("-1e39 * b", 2),
+    ]
     + [("b * 1e39 - (b + 1) * 1e39", 2)],
 )
-def test_a_loss_that_is_too_large_negative_or_no_number_counts_as_the_worst(rule, cost):
+def test_a_loss_that_is_too_large_or_no_number_counts_as_the_worst(rule, cost):
     scorer, program = (
         scorer_of(loss_is_the_rule(), worst=2),
         parse_program(f"F = 0, G = {rule}", LANGUAGE),

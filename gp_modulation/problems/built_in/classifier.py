@@ -9,7 +9,7 @@ from scipy.special import ndtr
 import gp_modulation as gpm
 
 _K, _Y = "(V / (V + 1))", "(u / sqrt(V + 1))"
-# The best program of `gpmod run classifier-mixture`.
+# The best program of one search with the configuration `classifier-mixture`.
 _SHIPPED = (
     "F = mills(0.7405 * exp(u * exp(m * (-1.987 / (0.935 + 0.7993 / V))))), "
     "G = 0.7993 * mills(sqrt((z + 0.05341) * (1.341 - 0.08881 * V)))"
