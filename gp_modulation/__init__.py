@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from gp_modulation.api.scores import evaluate, simulate, traits, transfer
     from gp_modulation.api.studies import Study, open_study, study
     from gp_modulation.api.theory import plot_curves, predict, restricted_optima
+    from gp_modulation.api.tuning import tune
     from gp_modulation.common.errors import InputError
     from gp_modulation.scoring.score import Score
     from gp_modulation.tracing.arrays import array
@@ -40,6 +41,7 @@ __all__ = [
     "to_sympy",
     "traits",
     "transfer",
+    "tune",
 ]
 _HOMES = {
     "api.rules": "parse primitive_set render simplify to_sympy",
@@ -47,6 +49,7 @@ _HOMES = {
     "api.scores": "evaluate simulate traits transfer",
     "api.studies": "Study open_study study",
     "api.theory": "plot_curves predict restricted_optima",
+    "api.tuning": "tune",
     "common.errors": "InputError",
     "scoring.score": "Score",
     "tracing.arrays": "array",

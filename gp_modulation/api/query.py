@@ -102,6 +102,11 @@ def entries_of(query: Query) -> list[Entry]:
     return entries
 
 
+def given_settings(query: Query) -> ProgramSettings:
+    """For a query without rules: those of its configuration, or of the default task."""
+    return _settings(query.config, query.changes)
+
+
 def _is_stored(home: Any) -> bool:
     return isinstance(home, str | Path) and holds_run(home)
 

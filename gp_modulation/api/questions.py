@@ -13,6 +13,7 @@ from gp_modulation.evolution.entries import Entry, score_entries, traits_of
 from gp_modulation.evolution.reading import Choice, stored_program
 from gp_modulation.evolution.settings import ProgramSettings
 from gp_modulation.evolution.stored import StoredRun
+from gp_modulation.evolution.tuning import TunedEntry, tuned_entries
 from gp_modulation.parallel.team import Team
 from gp_modulation.runs.directory import RunDirectory
 from gp_modulation.scoring.score import Score
@@ -46,6 +47,12 @@ def simplified(entry: Entry, tolerance: float, team: Team) -> Simplified:
     warn_of_rounding([entry])
     scorer = entry.settings.scorer(team, held_out=True)
     return simplify(entry.formula(), scorer, tolerance, entry.settings.seed)
+
+
+def tunings(entries: Sequence[Entry], team: Team) -> list[TunedEntry]:
+    tuned = tuned_entries(entries, team)
+    found = scores([*entries, *tuned], team)
+    return list(map(TunedEntry, entries, tuned, found[: len(entries)], found[len(entries) :]))
 
 
 def stored_run(path: str | Path, team: Team) -> StoredRun:

@@ -146,6 +146,9 @@ def build_parser() -> argparse.ArgumentParser:
     add("--reference", action="store_true", help="use the slow float64 simulator")
     add("--transfer", action="store_true", help="also at other dimensions, lives and noise")
 
+    add = command("tune", "find better numbers for rules", *flags)
+    add("rules", nargs="*", metavar="RULE", help=f"{_RULE}; default: the known programs")
+
     add = command("traits", "hide inputs from rules, to test what they rely on", *flags)
     add("rules", nargs="*", metavar="RULE", help=_RULE)
     add("--plot", type=Path, metavar="FILE", help="draw one rule's recovery, or its lesions")
@@ -169,7 +172,7 @@ def parse_arguments(words: list[str]) -> argparse.Namespace:
     words = [f" {word}" if re.match(r"-(?!-|h$).", word) else word for word in words]
     parser = build_parser()
     arguments, left = parser.parse_known_args(words or ["--help"])
-    takes_rules = arguments.command in ("evaluate", "traits", "theory")
+    takes_rules = arguments.command in ("evaluate", "tune", "traits", "theory")
     if takes_rules and not any(word.startswith("--") for word in left):
         arguments.rules += left  # rules that stand after a flag
     elif left:

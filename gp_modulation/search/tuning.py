@@ -1,0 +1,200 @@
+"""Tunes the numbers of programs, and leaves the rest of their formulas alone.
+
+A number is only ever multiplied, so its size does not matter, and a 0 stays. There are three parts:
+
+1. A *scan* tries large factors. A rate that is far too large or small lies on a plateau of the
+   cost, where small steps would learn nothing.
+2. In a *descent*, CMA-ES moves the logarithms of all numbers at once, on ever more lives. Then
+   another scan also tries other signs, and any clear gain starts another descent.
+3. The numbers are rounded as far as the cost allows.
+
+Programs that are compared always meet the same lives, and each generation has new ones.
+"""
+
+import itertools
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from gp_modulation.common.callers import tell_progress
+from gp_modulation.language.atoms import Atom
+from gp_modulation.language.operators import MULTIPLY
+from gp_modulation.language.program import Program, arguments, branch_end, rounded
+from gp_modulation.numerics.streams import derive_key
+from gp_modulation.scoring.learner import LearnerScorer
+from gp_modulation.search.adaptation import Cloud, exp, next_cloud, normals
+from gp_modulation.search.origin import above, origin_of
+
+MOST_NUMBERS = 30
+
+# Replicas. A scorer takes fewer of long lives.
+_GLANCE, _FEW, _SOME, _MANY, _LAST = 64, 256, 1024, 4096, 16_384
+# Shares of the cost.
+_WORTH_A_JUMP, _WORTH_A_SIGN, _WORTH_A_DIGIT = 0.003, 0.01, 0.001
+
+_FACTORS = (3, 0.3, 10, 0.1, 30, 0.03, 100, 0.01, 300, 0.003)
+_GUESSES, _MOST_GUESSES = 200, 2000  # for each number, and in all
+_GUESS_WIDTH, _FIRST_WIDTH = 3.0, 0.5  # in the logarithm of a number
+_SHORTLIST, _MOST_JUMPS, _MOST_DESCENTS = 6, 6, 3
+_REACH = 1e4
+"""The largest factor by which a number changes. One that is best left out would shrink for ever."""
+_LARGEST = 1e300
+
+
+def _copied_places(program: Program) -> dict[int, int]:
+    """A whole power is stored as b·b·b. For each place in a later b, that in the b before it."""
+    copied: dict[int, int] = {}
+    for start, node in enumerate(program):
+        if node is MULTIPLY:
+            end = branch_end(program, start)
+            left, right = arguments(program[start:end])
+            if left == right or (left[0] is MULTIPLY and arguments(left)[1] == right):
+                copied |= {place: place - len(right) for place in range(end - len(right), end)}
+    return copied
+
+
+def tunable(program: Program) -> list[list[int]]:
+    """The places of each number that can be tuned. The 6 of (t / 6)² has two."""
+    copied, places = _copied_places(program), dict[int, list[int]]()
+    for place, node in enumerate(program):
+        if not isinstance(node, Atom) and node != 0:
+            first = place
+            while first in copied:
+                first = copied[first]
+            places.setdefault(first, []).append(place)
+    return list(places.values())
+
+
+def _jumps(count: int) -> np.ndarray:
+    """Rows of factors for so many numbers: for each on its own, and for all alike."""
+    choices = itertools.product((1, *_FACTORS), (1, -1), np.eye(count, dtype=bool))
+    alone = [np.where(single, sign * factor, 1.0) for factor, sign, single in choices]
+    return np.array([*alone, *(np.full(count, factor) for factor in _FACTORS)])
+
+
+def _guesses(count: int, key: np.uint64) -> np.ndarray:
+    """Rows of random factors, as numbers may be wrong together. Half of them flip one sign."""
+    draws = normals(key, min(_GUESSES * count, _MOST_GUESSES), count)
+    flipped = np.arange(len(draws))[:, None] % (2 * count) == np.arange(count)
+    return np.where(flipped, -1, 1) * np.vectorize(exp)(_GUESS_WIDTH * draws)
+
+
+class _Tuner:
+    """Of one program. A *form* is that program with other numbers."""
+
+    def __init__(self, scorer: LearnerScorer, given: Program, key: np.uint64) -> None:
+        self._scorer, self._given, self._places = scorer, given, tunable(given)
+        self._keys = (derive_key(int(key), "tuning", count) for count in itertools.count())
+
+    def _numbers(self, form: Program) -> np.ndarray:
+        return np.array([form[places[0]] for places in self._places])
+
+    def _form(self, numbers: np.ndarray) -> Program:
+        nodes = list(self._given)
+        for places, number in zip(self._places, numbers.tolist(), strict=True):
+            for place in places:
+                nodes[place] = number
+        return tuple(nodes)
+
+    def _times(self, form: Program, factors: np.ndarray) -> Program:
+        with np.errstate(over="ignore"):
+            numbers, given = self._numbers(form) * factors, abs(self._numbers(self._given))
+            sizes = np.clip(abs(numbers), given / _REACH, np.minimum(given * _REACH, _LARGEST))
+        return self._form(np.copysign(sizes, numbers))
+
+    def _costs(self, forms: Sequence[Program], replicas: int, key: np.uint64) -> np.ndarray:
+        scorer = self._scorer
+        return scorer.costs(scorer.forest(forms), key, scorer.affordable(replicas))
+
+    def _clearly_best(self, form: Program, others: Sequence[Program], may_flip: bool) -> Program:
+        """The form itself, unless another is clearly better. Other signs must gain more."""
+        signs, kept, flipped = np.sign(self._numbers(form)), list[Program](), list[Program]()
+        for other in dict.fromkeys(others):
+            keeps_signs = np.array_equal(np.sign(self._numbers(other)), signs)
+            (kept if keeps_signs else flipped).append(other)
+        kept, flipped = self._shortlist(kept), self._shortlist(flipped) if may_flip else []
+
+        forms = [form, *kept, *flipped]
+        prices = np.repeat([0, _WORTH_A_JUMP, _WORTH_A_SIGN], [1, len(kept), len(flipped)])
+        costs = self._costs(forms, _MANY, next(self._keys))
+        return forms[np.argmin(above(origin_of(self._scorer, forms, costs), costs) * (1 + prices))]
+
+    def _shortlist(self, forms: Sequence[Program]) -> list[Program]:
+        order = np.argsort(self._costs(forms, _GLANCE, next(self._keys)), kind="stable")
+        return [forms[place] for place in order[:_SHORTLIST]]
+
+    def _scanned(self, form: Program, may_flip: bool) -> Program:
+        """It also starts from the given numbers, since the form's may have shrunk to nothing."""
+        given, count = self._numbers(self._given), len(self._places)
+        guesses = [self._times(self._given, row) for row in _guesses(count, next(self._keys))]
+        for _ in range(_MOST_JUMPS):
+            jumps = []
+            for row in _jumps(count):
+                restored = self._form(np.where(row == 1, self._numbers(form), given))
+                jumps += [self._times(form, row), self._times(restored, row)]
+            best = self._clearly_best(form, [*jumps, *guesses], may_flip)
+            if best == form:
+                break
+            form, guesses = best, []
+        return form
+
+    def _descended(self, start: Program) -> Program:
+        """Where CMA-ES leads from here. No sign changes."""
+
+        def form_at(point: np.ndarray) -> Program:
+            return self._times(start, np.array(list(map(exp, point.tolist()))))
+
+        def costs(replicas: int, points: np.ndarray) -> np.ndarray:
+            return self._costs(list(map(form_at, points)), replicas, next(self._keys))
+
+        count = len(self._places)
+        cloud = Cloud.around_zero(count, _FIRST_WIDTH)
+        for replicas, generations in ((_FEW, 6 + 6 * count), (_SOME, 4 + 2 * count), (_MANY, 4)):
+            for _ in range(generations):
+                cloud = next_cloud(cloud, partial(costs, replicas), next(self._keys))
+        return form_at(cloud.mean)
+
+    def _shortest_of_the_best(self, forms: Sequence[Program]) -> Program:
+        """On the last lives. The given program, or any of its numbers, stays if it will do."""
+        key, forms = next(self._keys), [self._given, *forms]
+        costs = self._costs(forms, _LAST, key)
+        origin = origin_of(self._scorer, forms, costs)
+        allowed = origin + above(origin, costs.min()) * (1 + _WORTH_A_DIGIT)
+        if costs[0] <= allowed:
+            return self._given
+
+        best = forms[np.argmin(costs)]
+        for place, given in enumerate(self._numbers(self._given)):
+            numbers = self._numbers(best)
+            shorter = (self._numbers(rounded(best, digits))[place] for digits in (1, 2, 3, 4, 6))
+            is_changed = np.arange(len(numbers)) == place
+            tried = [self._form(np.where(is_changed, one, numbers)) for one in (given, *shorter)]
+            passes = self._costs(tried, _LAST, key) <= allowed
+            best = next(itertools.compress(tried, passes), best)
+        return best
+
+    def tuned(self) -> Program:
+        form = self._scanned(self._given, may_flip=False)
+        passed = [form]
+        for _ in range(_MOST_DESCENTS):
+            descended = self._descended(form)
+            form = self._scanned(descended, may_flip=True)
+            passed += [descended, form]
+            if form == descended:
+                break
+        return self._shortest_of_the_best(passed)
+
+
+def tuned(scorer: LearnerScorer, programs: Sequence[Program], key: np.uint64) -> list[Program]:
+    """Each program with the best numbers found, which do not depend on the other programs.
+
+    None costs more than it did as given, on the last lives of its tuning. A program with no
+    number, or with more than `MOST_NUMBERS`, comes back as it is.
+    """
+    found: dict[Program, Program] = {}
+    distinct = [one for one in dict.fromkeys(programs) if 0 < len(tunable(one)) <= MOST_NUMBERS]
+    for count, program in enumerate(distinct, 1):
+        tell_progress(f"tuning program {count:,} of {len(distinct):,}")
+        found[program] = _Tuner(scorer, program, key).tuned()
+    return [found.get(program, program) for program in programs]
