@@ -10,6 +10,7 @@ import gp_modulation as gpm
 from gp_modulation.language.atoms import Input
 from gp_modulation.language.language import Language
 from gp_modulation.parallel.team import Team
+from gp_modulation.problems.built_in.alignment import Alignment
 from gp_modulation.problems.built_in.classifier import Classifier
 from gp_modulation.problems.built_in.covariance import Covariance
 from gp_modulation.problems.built_in.error_signal import ErrorSignal
@@ -262,7 +263,9 @@ def test_a_branch_that_only_a_very_long_life_takes_is_checked():
         trace_of(problem, [100, 10_000])
 
 
-@pytest.mark.parametrize("problem", [Oja, Covariance, Classifier, ErrorSignal, SoftCommittee])
+@pytest.mark.parametrize(
+    "problem", [Oja, Covariance, Classifier, ErrorSignal, SoftCommittee, Alignment]
+)
 def test_the_built_in_problems_stay_in_float32(problem):
     assert trace_of(problem()).float32_life == ANY_LIFE
 
