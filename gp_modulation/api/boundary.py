@@ -128,7 +128,7 @@ def rule_source(rule: Any) -> RuleSource:
         return TreeText(tree_text(rule), getattr(rule, "home", None))
     if isinstance(rule, Mapping):
         text = ", ".join(f"{name} = {_rule_text(one)}" for name, one in rule.items())
-        homes = (one.home for one in rule.values() if isinstance(one, RuleTree) and one.inputs)
+        homes = (one.home for one in rule.values() if isinstance(one, RuleTree) and one.home)
         return TreeText(text, next(homes, None))
     if type(given := plain(rule)) in (str, int, float):
         return os.path.expanduser(str(given))  # noqa: PTH111

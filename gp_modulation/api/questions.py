@@ -8,7 +8,13 @@ from gp_modulation.analysis.ancestry import Milestone, ancestors, milestones
 from gp_modulation.analysis.lesions import Traits
 from gp_modulation.api.kinds import run_settings
 from gp_modulation.common.errors import InputError
-from gp_modulation.evolution.cautions import warn_of_caveats, warn_of_rounding, warn_of_unlike_tasks
+from gp_modulation.evolution.cautions import (
+    spoilt_by_float32,
+    true_scores,
+    warn_of_caveats,
+    warn_of_rounding,
+    warn_of_unlike_tasks,
+)
 from gp_modulation.evolution.entries import Entry, score_entries, traits_of
 from gp_modulation.evolution.reading import Choice, stored_program
 from gp_modulation.evolution.settings import ProgramSettings
@@ -25,11 +31,11 @@ def scores(
 ) -> list[Score]:
     """A caller is in haste if it may ask again and again, as a user's own search does."""
     warn_of_unlike_tasks(entries)
-    found = score_entries(entries, team, reference)
-    if not (reference or in_haste):
+    if reference:
+        return score_entries(entries, team, reference=True)
+    found = true_scores(entries, team, spoilt_by_float32(entries, in_haste))
+    if not in_haste:
         warn_of_caveats(entries, found)
-    if not reference:
-        warn_of_rounding(entries, in_haste)
     return found
 
 

@@ -1,12 +1,12 @@
-"""Warnings for scores that are right as far as they go, and would still mislead."""
+"""Scores that could mislead: they are put right where that is possible, and else warned of."""
 
 import logging
 import shlex
 from collections.abc import Sequence
 
-from gp_modulation.common.callers import worded
+from gp_modulation.common.callers import warn_once, worded
 from gp_modulation.common.text import shortened
-from gp_modulation.evolution.entries import Entry, by_task
+from gp_modulation.evolution.entries import Entry, by_task, score_entries
 from gp_modulation.language.program import numbers
 from gp_modulation.numerics.streams import derive_key
 from gp_modulation.parallel.team import Team
@@ -47,10 +47,11 @@ def warn_of_caveats(entries: Sequence[Entry], scores: Sequence[Score]) -> None:
         log.warning(caveat)
 
 
-def warn_of_rounding(entries: Sequence[Entry], in_haste: bool = False) -> None:
-    """Check a few lives in float64, which takes longer than the scoring itself.
+def spoilt_by_float32(entries: Sequence[Entry], in_haste: bool = False) -> list[int]:
+    """The places of the entries that do otherwise in a few lives in float64.
 
-    So in a long list, or in haste, only rules with a very large or very small number are checked.
+    That takes longer than the scoring itself. So in a long list, or in haste, only rules with a
+    very large or very small number are checked.
     """
     least, most = _ORDINARY_NUMBERS
 
@@ -59,14 +60,32 @@ def warn_of_rounding(entries: Sequence[Entry], in_haste: bool = False) -> None:
             return bool(entry.program)
         return any(number and not least < abs(number) < most for number in numbers(entry.program))
 
-    for entry in list(filter(is_worth_checking, entries))[:_MOST_CHECKED]:
+    def is_confirmed(entry: Entry) -> bool:
         key = derive_key(entry.settings.seed, "check")
         replicas = min(BLOCK, entry.settings.final.check_replicas)
         brief = (p.with_life(min(p.task.examples, _BRIEF_LIFE)) for p in entry.settings.parts)
         scorers = (part.scorer(Team(1), held_out=True) for part in brief)
-        if not all(scorer.confirms(entry.program, key, replicas) for scorer in scorers):
-            log.warning(
-                f"'{shortened(entry.label or 'a tree')}' behaves otherwise in float64 than in the "
-                "float32 of these results; for its true score, use "
-                + worded("gpmod evaluate --reference", "evaluate(…, reference=True)")
-            )
+        return all(scorer.confirms(entry.program, key, replicas) for scorer in scorers)
+
+    checked = [place for place, entry in enumerate(entries) if is_worth_checking(entry)]
+    return [place for place in checked[:_MOST_CHECKED] if not is_confirmed(entries[place])]
+
+
+def true_scores(entries: Sequence[Entry], team: Team, spoilt: Sequence[int]) -> list[Score]:
+    """From the fast scorer, except at the places of the entries that float32 spoils."""
+    scores = score_entries(entries, team)
+    for place in spoilt:
+        label = shortened(entries[place].label or "a tree")
+        warn_once(log, f"'{label}' needs float64, in which it is scored slowly and with no gap")
+        (scores[place],) = score_entries([entries[place]], team, reference=True)
+    return scores
+
+
+def warn_of_rounding(entries: Sequence[Entry]) -> None:
+    """For the analyses that have no float64 form."""
+    for place in spoilt_by_float32(entries):
+        log.warning(
+            f"'{shortened(entries[place].label or 'a tree')}' behaves otherwise in float64 than in "
+            "the float32 of these results; for its true score, use "
+            + worded("gpmod evaluate", "evaluate")
+        )

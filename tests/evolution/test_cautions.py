@@ -24,12 +24,14 @@ def run_of(rule, out, **task):
 
 
 @pytest.mark.parametrize("rule", ["1e39/2e39", "(1+1e8)-1e8", "log(1+1e-9*abs(h))*1e9"])
-def test_a_rule_that_float32_gets_wrong_is_named(rule, gpmod):
-    outcome = gpmod("evaluate", "hebb", rule, *FEW)
-    assert outcome.err.count("--reference") == 1 and rule in outcome.err
-    assert "--reference" in gpmod("show", rule, "--simplify", "--tolerance", 0).err
+def test_a_rule_that_float32_gets_wrong_is_scored_in_float64(rule, gpmod):
+    outcome = gpmod("evaluate", "hebb", rule, "--json", *FEW)
     (true,) = gpmod("evaluate", rule, "--reference", "--json", *FEW).json
-    assert true["fitness"] > -1200
+    assert outcome.json[1]["cost"] == true["cost"] < 1200
+    assert outcome.err.count("float64") == 1 and rule in outcome.err
+    (cell,) = gpmod("evaluate", rule, "--vary", "task.examples=100", "--json", *FEW).json
+    assert cell["cost"] == true["cost"]
+    assert "float64" in gpmod("show", rule, "--simplify", "--tolerance", 0).err
 
 
 def verdict(result):
@@ -37,9 +39,9 @@ def verdict(result):
 
 
 def test_rounding_is_noticed_by_traits_in_long_files_and_from_python(gpmod, caplog, monkeypatch):
-    assert "--reference" in gpmod("traits", "(1+1e8)-1e8").err
+    assert "float64" in gpmod("traits", "(1+1e8)-1e8").err
     Path("rules.txt").write_text("hebb\n" * 30 + "(1+1e8)-1e8\n")
-    assert "--reference" in gpmod("evaluate", "--file", "rules.txt", *FEW).err
+    assert "float64" in gpmod("evaluate", "--file", "rules.txt", *FEW).err
     monkeypatch.setattr(logging.getLogger("gp_modulation"), "propagate", True)
     gp_modulation.evaluate(gp_modulation.parse("1e39/2e39"))
     assert "float64" in caplog.text

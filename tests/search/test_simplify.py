@@ -2,7 +2,7 @@ import pytest
 
 from gp_modulation.common.callers import listening
 from gp_modulation.language.printers import infix
-from gp_modulation.language.program import rounded
+from gp_modulation.language.program import expand, rounded
 from gp_modulation.parallel.team import Team
 from gp_modulation.perceptron.evaluator import Evaluator
 from gp_modulation.perceptron.language import STUDENT, perceptron_rule
@@ -20,7 +20,7 @@ def simplified(program, *tolerance):
 
 def test_junk_that_algebra_cannot_see_is_pruned():
     found = simplified(BLOATED)
-    assert infix(found.program) == "abs(h - sigma_B)"
+    assert infix(found.program) == "abs(x - 1)"  # which is |h − σ_B|
     assert abs(found.after.cost / found.before.cost - 1) <= 0.002
     assert found.before.cost == pytest.approx(613.1, abs=3)
 
@@ -31,7 +31,7 @@ def test_no_tolerance_means_algebra_alone():
 
 def test_what_matters_stays_until_the_tolerance_allows():
     rule = perceptron_rule("1 / (1 + exp(h * sigma_B * 3 * dot(J, J)))")
-    assert STUDENT in simplified(rule).program
+    assert STUDENT in expand(simplified(rule).program)
     loose = simplified(rule, 0.5)
     assert len(loose.program) == 1 and 0.002 < loose.after.gap <= 0.5
 
