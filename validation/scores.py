@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterator
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from gp_modulation.problems.built_in.oja import Oja
 from validation import Claim
 
 SEEDS, TABLES, FEATURES = range(1, 11), 200, 5
+BRIEF = {"evolution.generations": 20}
 OJAS_NODES, OJAS_COST = 9, 0.139
 
 
@@ -32,12 +34,13 @@ def finds_ojas_rule(run: gpm.Run) -> bool:
     return any(rule["size"] <= OJAS_NODES and rule["cost"] <= highest for rule in run.front)
 
 
-def _successes(problem: type[Oja], work: Path) -> int:
-    runs = (
-        gpm.evolve(problem, seed=seed, out=work / f"seed-{seed}", resume=True, progress=False)
-        for seed in SEEDS
-    )
-    return sum(map(finds_ojas_rule, runs))
+def successes(problem: type[Oja]) -> int:
+    with TemporaryDirectory() as folder:
+        runs = (
+            gpm.evolve(problem, f"{folder}/{seed}", settings=BRIEF, seed=seed, progress=False)
+            for seed in SEEDS
+        )
+        return sum(map(finds_ojas_rule, runs))
 
 
 def noise_score(seed: int) -> gpm.Score:
@@ -51,7 +54,7 @@ def noise_score(seed: int) -> gpm.Score:
 
 def claims(work: Path) -> Iterator[Claim]:
     logging.getLogger("gp_modulation").setLevel(logging.ERROR)
-    plain, lowered = _successes(Oja, work / "oja-plain"), _successes(LoweredOja, work / "oja-less")
+    plain, lowered = successes(Oja), successes(LoweredOja)
     ours = f"{lowered} of {len(SEEDS)}"
     yield "oja less 10: seeds that find Oja's rule", f"{plain}, as without", ours, lowered >= plain
     errors = np.array([(s.cost - 0.5) / s.standard_error for s in map(noise_score, range(TABLES))])
