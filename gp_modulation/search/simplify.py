@@ -108,8 +108,10 @@ class _Pruner:
         return any(self._accept(singles[i : i + _TRIED]) for i in range(0, len(singles), _TRIED))
 
     def rewrite(self) -> None:
-        """As a person would, unless the cost hangs on a protection that this moves."""
-        self._accept([readable(self.trail[-1], self._scorer.language)])
+        """As a person would, if that is shorter and the cost hangs on no protection."""
+        form = readable(self.trail[-1], self._scorer.language)
+        if len(form) < len(self.trail[-1]):
+            self._accept([form])
 
     def round_numbers(self) -> None:
         self._accept([rounded(self.trail[-1], digits) for digits in (1, 2, 3, 4, 6)])

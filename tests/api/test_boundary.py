@@ -137,4 +137,4 @@ def test_each_caller_gets_advice_that_it_can_follow(archive_run, gpmod):
 def test_a_warning_names_the_argument_to_give(archive_run, caplog):
     gpm.evaluate([archive_run, "(1 + 1e8) - 1e8"], settings={"task.replicas": 4})
     assert f"problem={str(archive_run.path)!r}" in caplog.text
-    assert "reference=True" in caplog.text and "--" not in caplog.text
+    assert "needs float64" in caplog.text and "--" not in caplog.text

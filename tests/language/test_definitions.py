@@ -106,7 +106,10 @@ def test_a_search_uses_defined_atoms_as_single_nodes(config, gpmod):
         for atom in atoms_in(tree)
     }
     assert atoms & {"sure", "softsign"} and len(run.best()) == run.result["size"]
-    assert gpm.evaluate(run.best()).fitness == gpm.evaluate("run").fitness
+    assert (
+        gpm.evaluate(run.best()).cost
+        == gpmod("evaluate", "run", "--best", "--json").json[0]["cost"]
+    )
     assert gpmod("resume", "run", "--set", "evolution.generations=7").status == 0
     start = {"evolution.start_from": '["run"]'}
     assert gpmod("run", "paper", *flags(SMALL | start), "--out", "next").status == 0

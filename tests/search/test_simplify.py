@@ -20,9 +20,15 @@ def simplified(program, *tolerance):
 
 def test_junk_that_algebra_cannot_see_is_pruned():
     found = simplified(BLOATED)
-    assert infix(found.program) == "abs(x - 1)"  # which is |h − σ_B|
+    assert infix(found.program) == "abs(h - sigma_B)"
     assert abs(found.after.cost / found.before.cost - 1) <= 0.002
     assert found.before.cost == pytest.approx(613.1, abs=3)
+
+
+def test_roots_and_exponents_are_gathered_as_a_person_would():
+    rule = "sqrt(71.7 * exp(-6.46 * Q) * exp(-5.24 * exp(h * (sigma_B / (0.563 / Q)))))"
+    found = simplified(perceptron_rule(rule))
+    assert len(found.program) <= 15 and "sqrt" not in infix(found.program)
 
 
 def test_no_tolerance_means_algebra_alone():
