@@ -154,6 +154,7 @@ print([(row["task.target"], row["state"]) for row in found.table])
 """
 
 
+@pytest.mark.slow
 def test_a_script_without_a_main_guard_studies_its_own_problem_in_processes(tmp_path):
     Path(script := tmp_path / "script.py").write_text(SCRIPT)
     done = subprocess.run([sys.executable, script], cwd=tmp_path, capture_output=True, text=True)

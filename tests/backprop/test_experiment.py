@@ -64,6 +64,7 @@ def test_a_run_extended_twice_equals_an_unbroken_one(expected, tmp_path):
 
 
 @pytest.mark.skipif(not MPIEXEC.exists(), reason="needs the mpich extra")
+@pytest.mark.slow
 def test_ranks_do_not_change_a_run_even_if_their_number_changes(expected, tmp_path):
     first = flags(SHORT | {"evolution.years": 25})
     launch([MPIEXEC, "-n", 3], "run", "backprop", "--out", tmp_path, *first)
@@ -96,6 +97,7 @@ def test_the_history_has_a_record_every_ten_years_with_barred_offsets_at_zero(tm
         assert (genes["spo1"], genes["spo2"], genes["toff"]) == (0, 0, 0.1)
 
 
+@pytest.mark.slow
 def test_evolution_teaches_cross_entropy_to_solve_what_while_squared_error_sticks(tmp_path):
     def evolved(name, years):
         return evolve(name, tmp_path / f"{name}{years}", settings={"evolution.years": years}).result

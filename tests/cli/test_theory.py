@@ -30,6 +30,7 @@ def test_a_run_brings_its_own_environment(gpmod):
     assert run["error"] == gpm.predict("hebb", settings=noise).error.tolist() != plain["error"]
 
 
+@pytest.mark.slow
 def test_sights_gives_the_costs_of_eq_9_and_programs_that_have_them(gpmod):
     found = {row["rule"]: row for row in gpmod("theory", "--sights", "--json").json}
     assert {name: found[name]["cost"] for name in SIGHT_COSTS} == pytest.approx(SIGHT_COSTS, 0.005)

@@ -21,6 +21,7 @@ HEALTHY = {
 }
 
 
+@pytest.mark.slow
 def test_doctor_has_a_row_for_each_rank(start, mpi):
     output = start(*mpiexec(mpi, 2), *GPMOD, "doctor").expect(0).output
     rows = [line for line in output.splitlines() if line.endswith("passed")]

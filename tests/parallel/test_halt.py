@@ -52,6 +52,7 @@ def test_the_time_limit_stops_a_generation_of_hours(gpmod):
     assert run.status == 75 and "stopped by the time limit" in run.err
 
 
+@pytest.mark.slow
 def test_usr1_to_the_launcher_stops_all_ranks(start, mpi):
     run = inside_a_generation(start, *mpiexec(mpi, 2))
     run.popen.send_signal(signal.SIGUSR1)

@@ -24,6 +24,7 @@ def test_a_failure_in_map_does_not_wait_for_the_other_items():
     release.set()
 
 
+@pytest.mark.slow
 def test_a_run_killed_inside_a_save_ends_the_same_on_other_ranks(start, mpi, unbroken):
     killed = start(
         *mpiexec(mpi, 2), *MISHAP, "kill-in-third-save", "run", *SHORT, *EVERY_STEP, "--out", "run"
@@ -39,6 +40,7 @@ def test_a_run_killed_inside_a_save_ends_the_same_on_other_ranks(start, mpi, unb
     assert resumed.output.count("Saved in") == 1 and "\x1b" not in resumed.output
 
 
+@pytest.mark.slow
 def test_backprop_killed_under_one_mpi_ends_the_same_under_the_other(start, gpmod):
     """Each rank holds other networks' weights, so a resume must deal them out anew."""
     config = ("backprop", *flags({"evolution.population": 10, "evolution.years": 10**6}))
@@ -52,6 +54,7 @@ def test_backprop_killed_under_one_mpi_ends_the_same_under_the_other(start, gpmo
     assert results("run") == results("unbroken")
 
 
+@pytest.mark.slow
 def test_more_ranks_than_programs_is_fine(start, gpmod):
     config = (*SHORT, "--set", "evolution.population=2")
     start(*mpiexec("mpich", 3), *GPMOD, "run", *config).expect(0)
@@ -60,6 +63,7 @@ def test_more_ranks_than_programs_is_fine(start, gpmod):
     assert results(run) == results("alone")
 
 
+@pytest.mark.slow
 def test_an_exception_on_one_rank_ends_all_with_one_message(start, mpi):
     run = start(*mpiexec(mpi, 2), *MISHAP, "fail-on-rank-1", "run", *ENDLESS, "--out", "run")
     (message,) = run.expect(1).messages
@@ -71,6 +75,7 @@ def test_an_exception_on_one_rank_ends_all_with_one_message(start, mpi):
     ("words", "expected"),
     [(("--set", "task.dimensio=5"), "did you mean 'task.dimension'"), (("--sed",), "--sed")],
 )
+@pytest.mark.slow
 def test_bad_input_ends_all_ranks_with_one_message(start, mpi, words, expected):
     run = start(*mpiexec(mpi, 2), *GPMOD, "run", "paper", *words, "--out", "run")
     (message,) = run.expect(2).messages

@@ -36,6 +36,7 @@ def test_a_run_is_the_same_on_any_threads_and_when_extended_without_its_source(g
     assert result["confirmed"] and result["known"]["average"]["gap"] == 0
 
 
+@pytest.mark.slow
 def test_ranks_resume_a_run_whose_source_is_gone(gpmod, start):
     write()
     gpmod("run", "mean.py", *BRIEFLY, "--out", "whole")

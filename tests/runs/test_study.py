@@ -177,6 +177,7 @@ def two_endless_runs(start):
     return job.until(has_begun("study/seed-1")).until(has_begun("study/seed-2"))
 
 
+@pytest.mark.slow
 def test_a_signal_to_the_whole_process_group_stops_a_study_in_good_order(start):
     job = two_endless_runs(start)
     os.killpg(job.popen.pid, signal.SIGUSR1)

@@ -31,6 +31,7 @@ def empty(path):
     path.write_bytes(b"")
 
 
+@pytest.mark.slow
 def test_a_kill_before_any_change_to_the_disk_leaves_a_run_that_ends_the_same(
     start, tmp_path, monkeypatch, caplog
 ):

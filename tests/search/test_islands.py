@@ -59,6 +59,7 @@ def test_ranks_that_each_breed_their_own_slots_give_the_history_of_one(ranks):
     assert results("ranks") == results("alone")
 
 
+@pytest.mark.slow
 def test_real_ranks_share_islands(start, gpmod):
     words = "run", "archive", *flags(ISLANDS | {"evolution.islands": 2})
     start(*mpiexec("openmpi", 3), *GPMOD, *words, "--out", "ranks").expect(0)

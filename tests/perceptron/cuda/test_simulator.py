@@ -24,6 +24,7 @@ np.savez("sums", **{name: sums("cuda", task, probes(task), 3) for name, task in 
 """
 
 
+@pytest.mark.slow
 def test_sums_are_the_cpus_bits_in_every_environment(python, tmp_path):
     outcome = python("-c", SCRIPT, NUMBA_ENABLE_CUDASIM="1")
     assert outcome.returncode == 0, outcome.stderr
@@ -40,6 +41,7 @@ def test_a_mixture_of_objectives_gives_the_cpus_bits(python, gpmod):
     assert json.loads(outcome.stdout) == gpmod(*words).json
 
 
+@pytest.mark.slow
 def test_evaluate_agrees_with_the_reference_and_says_that_it_simulates(python):
     task = Task(dimension=3, examples=8, replicas=200)
     settings = [f"--set=task.{key}={getattr(task, key)}" for key in task.model_fields_set]
