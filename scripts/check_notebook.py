@@ -38,8 +38,8 @@ class InterruptingClient(NotebookClient):
     has_interrupted = False
 
     def process_message(self, message: Any, cell: Any, index: int) -> Any:
-        bar = message["content"].get("data", {}).get("text/html", "")
-        if cell.source == ENDLESS and "<progress value" in bar and not self.has_interrupted:
+        has_counted = "/1,000,000 generations" in message["content"].get("text", "")
+        if cell.source == ENDLESS and has_counted and not self.has_interrupted:
             self.has_interrupted = True
             run_sync(self.km.interrupt_kernel)()
         return super().process_message(message, cell, index)
