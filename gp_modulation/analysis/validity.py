@@ -110,23 +110,18 @@ def _loss_towards(age: int, score: Score) -> float:
     return float(geometric_mean(means)) if min(means) > 0 else sum(means) / len(means)
 
 
-def _surely(found: Finding) -> float:
-    """The least that its gap may be, as a share."""
-    return ((found.gap or 0) - 2 * (found.gap_error or 0)) / (found.gap_scale or 1)
-
-
 def _falls_behind(found: Finding, trained: Finding) -> bool:
     """Behind the baseline, and clearly further than it was in training."""
     if found.share is None or trained.share is None:
         return False
-    return 1 + _surely(found) > _FALLS_BEHIND * (1 + max(0, trained.share))
+    return 1 + found.least_share() > _FALLS_BEHIND * (1 + max(0, trained.share))
 
 
 def _fades(found: Finding, trained: Finding) -> bool:
     """It beat the baseline in training, and clearly less than half of that advantage is left."""
     if found.share is None or trained.share is None:
         return False
-    return trained.share < -_LEAST_ADVANTAGE and _surely(found) > trained.share / 2
+    return trained.share < -_LEAST_ADVANTAGE and found.least_share() > trained.share / 2
 
 
 def _unlearns(found: Finding, trained: Finding, loss_scale: float) -> bool:

@@ -8,12 +8,11 @@ from pathlib import Path
 from gp_modulation.api.query import Query, entries_of
 from gp_modulation.common.errors import InputError
 from gp_modulation.evolution.cautions import (
-    spoilt_by_float32,
     true_scores,
     warn_of_caveats,
     warn_of_unlike_tasks,
 )
-from gp_modulation.evolution.entries import by_task, score_entries
+from gp_modulation.evolution.entries import by_task
 from gp_modulation.evolution.grid import Column, Grid
 from gp_modulation.evolution.reading import RuleSource
 from gp_modulation.parallel.team import Team
@@ -34,11 +33,8 @@ def grid(query: Query, varied: Mapping[str, Sequence[str]], team: Team, referenc
     columns = _varied_columns(query, varied) if is_given else _trained_columns(query, trained_on)
     unlike = (column for column in columns if len(by_task(column.entries)) > 1)
     warn_of_unlike_tasks(next(unlike, columns[0]).entries)
-    if reference:
-        scores = [score_entries(column.entries, team, reference=True) for column in columns]
-    else:
-        spoilt = spoilt_by_float32(columns[0].entries)
-        scores = [true_scores(column.entries, team, spoilt) for column in columns]
+    scores = [true_scores(column.entries, team, reference) for column in columns]
+    if not reference:
         warn_of_caveats([e for c in columns for e in c.entries], list(itertools.chain(*scores)))
     return Grid(columns, scores, trained_on)
 

@@ -9,13 +9,13 @@ from gp_modulation.common.errors import InputError
 from gp_modulation.common.plain import as_list
 from gp_modulation.evolution.entries import Entry
 from gp_modulation.evolution.reading import (
-    NO_RECOMMENDATION,
     Choice,
     RuleSource,
     TreeText,
     explaining_paths,
     home_of,
     is_run,
+    lack_of,
     stored_program,
 )
 from gp_modulation.evolution.settings import ProgramSettings
@@ -82,11 +82,8 @@ def entries_of(query: Query) -> list[Entry]:
             return Entry(rule.strip(), settings.read(rule), settings)
 
     entries = list(map(read, query.rules))
-    for run in dict.fromkeys(filter(_is_stored, map(home_of, query.rules))) if query.config else ():
-        own, given = _settings(run, {}), settings_for(None)
-        if type(own) is type(given):
-            given.check_is_new_to(own, str(run))
-    for number, line in rule_lines(query.file) if query.file else ():
+    lines = list(rule_lines(query.file)) if query.file else []
+    for number, line in lines:
         try:
             entries.append(read(line))
         except InputError as error:
@@ -95,11 +92,18 @@ def entries_of(query: Query) -> list[Entry]:
         if entry.settings.experiment != entries[0].settings.experiment:
             raise InputError(f"{entry.label} is of another kind of learner, so it goes on its own")
     if query.choice not in ("answer", "best") and not any(is_run(entry.label) for entry in entries):
-        is_generation = isinstance(query.choice, int)
-        raise InputError(
-            "only a run directory has generations" if is_generation else NO_RECOMMENDATION
-        )
+        raise lack_of(query.choice)
+    if query.config:
+        _check_rows_are_new(settings_for(None), [*query.rules, *(line for _, line in lines)])
     return entries
+
+
+def _check_rows_are_new(given: ProgramSettings, rules: Sequence[RuleSource]) -> None:
+    """No run among the rules may be scored on rows that it searched."""
+    for run in dict.fromkeys(filter(_is_stored, map(home_of, rules))):
+        own = _settings(run, {})
+        if type(own) is type(given):
+            given.check_is_new_to(own, str(run))
 
 
 def given_settings(query: Query) -> ProgramSettings:

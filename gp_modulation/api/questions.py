@@ -7,19 +7,19 @@ from typing import Any
 from gp_modulation.analysis.ancestry import Milestone, ancestors, milestones
 from gp_modulation.analysis.lesions import Traits
 from gp_modulation.api.kinds import run_settings
+from gp_modulation.api.query import Query, entries_of, given_settings
 from gp_modulation.common.errors import InputError
 from gp_modulation.evolution.cautions import (
-    spoilt_by_float32,
     true_scores,
     warn_of_caveats,
     warn_of_rounding,
     warn_of_unlike_tasks,
 )
-from gp_modulation.evolution.entries import Entry, score_entries, traits_of
-from gp_modulation.evolution.reading import Choice, stored_program
+from gp_modulation.evolution.entries import Entry, traits_of
+from gp_modulation.evolution.reading import Choice, stored_text
 from gp_modulation.evolution.settings import ProgramSettings
 from gp_modulation.evolution.stored import StoredRun
-from gp_modulation.evolution.tuning import TunedEntry, tuned_entries
+from gp_modulation.evolution.tuning import TunedEntry, known_entries, tuned_entries
 from gp_modulation.parallel.team import Team
 from gp_modulation.runs.directory import RunDirectory
 from gp_modulation.scoring.score import Score
@@ -31,10 +31,8 @@ def scores(
 ) -> list[Score]:
     """A caller is in haste if it may ask again and again, as a user's own search does."""
     warn_of_unlike_tasks(entries)
-    if reference:
-        return score_entries(entries, team, reference=True)
-    found = true_scores(entries, team, spoilt_by_float32(entries, in_haste))
-    if not in_haste:
+    found = true_scores(entries, team, reference, in_haste)
+    if not (in_haste or reference):
         warn_of_caveats(entries, found)
     return found
 
@@ -55,7 +53,10 @@ def simplified(entry: Entry, tolerance: float, team: Team) -> Simplified:
     return simplify(entry.formula(), scorer, tolerance, entry.settings.seed)
 
 
-def tunings(entries: Sequence[Entry], team: Team) -> list[TunedEntry]:
+def tunings(query: Query, team: Team) -> list[TunedEntry]:
+    """Of the query's rules or, if it has none, of its task's known programs."""
+    has_rules = query.rules or query.file
+    entries = entries_of(query) if has_rules else known_entries(given_settings(query))
     tuned = tuned_entries(entries, team)
     found = scores([*entries, *tuned], team)
     return list(map(TunedEntry, entries, tuned, found[: len(entries)], found[len(entries) :]))
@@ -72,10 +73,7 @@ def ancestry(run: StoredRun, choice: Choice) -> tuple[list[Milestone], int]:
     """The ancestors that are worth a look, and how many there are in all."""
     if not run.history:
         raise InputError(f"{run.directory.path} has no history, so its ancestry is not known")
-    settings = run.settings
-    program = stored_program(
-        run.directory, settings.learner_language, choice, settings.language.define
-    )
+    program = run.parse(stored_text(run.directory, choice, as_evolved=True))
     generation = run.history[choice if isinstance(choice, int) else -1].generation
     line = list(ancestors(program, generation, run.population))[::-1]
-    return milestones(line, run.scorer, settings.seed), len(line)
+    return milestones(line, run.scorer, run.settings.seed), len(line)

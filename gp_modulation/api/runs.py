@@ -1,5 +1,6 @@
 """Starting a run, and reading one."""
 
+import logging
 import os
 from collections.abc import Callable
 from contextlib import suppress
@@ -35,6 +36,7 @@ from gp_modulation.language.parser import parse_program
 from gp_modulation.language.program import rounded
 from gp_modulation.report.progress import progress_bar
 from gp_modulation.report.tables import measure_cells
+from gp_modulation.report.verdicts import on_learning_nothing
 from gp_modulation.runs.directory import RunDirectory, holds_study
 from gp_modulation.runs.records import HistoryRecord, Result
 
@@ -101,6 +103,14 @@ class Run:
         """
         return given_out(self._entry("recommended"), self._query)
 
+    @called_from_python()
+    def shortest(self) -> Any:
+        """The smallest program of the front that clearly beats the tuned known ones, if any does.
+
+        >>> gpm.render(run.shortest(), "infix")  # doctest: +SKIP
+        """
+        return given_out(self._entry("shortest"), self._query)
+
     @property
     @called_from_python()
     def front(self) -> list[dict[str, Any]]:
@@ -153,7 +163,7 @@ class Run:
         if result is None:
             return facts | {"latest": status.latest or "nothing yet"}
         facts |= measure_cells(result.measures())
-        for name, one in result.candidates.items() if isinstance(result, ProgramResult) else ():
+        for name, one in result.ladder.items() if isinstance(result, ProgramResult) else ():
             language = self._entry("best").settings.run_language
             found = formulas(rounded(parse_program(one.program, language), SHOWN_DIGITS), language)
             facts[name] = shortened(", ".join(formula.text for formula in found), 300)
@@ -223,7 +233,9 @@ def evolve(
         saving_on_interrupt(team.halt),
         progress_bar(chosen.step_name, progress) as show,
     ):
-        job.conduct(team, resume, show, follow)
+        result = job.conduct(team, resume, show, follow)
+        if isinstance(result, ProgramResult) and result.learnt is False:
+            logging.getLogger(__name__).warning(on_learning_nothing(result))
     for failure in failures:
         raise failure
     return Run(job.path)

@@ -81,6 +81,7 @@ _FLAGS: dict[str, dict[str, Any]] = {
     "--config": {"metavar": "CONFIG|DIR", "help": f"take the task from a run, {_CONFIG}"},
     "--best": {"action": "store_true", "help": "a run's best rule, and not its recommended one"},
     "--recommended": {"action": "store_true", "help": "insist on a run's recommended rule"},
+    "--shortest": {"action": "store_true", "help": "a run's smallest rule that beats its rivals"},
     "--vary": {"action": "append", "default": [], "metavar": "KEY=A,B", "help": "may be repeated"},
     "--threads": {
         "type": thread_count,
@@ -95,7 +96,7 @@ _FLAGS: dict[str, dict[str, Any]] = {
     },
 }
 _COMPUTE = ("--threads", "--device")
-_CHOOSE = ("--best", "--recommended")
+_CHOOSE = ("--best", "--recommended", "--shortest")
 _JUDGE = ("--config", "--set", "--seed", *_COMPUTE)
 _EVOLVE = ("--set", *_COMPUTE, "--time-limit")
 

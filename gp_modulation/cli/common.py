@@ -5,12 +5,12 @@ from argparse import Namespace
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, get_args
 
 from gp_modulation.api.query import Query
 from gp_modulation.common.callers import warn_of_ignored
 from gp_modulation.common.errors import InputError
-from gp_modulation.evolution.reading import Choice
+from gp_modulation.evolution.reading import Choice, Rung
 from gp_modulation.parallel.team import Team
 from gp_modulation.report.progress import ShowProgress, progress_bar, progress_lines
 from gp_modulation.runs.configuration import parse_value, split_assignment, split_values
@@ -30,14 +30,18 @@ def query_of(arguments: Namespace) -> Query:
     """What a command that takes RULE... is about."""
     if not (arguments.rules or arguments.file):
         raise InputError("give at least one RULE, or --file")
-    choice: Choice = "best" if arguments.best else "answer"
-    if arguments.generation is not None:
-        choice = arguments.generation
-    if arguments.recommended:
-        if choice != "answer":
-            raise InputError("--recommended goes with neither --best nor --generation")
-        choice = "recommended"
+    choices: list[Choice] = [*chosen_rungs(arguments)]
+    if arguments.generation is not None:  # the best of that generation
+        choices = [*(choice for choice in choices if choice != "best"), arguments.generation]
+    if len(choices) > 1:
+        raise InputError("give only one of --shortest, --recommended and --best or --generation")
+    choice = choices[0] if choices else "answer"
     return Query(arguments.rules, changes(arguments), arguments.config, arguments.file, choice)
+
+
+def chosen_rungs(arguments: Namespace) -> list[Rung]:
+    """The rules of a run's ladder that flags ask for."""
+    return [name for name in get_args(Rung) if getattr(arguments, name)]
 
 
 def varied(arguments: Namespace) -> dict[str, list[str]]:

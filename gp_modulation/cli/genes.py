@@ -1,6 +1,7 @@
 """`gpmod show` and `gpmod evaluate` for backprop runs, which hold genes and no rule."""
 
 from argparse import Namespace
+from typing import get_args
 
 from gp_modulation.api.kinds import load_settings, run_settings
 from gp_modulation.api.query import Query
@@ -12,6 +13,7 @@ from gp_modulation.backprop.summary import genes_table, learning_tables
 from gp_modulation.cli.terminal import print_json, print_paragraph, print_table, print_tables
 from gp_modulation.common.callers import warn_of_ignored
 from gp_modulation.common.errors import InputError
+from gp_modulation.evolution.reading import Rung
 from gp_modulation.parallel.team import Team
 from gp_modulation.runs.directory import RunDirectory, holds_run, holds_study
 from gp_modulation.runs.settings import flatten
@@ -43,7 +45,7 @@ def show(query: Query, arguments: Namespace) -> None:
     run, settings = _open(arguments.rules[0], Query(query.rules))
     if arguments.format not in (None, "python"):
         raise InputError(f"a backprop run has no {arguments.format} form; use --format python")
-    given = _given(arguments, "simplify", "tolerance", "ancestry", "best", "recommended", "config")
+    given = _given(arguments, "simplify", "tolerance", "ancestry", *get_args(Rung), "config")
     given += [f"--set {key}" for key in query.changes]
     warn_of_ignored(given, "a backprop run is shown by the genes that it has stored")
     year, genes = median_genes(run, arguments.generation)
@@ -64,7 +66,7 @@ def evaluate(query: Query, arguments: Namespace, team: Team) -> None:
         raise InputError(_ON_THEIR_OWN)
     if arguments.vary:
         raise InputError("--vary is for rules; for a backprop run, use --set once for each value")
-    given = _given(arguments, "plot", "transfer", "best", "recommended")
+    given = _given(arguments, "plot", "transfer", *get_args(Rung))
     warn_of_ignored(given, "a backprop run has no rule; gpmod report draws it")
     steering = (
         key for key in flatten(query.changes) if key.startswith(("evolution.", "checkpoint."))

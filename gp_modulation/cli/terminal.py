@@ -62,7 +62,13 @@ def print_ending(ending: Ending) -> None:
     print_paragraph(answer.verdict)
     if answer.formulas:
         print()
-        print_formulas((formula.text for formula in answer.formulas), answer.terms)
+        print_formulas((formula.text for formula in answer.formulas), ())
+    for sentence, formulas in answer.others:
+        print()
+        print_paragraph(sentence)
+        print()
+        print_formulas((formula.text for formula in formulas), ())
+    print_formulas((), answer.terms)
     for remark in answer.remarks:
         print()
         print_paragraph(remark)

@@ -18,7 +18,7 @@ from gp_modulation.perceptron.theory.prediction import Prediction
 from gp_modulation.perceptron.words import ERROR_AGAINST_TIME
 from gp_modulation.report.contents import Table
 
-_OF_RULES = ("rules", "file", "config", "set", "t", "best", "recommended")
+_OF_RULES = ("rules", "file", "config", "set", "t", "best", "recommended", "shortest")
 _FINITE_KEYS = ("task.examples", "task.replicas", "task.inputs")
 
 

@@ -71,10 +71,14 @@ def spoilt_by_float32(entries: Sequence[Entry], in_haste: bool = False) -> list[
     return [place for place in checked[:_MOST_CHECKED] if not is_confirmed(entries[place])]
 
 
-def true_scores(entries: Sequence[Entry], team: Team, spoilt: Sequence[int]) -> list[Score]:
-    """From the fast scorer, except at the places of the entries that float32 spoils."""
+def true_scores(
+    entries: Sequence[Entry], team: Team, reference: bool = False, in_haste: bool = False
+) -> list[Score]:
+    """From the fast scorer, unless float32 spoils the rule or the reference is asked for."""
+    if reference:
+        return score_entries(entries, team, reference=True)
     scores = score_entries(entries, team)
-    for place in spoilt:
+    for place in spoilt_by_float32(entries, in_haste):
         label = shortened(entries[place].label or "a tree")
         warn_once(log, f"'{label}' needs float64, in which it is scored slowly and with no gap")
         (scores[place],) = score_entries([entries[place]], team, reference=True)

@@ -58,6 +58,8 @@ class Learner(NamedTuple):
 
     good_gap: float = 0.01
     """A run is good if its best program has no larger gap."""
+    tunes_known: bool = True
+    """Whether the known programs are rivals whose numbers a run should tune."""
     weak_baseline: bool = False
     """Whether the baseline is known to do badly on this task."""
     examples_a_unit: int = 1

@@ -26,21 +26,28 @@ class TreeText(NamedTuple):
 
 
 RuleSource = str | TreeText
-Choice = Literal["answer", "best", "recommended"] | int
+Rung = Literal["shortest", "recommended", "best"]
+Choice = Literal["answer"] | Rung | int
 """Which of a run's programs is meant. Its answer is the recommended one, or else the best. A number
 stands for the best of that generation."""
-NO_RECOMMENDATION = "only the end of a finished archive run has a recommended rule"
+_ONLY_SOME_HAVE = {
+    "recommended": "only the end of a finished archive run has a recommended rule",
+    "shortest": "only a finished archive run that beats its known programs has a shortest rule",
+}
 
 
-def _stored_text(run: RunDirectory, choice: Choice) -> str:
+def lack_of(choice: Choice) -> InputError:
+    """For a choice that is neither the answer nor the best."""
+    return InputError(_ONLY_SOME_HAVE.get(str(choice), "only a run directory has generations"))
+
+
+def stored_text(run: RunDirectory, choice: Choice, as_evolved: bool = False) -> str:
     """Until the run has finished, its best program is that of the latest generation."""
     result = None if isinstance(choice, int) else run.result(Selection)
-    if result and choice == "answer":
-        return result.answer.program
-    if result and choice in result.candidates:
-        return result.candidates[str(choice)].program
-    if choice == "recommended":
-        raise InputError(NO_RECOMMENDATION)
+    if result and (one := (result.candidates | {"answer": result.answer}).get(str(choice))):
+        return one.as_evolved if as_evolved else one.program
+    if choice in _ONLY_SOME_HAVE:
+        raise lack_of(choice)
     history, generation = run.history(GenerationRecord), choice if isinstance(choice, int) else -1
     if not history:
         raise InputError(f"{run.path} has not completed a generation yet")
@@ -56,7 +63,7 @@ def stored_program(
     table = run.table()
     if "generations" not in table.get("evolution", {}):
         raise InputError(f"{run.path} is not a run of programs, so it holds no rule")
-    text, own = _stored_text(run, choice), tuple(table.get("language", {}).get("define", ()))
+    text, own = stored_text(run, choice), tuple(table.get("language", {}).get("define", ()))
     try:
         program = parse_program(text, with_definitions(learner, own))
     except InputError as error:

@@ -1,37 +1,60 @@
 """What a search for programs ends with."""
 
 import re
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 from pydantic import model_validator
 
 from gp_modulation.analysis.validity import Validity
 from gp_modulation.runs.arrays import Arrays
-from gp_modulation.runs.records import Count, Measures, Result, Size
-from gp_modulation.scoring.figures import Figures, with_fitness
+from gp_modulation.runs.records import Count, Measures, Number, Result, Size
+from gp_modulation.scoring.figures import Estimate, Figures, with_fitness
 
 _NUMBER_IN_LISP = re.compile(r"(?<![^\s(])-?\d[^\s(),]*")
 
 
-class Candidate(Figures):
-    """A program, with its figures on replicas that no choice has seen."""
+class _Finalist(Figures):
+    """All that is known of a program, but for its LISP."""
 
     size: Size
-    program: str
     infix: str
+    evolved: str | None = None
+    """The member of the last generation that it was made from, if that is another."""
+    to_rival: Estimate | None = None
+    """With the gap to the best tuned program. Only the ladder has it."""
 
 
-class Selection(Figures, Result):
+class Candidate(_Finalist):
+    """A program, with its figures on replicas that no choice has seen."""
+
+    program: str
+
+    @property
+    def as_evolved(self) -> str:
+        return self.evolved or self.program
+
+
+class Tuned(Figures):
+    """A known program with its numbers tuned, under the keys that `evaluate` gives."""
+
+    rule: str
+    size: Size
+    curve: list[Number]
+    replicas: Size
+    task: dict[str, Any]
+
+
+class Selection(_Finalist, Result):
     """The best program with its figures and, for the archive scheme, the front."""
 
     best_program: str
-    infix: str
-    size: Size
     depth: Count
     confirmed: bool
     replicas: Size
     front: list[Candidate] = []
     recommended: Candidate | None = None
+    shortest: Candidate | None = None
+    """The smallest that clearly beats the known programs, if any does."""
 
     @model_validator(mode="after")
     def _recommends_from_the_front(self) -> Self:
@@ -41,29 +64,36 @@ class Selection(Figures, Result):
 
     @property
     def best(self) -> Candidate:
-        figures = {name: getattr(self, name) for name in Figures.model_fields}
-        return Candidate(**figures, size=self.size, program=self.best_program, infix=self.infix)
+        fields = {name: getattr(self, name) for name in _Finalist.model_fields}
+        return Candidate(**fields, program=self.best_program)
 
     @property
     def candidates(self) -> dict[str, Candidate]:
-        """The programs that a run puts forward, by what it calls them."""
-        if self.recommended is None:
-            return {"best": self.best}
-        return {"recommended": self.recommended, "best": self.best}
+        """The programs that a run puts forward, by what it calls them, from the smallest up."""
+        named = {"shortest": self.shortest, "recommended": self.recommended, "best": self.best}
+        return {name: one for name, one in named.items() if one}
+
+    @property
+    def ladder(self) -> dict[str, Candidate]:
+        """The same, but a program with several names stands once, under all of them."""
+        names: dict[str, list[str]] = {}
+        for name, one in self.candidates.items():
+            names.setdefault(one.program, []).append(name)
+        return {", ".join(own): self.candidates[own[0]] for own in names.values()}
 
     @property
     def answer_name(self) -> str:
-        return next(iter(self.candidates))
+        return "recommended" if self.recommended else "best"
 
     @property
     def answer(self) -> Candidate:
         return self.candidates[self.answer_name]
 
     def may_come_from(self, state: Arrays) -> bool:
-        """The best program is a member of the last generation."""
+        """The best program was made from a member of the last generation."""
         stored = {repr(number).removesuffix(".0") for number in state["numbers"].tolist()}
-        own = set(_NUMBER_IN_LISP.findall(self.best_program))
-        return self.size in state["sizes"] and own <= stored
+        own = set(_NUMBER_IN_LISP.findall(self.best.as_evolved))
+        return own <= stored and (self.evolved is not None or self.size in state["sizes"])
 
 
 class ProgramResult(Selection):
@@ -71,16 +101,30 @@ class ProgramResult(Selection):
 
     measures_key: ClassVar[str] = (
         "These are each run's best program, whose cost is better the lower it is. Its gap is how "
-        "much that exceeds the first known program's, and a run is good if it matches or beats "
-        "that one. A program holds if it does not break down in longer lives."
+        "much that exceeds the first known program's. The rival is the best known program with "
+        "its numbers tuned, and a run is good if it matches or beats that. A program holds if it "
+        "does not break down in longer lives."
     )
     good: bool | None
     known: dict[str, Figures]
     validity: Validity | None = None
     """Format 1 has none."""
+    tuned: dict[str, Tuned] = {}
+    rival: str | None = None
+    """The name of the tuned program that costs least."""
+    learnt: bool | None = None
+    """Whether the best program does clearly better than nothing. Formats 1 and 2 do not say."""
+
+    @model_validator(mode="after")
+    def _has_its_rival(self) -> Self:
+        if self.rival is not None and self.rival not in self.tuned:
+            raise ValueError("the rival is not among the tuned programs")
+        return self
 
     def measures(self) -> Measures:
         found = with_fitness({"cost": self.cost, "gap": self.gap, "size": self.size})
+        if self.to_rival and not self.to_rival.gap_scale:
+            found["gap_to_rival"] = self.to_rival.gap
         found["good"] = self.good
         if self.gap_scale:
             found["gap_scale"] = self.gap_scale

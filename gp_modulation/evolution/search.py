@@ -5,8 +5,9 @@ import math
 from typing import Any
 
 from gp_modulation.analysis.validity import Probe, validity
+from gp_modulation.evolution.measuring import measured
 from gp_modulation.evolution.results import ProgramResult
-from gp_modulation.evolution.selection import choose, measured
+from gp_modulation.evolution.selection import choose
 from gp_modulation.evolution.settings import ProgramSettings
 from gp_modulation.language.printers import definitions_in
 from gp_modulation.parallel.team import Team

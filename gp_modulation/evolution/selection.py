@@ -1,28 +1,40 @@
-"""A run's best program: chosen on new replicas, checked in float64, and reported on others."""
+"""The programs that a run puts forward: chosen on new replicas, and checked in float64.
+
+A *rival* is a known program with its numbers tuned. The *ladder* is the shortest program that
+clearly beats the best rival, the recommended one, and the best.
+"""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
 from typing import NamedTuple
 
-from gp_modulation.evolution.results import Candidate, ProgramResult
 from gp_modulation.evolution.settings import ProgramSettings
-from gp_modulation.language.printers import infix, program_text
-from gp_modulation.language.program import Program, depth
+from gp_modulation.language.program import Program
 from gp_modulation.numerics.streams import derive_key
-from gp_modulation.scoring.figures import Figures
 from gp_modulation.scoring.learner import LearnerScorer
+from gp_modulation.scoring.score import Score
+from gp_modulation.search.finishing import finished
 from gp_modulation.search.sizes import front
+from gp_modulation.search.tuning import tuned
 
+KEPT_GAIN = 0.9
+"""The share of the best program's gain over the rival that the recommended one keeps."""
 _MOST_CHECKS = 50
 
 
 class Chosen(NamedTuple):
-    """The programs that a result is about. Only the archive scheme has a front."""
+    """The programs that a result is about. Only the archive scheme has a front and a ladder."""
 
     best: Program
     confirmed: bool
+    tuned: Mapping[str, Program] = {}
+    """The rivals, by name."""
     front: Sequence[Program] = ()
     recommended: Program | None = None
+    shortest: Program | None = None
+    evolved: Mapping[Program, Program] = {}
+    """The member of the last generation that each program was made from."""
 
 
 def choose(
@@ -30,62 +42,62 @@ def choose(
 ) -> Chosen:
     """By the search's own scorer, on replicas that the search has not seen."""
     final, finalists = settings.final, list(dict.fromkeys(finalists))
-    key = derive_key(settings.seed, "choose")
-    found = scorer.costs(scorer.forest(finalists), key, final.choose_replicas)
-    costs = dict(zip(finalists, found.tolist(), strict=True))
+    has_front = settings.evolution.scheme == "archive"
+    evolved = finished(finalists, settings, scorer) if has_front else {}
+    programs, rivals = list(evolved or finalists), _tuned_rivals(settings, scorer)
+    scores = _against_best_rival(programs, list(rivals.values()), settings, scorer)
 
+    @cache
     def is_confirmed(program: Program) -> bool:
         """Whether float64 agrees, which it does not for a rule that lives on rounding."""
         return scorer.confirms(program, derive_key(settings.seed, "check"), final.check_replicas)
 
-    ranked = sorted(costs, key=costs.__getitem__)
+    ranked = sorted(programs, key=lambda program: (scores[program].cost, len(program)))
     confirmed = next(filter(is_confirmed, ranked[:_MOST_CHECKS]), None)
     if confirmed is None:
         logging.getLogger(__name__).warning("the float64 reference confirms none of the finalists")
     best = confirmed or ranked[0]
-    if settings.evolution.scheme != "archive":
-        return Chosen(best, confirmed is not None)
-    honest = [program for program, cost in costs.items() if cost >= costs[best]]
-    programs = [honest[i] for i in front(map(len, honest), map(costs.__getitem__, honest))]
-    highest = costs[best] + final.within * (scorer.scale_of(best) or abs(costs[best]))
-    *near, last = (program for program in programs if costs[program] <= highest)
-    return Chosen(best, confirmed is not None, programs, next(filter(is_confirmed, near), last))
+    if not has_front:
+        return Chosen(best, confirmed is not None, rivals)
+    kept = ranked[ranked.index(best) :]
+    on_front = [kept[i] for i in front(map(len, kept), (scores[one].cost for one in kept))]
+    margin = final.within * (scorer.scale_of(best) or abs(scores[best].cost))
+    rungs = ladder({program: scores[program] for program in on_front}, margin, is_confirmed)
+    return Chosen(best, confirmed is not None, rivals, on_front, *rungs, evolved)
 
 
-def _is_good(best: Figures, baseline: Figures, good_gap: float) -> bool | None:
-    if best.is_mostly_clipped or baseline.is_mostly_clipped:
-        return None
-    return best.cost <= baseline.cost if best.share is None else best.share <= good_gap
+def ladder(
+    on_front: Mapping[Program, Score], margin: float, is_confirmed: Callable[[Program], bool]
+) -> tuple[Program, Program | None]:
+    """The recommended program and the shortest, from a front whose gaps are to the best rival.
+
+    Unless the best program clearly beats that, the recommended one may cost the margin more.
+    """
+    *others, best = on_front
+    lowest = on_front[best]
+
+    def smallest(will_do: Callable[[Score], bool]) -> Program:
+        return next((one for one in others if will_do(on_front[one]) and is_confirmed(one)), best)
+
+    if not lowest.figures().is_clearly_lower:
+        return smallest(lambda own: own.cost <= lowest.cost + margin), None
+    highest = lowest.cost + (1 - KEPT_GAIN) * lowest.gain
+    recommended = smallest(lambda own: own.figures().is_clearly_lower and own.cost <= highest)
+    return recommended, smallest(lambda own: own.figures().is_clearly_lower)
 
 
-def measured(
-    chosen: Chosen, settings: ProgramSettings, held_out: LearnerScorer, replicas: int
-) -> ProgramResult:
-    """The chosen programs and the known ones, on replicas that no choice has seen."""
-    learner, language = settings.learner, settings.run_language
-    key, rivals = derive_key(settings.seed, "report"), list(learner.known.values())[1:]
-    programs = list(dict.fromkeys([chosen.best, *chosen.front, *rivals]))
-    scores = dict(zip(programs, held_out.scores(programs, key, replicas), strict=True))
-    known = [held_out.baseline_score(key, replicas)] if learner.known else []
-    known += [scores[program] for program in rivals]
+def _tuned_rivals(settings: ProgramSettings, scorer: LearnerScorer) -> dict[str, Program]:
+    learner, key = settings.learner, derive_key(settings.seed, "tune")
+    known = learner.known if learner.tunes_known else {}
+    programs = tuned(scorer, list(known.values()), key, settings.final.choose_replicas)
+    return dict(zip(known, programs, strict=True))
 
-    def candidate(program: Program) -> Candidate:
-        return Candidate(
-            **dict(scores[program].figures()),
-            size=len(program),
-            program=program_text(program, language),
-            infix=program_text(program, language, infix),
-        )
 
-    best = candidate(chosen.best)
-    return settings.result_record(
-        **dict(best),
-        best_program=best.program,
-        depth=depth(chosen.best),
-        confirmed=chosen.confirmed,
-        replicas=replicas,
-        front=list(map(candidate, chosen.front)),
-        recommended=candidate(chosen.recommended) if chosen.recommended else None,
-        good=_is_good(best, known[0].figures(), learner.good_gap) if known else None,
-        known={name: score.figures() for name, score in zip(learner.known, known, strict=True)},
-    )
+def _against_best_rival(
+    programs: list[Program], rivals: list[Program], settings: ProgramSettings, scorer: LearnerScorer
+) -> dict[Program, Score]:
+    """Without rivals, the gaps are to the scorer's own baseline, if it has one."""
+    key, replicas = derive_key(settings.seed, "choose"), settings.final.choose_replicas
+    rival = rivals[scorer.costs(scorer.forest(rivals), key, replicas).argmin()] if rivals else None
+    scores = scorer.scores(programs, key, replicas, baseline=rival)
+    return dict(zip(programs, scores, strict=True))

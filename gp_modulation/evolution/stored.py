@@ -5,8 +5,9 @@ from functools import cached_property, lru_cache
 
 from gp_modulation.common.callers import warn_once
 from gp_modulation.common.errors import InputError
+from gp_modulation.evolution.measuring import measured
 from gp_modulation.evolution.results import ProgramResult
-from gp_modulation.evolution.selection import Chosen, measured
+from gp_modulation.evolution.selection import Chosen
 from gp_modulation.evolution.settings import EVALUATION_REPLICAS, ProgramSettings
 from gp_modulation.language.parser import parse_program
 from gp_modulation.language.program import Program

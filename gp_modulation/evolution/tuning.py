@@ -11,7 +11,7 @@ from gp_modulation.language.printers import infix, program_text
 from gp_modulation.numerics.streams import derive_key
 from gp_modulation.parallel.team import Team
 from gp_modulation.scoring.score import Score
-from gp_modulation.search.tuning import MOST_NUMBERS, tunable, tuned
+from gp_modulation.search.tuning import MOST_NUMBERS, tunable, tuned, with_rates
 
 
 class TunedEntry(NamedTuple):
@@ -23,29 +23,25 @@ class TunedEntry(NamedTuple):
     after: Score
 
     def as_json(self) -> dict[str, Any]:
-        return {
-            "rule": self.given.label,
-            "given": {"infix": infix_of(self.given), **self.before.as_json()},
-            "tuned": {"infix": infix_of(self.tuned), **self.after.as_json()},
-        }
+        given = {"rule": self.given.label or infix_of(self.given), **self.before.as_json()}
+        return {"rule": infix_of(self.tuned), **self.after.as_json(), "given": given}
 
 
 def infix_of(entry: Entry) -> str:
     return program_text(entry.program, entry.settings.run_language, infix)
 
 
-def known_with_numbers(settings: ProgramSettings) -> list[Entry]:
-    known = settings.learner.known.items()
-    entries = [Entry(name, program, settings) for name, program in known if tunable(program)]
-    if not entries:
-        raise InputError("this task has no known program with a number to tune, so give a rule")
-    return entries
+def known_entries(settings: ProgramSettings) -> list[Entry]:
+    if not (known := settings.learner.known):
+        raise InputError("this task has no known program to tune, so give a rule")
+    return [Entry(name, program, settings) for name, program in known.items()]
 
 
 def _check(entry: Entry) -> None:
-    count, name = len(tunable(entry.formula())), shortened(entry.label or infix_of(entry))
-    if count == 0:
-        raise InputError(f"'{name}' has no number to tune; write one in, as in 1 * (…)")
+    count, name = (
+        len(tunable(with_rates(entry.formula()))),
+        shortened(entry.label or infix_of(entry)),
+    )
     if count > MOST_NUMBERS:
         raise InputError(
             f"'{name}' has {count:,} numbers, and at most {MOST_NUMBERS} can be tuned; "

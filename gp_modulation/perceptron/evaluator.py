@@ -23,9 +23,9 @@ from gp_modulation.perceptron.world import World
 from gp_modulation.scoring.batches import Batch, Device
 from gp_modulation.scoring.compiled import CompiledScorer
 from gp_modulation.scoring.cores import Cores
-from gp_modulation.scoring.learner import Situations
 from gp_modulation.scoring.pairs import evaluators_agree
 from gp_modulation.scoring.score import Score
+from gp_modulation.scoring.scorer import Situations
 from gp_modulation.scoring.sums import BLOCK, CURVE
 
 _CHECKED_STEPS, _FEWEST_CHECKED = 10**6, 32  # the float64 check takes fewer of long lives

@@ -68,6 +68,7 @@ class ModulationSettings(ProgramSettings):
             known={baseline: self.bound, "hebb": _HEBB},
             words=words_for(in_short, tasks, baseline),
             good_gap=GOOD_GAP,
+            tunes_known=False,  # theory has set their numbers
             weak_baseline=bool(bound.bound_caveat(task)),
             examples_a_unit=task.dimension,
             tabulated_ages=[*ages, task.examples],

@@ -25,6 +25,7 @@ from gp_modulation.runs.settings import validate
 from gp_modulation.scoring.figures import Figures
 from gp_modulation.scoring.task import TaskSettings
 from gp_modulation.search.mixture import Condition, check_keys, value_texts
+from gp_modulation.search.settings import LanguageSettings
 
 _SOURCE = (
     "The idea is that of Nestor Caticha and Juan Pablo Neirotti, “The evolution of learning "
@@ -46,6 +47,15 @@ class ProblemTask(TaskSettings):
 
     held_out: float = Field(
         0.25, ge=0, lt=1, description="The share of a table's rows that the search never sees."
+    )
+
+
+class ProblemLanguage(LanguageSettings):
+    """A problem's inputs may be exactly 0, so its rules need x/|x| and powers without a pole."""
+
+    operators: tuple[str, ...] = Field(
+        (*LanguageSettings().operators, "sign", "pow"),
+        description="The operators that evolution may use.",
     )
 
 
@@ -115,6 +125,7 @@ class ProblemSettings(ProgramSettings):
         "", description="A built-in name, `FILE.py`, `FILE.py:Class`, or a run's stored problem."
     )
     task: ProblemTask = ProblemTask()
+    language: ProblemLanguage = ProblemLanguage()
 
     _traced: TracedProblem = PrivateAttr()
 

@@ -1,10 +1,7 @@
 """What a search for programs found, in words."""
 
-import math
-
 from gp_modulation.analysis.validity import Finding
-from gp_modulation.common.digits import brief, percent
-from gp_modulation.evolution.learner import Words
+from gp_modulation.common.digits import brief, counted
 from gp_modulation.evolution.results import ProgramResult
 from gp_modulation.evolution.settings import ProgramSettings
 from gp_modulation.language.mathematics import formulas, terms_of
@@ -12,15 +9,13 @@ from gp_modulation.language.parser import parse_program
 from gp_modulation.language.program import Program
 from gp_modulation.parallel.team import Team
 from gp_modulation.report.contents import Answer, Ending
+from gp_modulation.report.formats import on_poles
 from gp_modulation.report.tables import result_tables
-from gp_modulation.scoring.figures import Figures
+from gp_modulation.report.verdicts import against_rival, on_learning_nothing, verdict
 from gp_modulation.scoring.learner import LearnerScorer
 from gp_modulation.scoring.task import age_weights
 from gp_modulation.search.simplify import TOLERANCE, simplify, with_short_numbers
 
-LEVEL_GAP = 0.01
-"""A rule this close to a rival is called as good."""
-_CLOSE_GAP = 0.02  # the recommended rule may give up 1% for its brevity
 _WORTH_PRUNING = 25  # nodes
 _MOST_PRUNED_EFFORT = 100_000  # that of a perceptron's life of 1,000 examples
 _AVERAGES = {
@@ -46,10 +41,30 @@ def answer(settings: ProgramSettings, result: ProgramResult, scorer: LearnerScor
         )
     remarks.append(_meaning_of_cost(settings, result))
     remarks += filter(None, [on_validity(result)])
-    remarks += [f"Caution: {caveat}." for caveat in settings.caveats([result])]
-    terms = [*words.symbols, *(words.reworded.get(t, t) for t in terms_of(short, language))]
-    verdict = _verdict(words, result)
-    return Answer(words.task, verdict, formulas(short, language), terms, remarks, short)
+    caveats = [*filter(None, [on_poles(short, language)]), *settings.caveats([result])]
+    remarks += [f"Caution: {caveat}." for caveat in caveats]
+    others = _others(settings, result)
+    lines = (line for program in (short, *others.values()) for line in terms_of(program, language))
+    terms = [*words.symbols, *(words.reworded.get(line, line) for line in dict.fromkeys(lines))]
+    judged = verdict(words, result)
+    if result.learnt is False:
+        judged = f"{on_learning_nothing(result)} {judged}"
+    written = [(sentence, formulas(program, language)) for sentence, program in others.items()]
+    return Answer(words.task, judged, formulas(short, language), terms, remarks, short, written)
+
+
+def _others(settings: ProgramSettings, result: ProgramResult) -> dict[str, Program]:
+    """The rest of the ladder, and the rival, each by the sentence that leads to it."""
+    noun, texts = settings.learner.words.noun, {}
+    rival = f"tuned '{result.rival}'" if result.rival else f"'{settings.learner.baseline}'"
+    for name, one in result.candidates.items():
+        if one.program != result.answer.program:
+            opening = f"The {name} {noun} has {counted(one.size, 'node')}"
+            ending = f", and {against_rival(one, result, rival)}" if result.known else ""
+            texts[f"{opening}{ending}."] = one.program
+    if result.rival:
+        texts[f"With its numbers tuned, '{result.rival}' is:"] = result.tuned[result.rival].rule
+    return {line: parse_program(text, settings.run_language) for line, text in texts.items()}
 
 
 def _short_form(program: Program, settings: ProgramSettings, scorer: LearnerScorer) -> Program:
@@ -58,66 +73,6 @@ def _short_form(program: Program, settings: ProgramSettings, scorer: LearnerScor
     if is_long and scorer.effort <= _MOST_PRUNED_EFFORT:
         program = simplify(program, scorer, seed=settings.seed).program
     return with_short_numbers(program, scorer, settings.seed)
-
-
-def comparison(gap: float, error: float | None, rival: str, scale: float | None = None) -> str:
-    """The end of a sentence that begins with a rule. A gap that has a scale is a difference."""
-    share, noise = gap / (scale or 1), 2 * (error or 0) / (scale or 1)
-    size = brief(abs(gap)) if scale else percent(gap)
-    difference = f"its cost is {size} {'lower' if gap < 0 else 'higher'}"
-    if abs(share) <= max(noise, 1e-5):
-        if noise > LEVEL_GAP:
-            return f"cannot be told from {rival} on so few replicas, or so little data"
-        return f"is as good as {rival}: their costs are equal, within the error of the measurement"
-    if abs(share) <= LEVEL_GAP:
-        return f"is about as good as {rival}: {difference}"
-    if gap < 0:
-        return f"beats {rival}: {difference}"
-    return f"{'comes close to' if share <= _CLOSE_GAP else 'falls short of'} {rival}: {difference}"
-
-
-def _verdict(words: Words, result: ProgramResult) -> str:
-    """Against the baseline, and against the best known program if that is another."""
-    own, known, opening = result.answer, result.known, f"The {result.answer_name} {words.noun}"
-    if own.is_mostly_clipped:
-        return (
-            f"{opening} cannot be judged: {own.clipped_text} of its losses were too large, or no "
-            "numbers, and counted as `worst`. Raise `worst`, or scale the loss down."
-        )
-    if not known:
-        return (
-            f"{opening} has a cost of {brief(own.cost)}. To see how good that is, give "
-            "the problem a `known` program to compare it with."
-        )
-    (first, baseline), *others = known.items()
-    rival = words.rivals.get(first, f"the known program '{first}'")
-    if baseline.is_mostly_clipped:
-        text = (
-            f"{opening} has a cost of {brief(own.cost)}, and that of '{first}' is mostly clipped."
-        )
-    elif own.gap is None:
-        text = f"{opening} has a cost of {brief(own.cost)}, and '{first}' one of 0."
-    else:
-        text = f"{opening} {comparison(own.gap, own.gap_error, rival, own.gap_scale)}."
-    strongest = min(known, key=lambda name: known[name].cost)
-    if strongest != first and not known[strongest].is_mostly_clipped:
-        text += f" It {_against(own, known[strongest], f'the best known one, {strongest!r}')}."
-    for name, other in others:
-        if name in words.rivals and other.gap:
-            side, briefly = "less" if other.gap < 0 else "more", rival.partition(",")[0]
-            text += f" {words.rivals[name]} costs {percent(other.gap)} {side} than {briefly}."
-    return text
-
-
-def _against(own: Figures, other: Figures, rival: str) -> str:
-    """The two were not paired with each other, so their errors are taken as independent."""
-    difference = own.cost - other.cost
-    error = math.hypot(own.standard_error or 0, other.standard_error or 0)
-    if scale := own.gap_scale or other.gap_scale:
-        return comparison(difference, error, rival, scale)
-    if other.cost <= 0:
-        return f"has a cost of {brief(own.cost)}, and {rival}, one of 0"
-    return comparison(difference / other.cost, error / other.cost, rival)
 
 
 def _meaning_of_cost(settings: ProgramSettings, result: ProgramResult) -> str:

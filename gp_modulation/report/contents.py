@@ -27,6 +27,8 @@ class Answer(NamedTuple):
     """What the cost means, where the rule holds, and so on. Each is a paragraph."""
     program: Program = ()
     """The short form itself, if the run evolves programs."""
+    others: Sequence[tuple[str, Sequence[Formula]]] = ()
+    """The rest of the ladder and the rival, each after a sentence. They follow the formulas."""
 
 
 class Link(NamedTuple):

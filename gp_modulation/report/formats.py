@@ -1,5 +1,7 @@
 """Every form in which a program can be written out, by its name."""
 
+import logging
+
 from gp_modulation.common.errors import InputError, suggestion
 from gp_modulation.evolution.settings import ProgramSettings
 from gp_modulation.language.exports import graphviz, latex, latex_name, under_names
@@ -7,13 +9,32 @@ from gp_modulation.language.language import Language
 from gp_modulation.language.modules import program_module
 from gp_modulation.language.printers import by_rule, infix, lisp, program_text, text_tree
 from gp_modulation.language.program import Program, expand, trees
+from gp_modulation.language.protections import poles
+from gp_modulation.language.readable import readable
 from gp_modulation.report import PROGRAM_FORMS
 from gp_modulation.report.trees import svg
+
+_RUNNABLE = ("python", "torch")
+
+
+def on_poles(program: Program, language: Language) -> str | None:
+    """What its user should know, if the program has any."""
+    if not (names := [atom.name for atom in poles(program, language)]):
+        return None
+    caveat = (
+        f"if {' or '.join(names)} is ever exactly 0, this formula divides by 0 or takes its "
+        "logarithm, and gives a value that means nothing"
+    )
+    if poles(other := readable(program, language), language):
+        return caveat
+    return f"{caveat}; a form without that fault is {program_text(other, language, infix)}"
 
 
 def written(program: Program, settings: ProgramSettings, form: str) -> str:
     """The program with the user's definitions written out, so that the text stands alone."""
     program, language = expand(program, keep_built_in=True), settings.run_language
+    if form in _RUNNABLE and (caveat := on_poles(program, language)):
+        logging.getLogger(__name__).warning(caveat)
     match form:
         case "lisp":
             return program_text(program, language, lisp)

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.ticker import PercentFormatter
 
-from gp_modulation.evolution.results import Candidate, Selection
+from gp_modulation.evolution.results import Candidate, ProgramResult
 from gp_modulation.report.figures import (
     COLOURS,
     GREY,
@@ -156,7 +156,7 @@ def symbols_figure(
 
 
 @paper_style()
-def front_figure(result: Selection, baseline: str | None, within: float) -> ReportFigure:
+def front_figure(result: ProgramResult, baseline: str | None) -> ReportFigure:
     """It shows gaps to the baseline or, where there are none, costs."""
     keys = ("size", "gap", "gap_error", "cost", "standard_error", "program")
     columns = {key: [getattr(row, key) for row in result.front] for key in keys}
@@ -180,6 +180,12 @@ def front_figure(result: Selection, baseline: str | None, within: float) -> Repo
         marker = "." * (len(sizes) == 1)
         (line,) = axes.plot(sizes, gaps, linewidth=0.8, marker=marker, **style)
         entries.append((line, legend_text(name)))
+    if result.rival:
+        rival = result.tuned[result.rival]
+        line = axes.axhline(
+            (rival.gap or 0) if against else rival.cost, linewidth=0.8, **next(styles)
+        )
+        entries.append((line, legend_text(f"{result.rival}, tuned")))
     if against:
         entries.append((axes.axhline(0, color="black", linewidth=0.6), legend_text(against)))
         label = wrapped(f"cost above {against}", 1.9, 2, NORMAL)
@@ -196,8 +202,7 @@ def front_figure(result: Selection, baseline: str | None, within: float) -> Repo
     add_legend(figure, entries)
     caption = (
         "A dot is the best rule of its size, scored in lives that the search never saw, with a "
-        f"bar of one standard error. {_NODE} The recommended rule is the smallest that costs at "
-        f"most {100 * within:g}% more than the best."
+        f"bar of one standard error. {_NODE}"
     )
     caption += " Each thin line is one part of the mixture of tasks." if parts else ""
     columns |= parts

@@ -21,7 +21,7 @@ from gp_modulation.report.figures import ReportFigure
 from gp_modulation.report.history import front_figure, progress_figure
 from gp_modulation.report.program_figures import lesions_figure, loss_portraits, rules_figure
 from gp_modulation.report.slider import Portraits, shown_spans, slider_data
-from gp_modulation.report.tables import front_table, result_tables, traits_table
+from gp_modulation.report.tables import compared, front_table, result_tables, traits_table
 from gp_modulation.report.terms import search_in_words, terms
 from gp_modulation.report.trees import lay_out
 from gp_modulation.runs.directory import RunDirectory
@@ -37,6 +37,9 @@ def run_contents(directory: RunDirectory, settings: ProgramSettings, team: Team)
         return Contents()
     known, traits = settings.learner.known, traits_in(run)
     shown = {"evolved": run.answer} | dict(islice(known.items(), _MOST_KNOWN_CURVES))
+    if rival := run.result.rival:
+        tuned = run.parse(run.result.tuned[rival].rule)
+        shown |= {} if tuned in shown.values() else {f"{rival}, tuned": tuned}
     scores = run.scorer.scores(list(shown.values()), run.report_key, run.replicas)
     by_part = zip(*(score.parts or [score] for score in scores), strict=True)
     beside_baseline = {run.result.answer_name: run.answer} | dict(islice(known.items(), 1))
@@ -77,12 +80,15 @@ def summary(run: StoredRun) -> Contents:
     settings, result, learner = run.settings, run.result, run.settings.learner
     first, *tables = result_tables(settings, result)
     known = {name: program for name, program in learner.known.items() if name in run.language.named}
-    cells = [
-        Equations(formulas(known[n], run.language)) if n in known else "" for n in result.known
-    ]
+    known |= {f"{name}, tuned": run.parse(one.rule) for name, one in result.tuned.items()}
     if known:
-        first = first.with_column("known formula", [""] * len(result.candidates) + cells)
-    programs = [run.parse(one.program) for one in (result.best, *result.front)]
+        rows = (known.get(name) for name in compared(result))
+        cells = (Equations(formulas(program, run.language)) if program else "" for program in rows)
+        first = first.with_column("known formula", cells)
+    programs = [
+        run.parse(result.best.as_evolved),
+        *(run.parse(row.program) for row in result.front),
+    ]
     winner, *front = (_equations(run, program) for program in programs)
     if front:
         tables.append(front_table(settings, result).with_column("formula", front))
@@ -138,4 +144,4 @@ def search_figures(run: StoredRun) -> list[ReportFigure]:
     progress = progress_figure(run.history, baseline)
     if not result.front:
         return [progress]
-    return [front_figure(result, settings.learner.baseline, settings.final.within), progress]
+    return [front_figure(result, settings.learner.baseline), progress]

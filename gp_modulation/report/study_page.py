@@ -13,6 +13,7 @@ from gp_modulation.report.contents import Answer, Contents, Equations, MemberPag
 from gp_modulation.report.program_figures import Outcome, costs_figure
 from gp_modulation.report.run_page import summary
 from gp_modulation.report.tables import condition_title
+from gp_modulation.report.terms import good_in_words
 from gp_modulation.runs.directory import RunDirectory
 
 _ON_MEMBERS = (
@@ -53,8 +54,10 @@ class StudyPage:
         assert page.answer
         cells: dict[str, Any] = {"best cost": result.cost_text}
         if learner.baseline:
-            self._good = f"a gap to '{learner.baseline}' of at most {learner.good_gap:.0%}"
+            self._good = good_in_words(learner)
             cells["best gap"] = result.gap_text
+        if result.to_rival:
+            cells["best gap to tuned"] = result.to_rival.gap_text
         if result.clipped_text:
             cells["clipped"] = result.clipped_text
         if result.good is not None and run.is_finished:

@@ -19,6 +19,7 @@ _MOST_PARTS_ABREAST = 3
 _MEASURE_NAMES = {
     "size": "nodes",
     "recommended_size": "recommended nodes",
+    "gap_to_rival": "gap to rival",
     "solving_age": "solving age",
     "solved_share": "solved share",
     "stuck_share": "stuck share",
@@ -39,6 +40,7 @@ def measure_cells(measures: Mapping[str, Any]) -> dict[str, str]:
         if isinstance(value, float):
             gap = gap_text(value, None, measures.get("gap_scale"))
             texts = {"cost": brief(value), "gap": gap, "clipped": percent(value)}
+            texts["gap_to_rival"] = gap_text(value, None, None)
             return texts.get(key, f"{value:.4g}")
         return "-" if value is None else str(value)
 
@@ -67,9 +69,19 @@ def _figures_table(
     return table
 
 
+def compared(result: ProgramResult) -> dict[str, Figures]:
+    """The rows of a result's table. A known program has a second one, if tuning changed it."""
+    rows: dict[str, Figures] = dict(result.ladder)
+    for name, given in result.known.items():
+        rows[f"{name}, known" if name in rows else name] = given
+        if name in result.tuned and result.tuned[name].cost != given.cost:
+            rows[f"{name}, tuned"] = result.tuned[name]
+    return rows
+
+
 def result_tables(settings: ProgramSettings, result: ProgramResult) -> list[Table]:
     """A run's programs beside the known ones: as a whole, and in each part of a mixture."""
-    learner, rows = settings.learner, [*result.candidates.items(), *result.known.items()]
+    learner, rows = settings.learner, list(compared(result).items())
     lives = f"{result.replicas:,} new lives (replicas)" if result.replicas > 1 else "one new life"
     note = f"A cost is a mean over {lives}, and lower is better."
     note += f" {learner.words.on_errors}".rstrip()
@@ -82,20 +94,24 @@ def result_tables(settings: ProgramSettings, result: ProgramResult) -> list[Tabl
     names = [[name, getattr(row, "size", "")] for name, row in rows]
     labels = Table("How it compares", [learner.words.noun, "nodes"], names, note)
     whole = _figures_table(settings, [row for _, row in rows], labels, parts_abreast=False)
+    if result.rival and result.answer.to_rival != result.answer.whole:
+        gaps = (getattr(row, "to_rival", None) for _, row in rows)
+        cells = (gap.gap_text if gap else "" for gap in gaps)
+        whole = whole.with_column(f"gap to tuned {result.rival}", cells)
     if not settings.mixture:
         return [whole]
     corner = f"{'gap' if learner.baseline else 'cost'} in the part with"
-    cells = [
+    by_part = [
         [condition_text(condition), *(_part_cell(row.parts[place]) for _, row in rows)]
         for place, condition in enumerate(settings.conditions)
     ]
     note = "The whole cost is a mean, usually geometric, of the costs in each part of the mixture."
     headings = [corner, *(name for name, _ in rows)]
-    return [whole, Table("The parts of the mixture", headings, cells, note)]
+    return [whole, Table("The parts of the mixture", headings, by_part, note)]
 
 
 def front_table(settings: ProgramSettings, result: ProgramResult) -> Table:
-    marks = {one.program: name for name, one in reversed(result.candidates.items())}
+    marks = {one.program: name for name, one in result.ladder.items()}
     sizes = [[f"{one.size}, {marks.get(one.program, '')}".rstrip(", ")] for one in result.front]
     noun = settings.learner.words.noun
     note = (

@@ -1,5 +1,7 @@
 """The words that the pages of every evolved program use."""
 
+from gp_modulation.evolution.learner import Learner
+from gp_modulation.evolution.selection import KEPT_GAIN
 from gp_modulation.evolution.settings import ProgramSettings
 from gp_modulation.evolution.stored import StoredRun
 from gp_modulation.search.history import restarts_in
@@ -21,6 +23,11 @@ _SCHEMES = {
 }
 
 
+def good_in_words(learner: Learner) -> str:
+    rival = "the best tuned known program" if learner.tunes_known else f"'{learner.baseline}'"
+    return f"a gap to {rival} of at most {learner.good_gap:.0%}"
+
+
 def terms(settings: ProgramSettings) -> dict[str, str]:
     """The learner's, and then those of the search. Only what these settings use is defined."""
     learner = settings.learner
@@ -30,8 +37,10 @@ def terms(settings: ProgramSettings) -> dict[str, str]:
     if learner.baseline:
         terms["gap"] = (
             f"How much a cost exceeds that of '{learner.baseline}' on the same replicas. A run is "
-            f"good if its best {learner.words.noun} has a gap of at most {learner.good_gap:.0%}."
+            f"good if its best {learner.words.noun} has {good_in_words(learner)}."
         )
+    if learner.known and learner.tunes_known:
+        terms["tuned"] = "With the numbers that suit this task best, and the same formula."
     terms |= {
         "replica": (
             "A new learner, living one life on new random examples of its own. It has "
@@ -47,9 +56,11 @@ def terms(settings: ProgramSettings) -> dict[str, str]:
     if settings.evolution.scheme == "archive":
         terms["front"] = "The programs that no other beats in both size and cost."
         terms["recommended"] = (
-            f"The smallest program of the front whose cost is within "
-            f"{100 * settings.final.within:g}% of the best one's."
+            "The smallest program of the front that is nearly as good as the best. If the best "
+            f"clearly beats the known programs, it keeps {KEPT_GAIN:.0%} of that gain. Otherwise "
+            f"its cost is within {100 * settings.final.within:g}% of the best one's."
         )
+        terms["shortest"] = "The smallest program of the front that clearly beats the known ones."
         terms["restart"] = (
             "When the archive stalls, it puts its front aside and begins anew. The cost then "
             "jumps up, and the winner may come from any start."

@@ -8,6 +8,8 @@ from pydantic import SerializerFunctionWrapHandler, model_serializer, model_vali
 from gp_modulation.common.digits import gap_text, percent, with_error
 from gp_modulation.runs.records import Amount, Number, Record
 
+LEVEL_GAP = 0.01
+"""A rule this close to a rival is called as good."""
 _LEAST_SHOWN_CLIPPING = 0.001
 
 
@@ -55,6 +57,15 @@ class Estimate(Costed):
         """The gap as a share, for telling whether it is large."""
         return None if self.gap is None else self.gap / (self.gap_scale or 1)
 
+    def least_share(self, errors: float = 2) -> float:
+        """The least that it may be, within so many standard errors. Without a gap it is 0."""
+        return ((self.gap or 0) - errors * (self.gap_error or 0)) / (self.gap_scale or 1)
+
+    @property
+    def is_clearly_lower(self) -> bool:
+        """Than the baseline's cost: beyond doubt, and by enough to matter."""
+        return (self.share or 0) < -LEVEL_GAP and self.least_share(errors=-2) < 0
+
     @property
     def is_mostly_clipped(self) -> bool:
         """Then the cost says little but what `worst` is."""
@@ -85,6 +96,10 @@ class Figures(Estimate):
     """The estimate on a task, or on a mixture and each of its parts."""
 
     parts: list[Part] = []
+
+    @property
+    def whole(self) -> Estimate:
+        return Estimate(**{name: getattr(self, name) for name in Estimate.model_fields})
 
     @property
     def by_part(self) -> Sequence[Estimate]:

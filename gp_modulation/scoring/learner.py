@@ -1,7 +1,7 @@
 """What commands and analyses ask of a learner, besides the costs that the search needs."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -13,10 +13,9 @@ from gp_modulation.language.program import Program, expand
 from gp_modulation.numerics.streams import derive_key
 from gp_modulation.parallel.team import Team
 from gp_modulation.scoring.score import Score
+from gp_modulation.scoring.scorer import Situations
 from gp_modulation.scoring.sums import BLOCK
 
-Situations = Sequence[Mapping[str, np.ndarray]]
-"""For each rule, a sample of the inputs that it is shown, by name."""
 _YARDSTICK_REPLICAS = 256
 
 
@@ -87,8 +86,7 @@ class LearnerScorer(ABC):
         """Whether the program costs the same in float64, on at least so many of the replicas."""
 
     @abstractmethod
-    def situations(self, program: Program) -> Situations:
-        """What the program's rules are shown in a few lives."""
+    def situations(self, program: Program) -> Situations: ...
 
     def reference_scores(
         self, programs: Sequence[Program], key: np.uint64, replicas: int

@@ -15,8 +15,9 @@ import numpy as np
 from gp_modulation.language.forest import Forest
 from gp_modulation.language.program import Program
 from gp_modulation.numerics.streams import derive_key
-from gp_modulation.scoring.learner import LearnerScorer, Situations
+from gp_modulation.scoring.learner import LearnerScorer
 from gp_modulation.scoring.score import Pairing, Score
+from gp_modulation.scoring.scorer import Situations
 
 _FAR_AHEAD = 1 / 3
 """A part is far ahead if its share is less than this times the average."""

@@ -66,6 +66,12 @@ class Score:
         """None unless the gap is a difference. Then it is the size of a gap that counts as 100%."""
         return self.pairing.scale if self.pairing else None
 
+    @property
+    def gain(self) -> float:
+        """How much less it costs than the baseline."""
+        assert self.pairing
+        return self.pairing.baseline - self.cost
+
     def paired(self, pairing: Pairing) -> "Score":
         """With its gap to the baseline. There is no ratio to a cost of 0."""
         baseline, variance, baseline_variance, covariance, scale = pairing

@@ -1,11 +1,15 @@
 """All that the search asks of a learner."""
 
+from collections.abc import Mapping, Sequence
 from typing import Protocol
 
 import numpy as np
 
 from gp_modulation.language.forest import Forest
 from gp_modulation.language.program import Program
+
+Situations = Sequence[Mapping[str, np.ndarray]]
+"""For each rule, a sample of the inputs that it is shown, by name."""
 
 
 class Scorer(Protocol):
@@ -30,3 +34,6 @@ class Scorer(Protocol):
 
     def scale_of(self, program: Program) -> float | None:
         """What stands for its cost in shares, if the program has negative losses; else None."""
+
+    def situations(self, program: Program) -> Situations:
+        """What the program's rules are shown in a few lives."""

@@ -5,6 +5,7 @@ replicas. Children are small edits of the elites, and race for their places. Whe
 stopped improving it starts anew, and the front of all that it has held is kept.
 """
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -12,6 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gp_modulation.common.callers import warn_once
 from gp_modulation.language.algebra import tidy
 from gp_modulation.language.forest import Forest
 from gp_modulation.language.program import Program, atoms_in, is_within_limits, rounded
@@ -23,7 +25,8 @@ from gp_modulation.search.edits import Editor
 from gp_modulation.search.fitting import FIT_REPLICAS, fitted
 from gp_modulation.search.grammar import Grammar
 from gp_modulation.search.history import GenerationRecord
-from gp_modulation.search.listing import small_programs
+from gp_modulation.search.honesty import honest_forms
+from gp_modulation.search.opening import opening
 from gp_modulation.search.origin import above, origin_of
 from gp_modulation.search.population import NO_PARENT, Population, first_generation
 from gp_modulation.search.progress import Progress
@@ -31,12 +34,14 @@ from gp_modulation.search.pruning import pruned
 from gp_modulation.search.race import Race
 from gp_modulation.search.settings import SearchSettings
 from gp_modulation.search.sizes import front, penalised, size_class
+from gp_modulation.search.units import Units
 
 ARCHIVE_REPLICAS = 16
 """The fixed set, times `task.replicas`."""
 _PRUNE_WHEN_IDLE, _WORTH_PRUNING = 4, 1.015
 _DIGITS = 4
 _FRONT_NODE_PRICE = 5e-5
+_NO_PARENTS = NO_PARENT, NO_PARENT
 
 _Entrants = dict[Program, tuple[int, int]]
 """Programs that compete for a place, with their parents."""
@@ -62,6 +67,8 @@ class Archive:
     """For each elite, whether its numbers have had a Newton step."""
     progress: Progress
     learning_steps: int
+    units: Units | None
+    """What generation 0 found, if it listed programs."""
 
     def record(self, generation: int) -> GenerationRecord:
         return self.population.record(generation, self.progress.starts, self.learning_steps)
@@ -69,6 +76,8 @@ class Archive:
     def pack(self) -> Arrays:
         numbers = {"learning_steps": self.learning_steps, **self.progress._asdict()}
         own = {"fitted": self.fitted} | {name: np.array(n) for name, n in numbers.items()}
+        if self.units:
+            own["units"] = np.array([*self.units.inputs, *self.units.outputs])
         return self.population.pack() | own
 
     def members(self) -> list[_Member]:
@@ -95,7 +104,8 @@ class ArchiveScheme:
         known = last.members() if last else []
         elites = known[: len(last.fitted)] if last else []
         progress = last.progress if last else Progress()
-        entrants = {} if last else dict.fromkeys(self._founders, (NO_PARENT, NO_PARENT))
+        entrants = {} if last else dict.fromkeys(self._founders, _NO_PARENTS)
+        listed, units = ([], last.units) if last else opening(self._settings, self._scorer)
 
         starts_anew = progress.has_stalled(self._options.patience)
         if starts_anew:
@@ -104,14 +114,18 @@ class ArchiveScheme:
 
         origin = self._origin(known)
         if not (starts_anew and progress.polishes):
-            children, parents = self._breed(elites, known, index, key, origin)
+            if elites:
+                children, parents = self._edited(elites, known, key, origin, units)
+            else:
+                children = self._random(key, units) + Forest.of(listed, self._language)
+                parents = np.full((len(children), 2), NO_PARENT)
             winners = self._race(children, parents, elites, index)
             entrants |= {self._tidied(child): descent for child, descent in winners}
             entrants |= self._fit(elites, origin)
         if self._options.prune and progress.idle == _PRUNE_WHEN_IDLE:
             entrants |= self._prune(elites, known, origin)
 
-        rivals = elites + self._score(entrants, elites)
+        rivals = elites + self._score(self._admitted(entrants, elites, index))
         origin = self._origin(known + rivals)
         elites = self._best_of_each_class(rivals, origin)
         return Archive(
@@ -119,6 +133,7 @@ class ArchiveScheme:
             np.array([elite.fitted for elite in elites]),
             progress.after(((len(elite.program), elite.cost) for elite in elites), origin),
             (last.learning_steps if last else 0) + self._scorer.steps - steps_before,
+            units,
         )
 
     def emigrants(self, last: Archive) -> Archive:
@@ -146,20 +161,35 @@ class ArchiveScheme:
     def unpack(self, arrays: Arrays) -> Archive:
         population = Population.unpack(arrays, self._language)
         progress = Progress(*(arrays[name].item() for name in Progress._fields))
-        return Archive(population, arrays["fitted"], progress, int(arrays["learning_steps"]))
+        steps, units = int(arrays["learning_steps"]), None
+        if "units" in arrays:
+            exponents, inputs = tuple(arrays["units"].tolist()), len(self._language.inputs)
+            units = Units(exponents[:inputs], exponents[inputs:])
+        return Archive(population, arrays["fitted"], progress, steps, units)
 
-    def _breed(
-        self, elites: list[_Member], known: list[_Member], index: int, key: np.uint64, origin: float
+    def _random(self, key: np.uint64, units: Units | None) -> Forest:
+        """The children of a new start. Half of them are negated, so that no sign is preferred."""
+        grammar, evolution = self._editor.grammar, self._settings.evolution
+        children, _ = first_generation(key, grammar, evolution, self._forest([]))
+        if units is None:
+            return children
+        programs = []
+        for slot, child in enumerate(children):
+            scaled = units.applied(child, self._language, sign=(-1) ** slot)
+            programs.append(scaled if self._fits(scaled) else child)
+        return Forest.of(programs, self._language)
+
+    def _edited(
+        self,
+        elites: list[_Member],
+        known: list[_Member],
+        key: np.uint64,
+        origin: float,
+        units: Units | None,
     ) -> tuple[Forest, np.ndarray]:
-        """Edits of the elites or, at a start, random programs; at first, the listed ones too."""
-        evolution = self._settings.evolution
-        if not elites:
-            children, _ = first_generation(key, self._editor.grammar, evolution, self._forest([]))
-            if index == 0:
-                children += Forest.of(small_programs(self._settings), self._language)
-            return children, np.full((len(children), 2), NO_PARENT)
-        costs = self._penalised(elites, origin)
-        return self._editor.breed(key, self._forest(known), costs, evolution.population)
+        editor = self._editor.in_units(units, self._language) if units else self._editor
+        costs, count = self._penalised(elites, origin), self._settings.evolution.population
+        return editor.breed(key, self._forest(known), costs, count)
 
     def _race(
         self, children: Forest, parents: np.ndarray, elites: list[_Member], index: int
@@ -188,12 +218,31 @@ class ArchiveScheme:
         best = self._tidied(fitted(elites[slot].program, costs))
         return dict.fromkeys([best, *pruned(best, costs, self._tidied)], (slot, NO_PARENT))
 
-    def _score(self, entrants: _Entrants, elites: list[_Member]) -> list[_Member]:
-        """The entrants that are new, with their costs on the fixed replicas."""
-        held = {elite.program for elite in elites}
+    def _admitted(self, entrants: _Entrants, elites: list[_Member], index: int) -> _Entrants:
+        """Those that are new and honest. Repairs of the dishonest ones take their places."""
+        held, key = (
+            {elite.program for elite in elites},
+            derive_key(self._settings.seed, "honest", index),
+        )
         new = [program for program in entrants if program not in held]
-        costs = self._costs(new).tolist() if new else []
-        return [_Member(p, cost, entrants[p]) for p, cost in zip(new, costs, strict=True)]
+        forms = honest_forms(new, self._scorer, self._language, key, self._scorer.replicas)
+        if index == 0 and not forms.keys() >= set(self._founders):
+            warn_once(
+                logging.getLogger(__name__),
+                "the cost of a rule in start_from rests on the value of x/0 or log 0, so it enters "
+                "only if a small number added to its divisors mends that",
+            )
+        admitted = {
+            form: entrants[source]
+            for form, source in forms.items()
+            if form == source or (self._fits(form) and self._may_become(source, form))
+        }
+        return admitted if admitted or elites else {(0.0,) * len(self._language.rules): _NO_PARENTS}
+
+    def _score(self, entrants: _Entrants) -> list[_Member]:
+        """With their costs on the fixed replicas."""
+        costs = self._costs(list(entrants)).tolist() if entrants else []
+        return list(map(_Member, entrants, costs, entrants.values()))
 
     def _best_of_each_class(self, rivals: list[_Member], origin: float) -> list[_Member]:
         best: dict[int, _Member] = {}
@@ -224,9 +273,16 @@ class ArchiveScheme:
     def _tidied(self, program: Program) -> Program:
         """Tidied by algebra, unless that brings in an atom or a depth that is not allowed."""
         short = tidy(program, self._language)
-        brings_in = atoms_in(short) - self._usable - atoms_in(program)
-        allowed = not brings_in and is_within_limits(short, self._editor.grammar.max_depth)
+        allowed = self._fits(short) and self._may_become(program, short)
         return rounded(short if allowed else program, _DIGITS)
+
+    def _fits(self, program: Program) -> bool:
+        grammar = self._editor.grammar
+        return len(program) <= grammar.max_nodes and is_within_limits(program, grammar.max_depth)
+
+    def _may_become(self, program: Program, form: Program) -> bool:
+        """Whether the form brings in no atom that evolution may not use."""
+        return atoms_in(form) <= self._usable | atoms_in(program)
 
     def _origin(self, members: list[_Member]) -> float:
         return origin_of(self._scorer, [m.program for m in members], [m.cost for m in members])

@@ -14,6 +14,7 @@ import numpy as np
 
 from gp_modulation.language.forest import NUMBER, Forest, number_in, number_node, place_of
 from gp_modulation.language.language import Language
+from gp_modulation.language.operators import MULTIPLY
 from gp_modulation.numerics.jit import inline, kernel, loop
 from gp_modulation.numerics.streams import below, open_stream, uniform
 from gp_modulation.search.grammar import BINARY, NUMBERS, OF_TYPE, SCALAR, UNARY, USABLE, Grammar
@@ -29,6 +30,7 @@ from gp_modulation.search.trees import (
     rule_at,
     splice,
 )
+from gp_modulation.search.units import Units
 
 EDITS = {
     "retune": 2,
@@ -46,6 +48,12 @@ EDITS = {
     "+ X * c T": 8,
     "/ X + k T": 4,
     "/ X + k * c T": 4,
+    # What a search would otherwise spell with x/0 or log 0: an `if`, a guarded divisor, a power.
+    "* X + k * c T": 2,
+    "* X step T": 1,
+    "/ X + k abs T": 2,
+    "pow X k": 1,
+    "* sign X pow X k": 2,
 }
 """The edits and their weights. `retune` scales some numbers, and `atom` changes one atom."""
 
@@ -64,6 +72,10 @@ class Editor(NamedTuple):
     """A row for each unit of weight, of atoms as nodes and of holes."""
     branch: np.ndarray
     """Room for a filled template."""
+    units: np.ndarray
+    """By place, the factor that a new branch gives to an input."""
+    times: int
+    """The node of ×."""
 
     @classmethod
     def of(cls, grammar: Grammar, language: Language) -> "Editor":
@@ -81,7 +93,12 @@ class Editor(NamedTuple):
             if all(word in meanings for word in template.split()):
                 row = [meanings[word] for word in template.split()]
                 rows += [row + [_END] * (_LONGEST_TEMPLATE - len(row))] * weight
-        return cls(grammar, np.array(rows), np.zeros(2 * grammar.max_nodes + 16, np.int64))
+        room, units = np.zeros(4 * grammar.max_nodes + 16, np.int64), np.ones(len(grammar.arities))
+        return cls(grammar, np.array(rows), room, units, ~language.places[MULTIPLY])
+
+    def in_units(self, units: Units, language: Language) -> "Editor":
+        factors = units.input_factors(language)
+        return self._replace(units=np.array([*(factors.get(a, 1.0) for a in language.atoms), 1.0]))
 
     def breed(
         self, key: np.uint64, pool: Forest, costs: np.ndarray, count: int
@@ -135,12 +152,27 @@ def _copy_branch(
 
 @loop
 def _small_branch(
-    stream: np.ndarray, grammar: Grammar, rule: int, lender: np.ndarray, out: np.ndarray
+    stream: np.ndarray, editor: Editor, rule: int, lender: np.ndarray, out: np.ndarray
 ) -> int:
+    grammar = editor.grammar
     length = _copy_branch(stream, grammar, lender, _SMALL, out) if below(stream, 2) else 0
     if length and place_of(out[0]) != NUMBER:
         return length
-    return random_tree(stream, grammar, rule, (0, 1 + below(stream, 2)), grammar.max_nodes, out)
+    length = random_tree(stream, grammar, rule, (0, 1 + below(stream, 2)), grammar.max_nodes, out)
+    return _put_in_units(editor, out, length)
+
+
+@loop
+def _put_in_units(editor: Editor, branch: np.ndarray, length: int) -> int:
+    """Puts its factor before each input that has one, and returns the new length."""
+    for position in range(length - 1, -1, -1):
+        factor = editor.units[place_of(branch[position])]
+        if factor != 1:
+            for later in range(length - 1, position - 1, -1):
+                branch[later + 2] = branch[later]
+            branch[position], branch[position + 1] = editor.times, number_node(factor)
+            length += 2
+    return length
 
 
 @loop
@@ -169,7 +201,7 @@ def _edit(
             source = old if hole == _Y else mate
             length += _copy_branch(stream, grammar, source, grammar.max_nodes, rest)
         elif hole == _T:
-            length += _small_branch(stream, grammar, rule, lender, rest)
+            length += _small_branch(stream, editor, rule, lender, rest)
         else:
             rest[0] = _single_node(stream, grammar, rule, hole)
             length += 1

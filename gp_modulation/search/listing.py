@@ -1,8 +1,8 @@
 """Lists the small programs, so that generation 0 cannot miss one of them.
 
 Often doing nothing beats nearly every random rule, and a good short rule has no good neighbours.
-Edits would find it only by luck. The list holds each function once, in its simplest form: trees
-count as the same if they agree at a few points.
+Edits would find it only by luck. The list holds each *shape* once, in its simplest form and with
+either sign. Trees have the same shape if, at a few points, one is a positive multiple of the other.
 """
 
 from collections.abc import Iterator
@@ -11,19 +11,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gp_modulation.language.atoms import Input, Vector
+from gp_modulation.language.atoms import Vector
 from gp_modulation.language.operators import ADD, DOT, MULTIPLY, SUBTRACT
-from gp_modulation.language.program import Program, compute, is_within_limits, join, value_of
-from gp_modulation.numerics.streams import bits, derive_key
+from gp_modulation.language.points import POINTS, points_of
+from gp_modulation.language.program import Program, arguments, compute, join, value_of
 from gp_modulation.search.settings import SearchSettings
+from gp_modulation.search.units import times
 
-LISTED_GENERATIONS = 16
-"""The list ends at this many times the population."""
-_POINTS = 12
 _SURCHARGE = 2
 """A tree's weight is its nodes, plus this for each operator other than +, − and ×."""
-_SMALL_RATE = 0.1
-"""A rule of the right shape can fail by being too strong, so each is also listed times this."""
 
 
 class _Tree(NamedTuple):
@@ -33,27 +29,21 @@ class _Tree(NamedTuple):
     values: np.ndarray
 
 
-def small_programs(settings: SearchSettings) -> list[Program]:
-    """Those of up to `evolution.list_nodes` nodes, from the lightest up, as far as they fit."""
-    evolution, language = settings.evolution, settings.run_language
-    if not evolution.list_nodes:
+def shapes(settings: SearchSettings, most: int) -> list[Program]:
+    """Those of up to `evolution.list_nodes` nodes a rule, from the lightest up."""
+    nodes = settings.evolution.list_nodes
+    if not nodes:
         return []
-    rules = [_Listing(settings, rule) for rule in language.rules]
-    most_nodes = min(evolution.max_nodes, settings.archive.max_nodes)
-    programs = _combinations(rules, (1 + _SURCHARGE) * evolution.list_nodes * len(rules))
+    rules = [_Listing(settings, rule) for rule in settings.run_language.rules]
     with np.errstate(all="ignore"):
-        return [
-            program
-            for program in islice(programs, LISTED_GENERATIONS * evolution.population)
-            if len(program) <= most_nodes and is_within_limits(program, evolution.max_depth)
-        ]
+        return list(islice(_combinations(rules, (1 + _SURCHARGE) * nodes * len(rules)), most))
 
 
 def _combinations(rules: list["_Listing"], heaviest: int) -> Iterator[Program]:
     for total in range(len(rules), heaviest + 1):
         for weights in _shares(total, len(rules)):
             first, *others = (
-                rule.whole_rules(weight) for rule, weight in zip(rules, weights, strict=True)
+                rule.shapes(weight) for rule, weight in zip(rules, weights, strict=True)
             )
             rest = list(map(list, others))
             for tree in first:  # it is made only as far as it is wanted
@@ -74,26 +64,40 @@ class _Listing:
         usable = settings.usable_atoms & language.visible[rule]
         atoms = [atom for atom in language.atoms if atom in usable]
         on_scalars = [atom for atom in atoms if Vector not in (atom.result, *atom.arguments)]
-        self._operators = [atom for atom in on_scalars if atom.arguments]
+        # Most learning rules are products, so those come first.
+        operators = (atom for atom in on_scalars if atom.arguments)
+        self._operators = sorted(operators, key=lambda atom: atom is not MULTIPLY)
         self._leaves: list[Program] = [(atom,) for atom in on_scalars if not atom.arguments]
         self._leaves += [(1.0,), (0.0,)]
         if language.plane and DOT in atoms:
             pairs = language.plane.factors.values()
             self._leaves += [(DOT, u, v) for u, v in pairs if u in atoms and v in atoms]
-        self._inputs = {atom.name: _points(atom) for atom in language.inputs}
+        self._inputs = points_of(language)
         self._seen: set[bytes] = set()
         self._complete: dict[int, list[_Tree]] = {}
+        self._shapes_seen: set[bytes] = set()
+        self._complete_shapes: dict[int, list[Program]] = {}
 
-    def whole_rules(self, weight: int) -> Iterator[Program]:
-        yield from (tree.nodes for tree in self._trees(weight))
-        if MULTIPLY in self._operators and weight > 2:
-            for tree in self._trees(weight - 2):
-                if tree.nodes != (0.0,):
-                    yield (
-                        (_SMALL_RATE,)
-                        if tree.nodes == (1.0,)
-                        else (MULTIPLY, _SMALL_RATE, *tree.nodes)
-                    )
+    def shapes(self, weight: int) -> Iterator[Program]:
+        if weight in self._complete_shapes:
+            yield from self._complete_shapes[weight]
+            return
+        found = []
+        for nodes, values in self._with_either_sign(weight):
+            fingerprint = _fingerprint(values / (abs(values).max() or 1))
+            if fingerprint not in self._shapes_seen:
+                self._shapes_seen.add(fingerprint)
+                found.append(nodes)
+                yield nodes
+        self._complete_shapes[weight] = found
+
+    def _with_either_sign(self, weight: int) -> Iterator[_Tree]:
+        for tree in self._trees(weight):
+            yield tree
+            if tree.nodes[0] is SUBTRACT:
+                yield _Tree(join(SUBTRACT, *arguments(tree.nodes)[::-1]), -tree.values)
+            elif MULTIPLY in self._operators:
+                yield _Tree(times(-1.0, tree.nodes), -tree.values)
 
     def _trees(self, weight: int) -> Iterator[_Tree]:
         if weight in self._complete:
@@ -101,7 +105,7 @@ class _Listing:
             return
         found = []
         for tree in self._candidates(weight):
-            fingerprint = (np.round(tree.values, 6) + 0.0).astype(np.float32).tobytes()
+            fingerprint = _fingerprint(tree.values)
             if fingerprint not in self._seen and np.isfinite(tree.values).all():
                 self._seen.add(fingerprint)
                 found.append(tree)
@@ -111,7 +115,7 @@ class _Listing:
     def _candidates(self, weight: int) -> Iterator[_Tree]:
         for leaf in self._leaves:
             if len(leaf) == weight <= self._most_nodes:
-                yield _Tree(leaf, compute(leaf, self._inputs) + np.zeros((_POINTS, 1)))
+                yield _Tree(leaf, compute(leaf, self._inputs) + np.zeros((POINTS, 1)))
         for operator in self._operators:
             own = 1 if operator in (ADD, SUBTRACT, MULTIPLY) else 1 + _SURCHARGE
             for weights in _shares(weight - own, operator.arity) if weight > own else ():
@@ -119,14 +123,8 @@ class _Listing:
                     nodes = join(operator, *(part.nodes for part in parts))
                     if len(nodes) <= self._most_nodes:
                         values = value_of(operator, [part.values for part in parts], self._inputs)
-                        yield _Tree(nodes, values + np.zeros((_POINTS, 1)))
+                        yield _Tree(nodes, values + np.zeros((POINTS, 1)))
 
 
-def _points(atom: Input) -> np.ndarray:
-    """Fixed values between ±2, which are the same for any seed."""
-    columns = 3 if atom.result is Vector else 1
-    words = bits.py_func(
-        derive_key(0, "listing", *atom.name.encode()), np.arange(_POINTS * columns)
-    )
-    values = (words >> np.uint64(11)) * 2.0**-51 - 2
-    return (np.sign(values) if atom.is_sign else values).reshape(_POINTS, columns)
+def _fingerprint(values: np.ndarray) -> bytes:
+    return (np.round(values, 6) + 0.0).astype(np.float32).tobytes()

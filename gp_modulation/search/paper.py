@@ -18,7 +18,7 @@ from gp_modulation.scoring.mixture import Mixture
 from gp_modulation.scoring.scorer import Scorer
 from gp_modulation.search.grammar import Grammar
 from gp_modulation.search.history import GenerationRecord
-from gp_modulation.search.listing import small_programs
+from gp_modulation.search.opening import opening
 from gp_modulation.search.population import Offspring, Population, first_generation
 from gp_modulation.search.settings import SearchSettings
 from gp_modulation.search.trees import (
@@ -85,13 +85,9 @@ class PaperScheme:
 
     def _founders(self) -> Forest:
         """The rules to start from, and the best listed programs, as many as the elite holds."""
-        founders = Forest.of(self._settings.founders, self._language)
-        listed = Forest.of(small_programs(self._settings), self._language)
-        if not len(listed):
-            return founders
-        costs = self._scorer.costs(listed, derive_key(self._seed, "listed"), self._scorer.replicas)
+        founders, listed = self._settings.founders, opening(self._settings, self._scorer).programs
         room = min(self._elite, self._evolution.population - len(founders))
-        return founders + listed.take(np.argsort(costs, kind="stable")[:room])
+        return Forest.of(founders + listed[:room], self._language)
 
     def breed(self, last: Generation, key: np.uint64, index: int) -> tuple[Forest, np.ndarray]:
         forest, costs, curves = last.population.forest, last.population.costs, last.curves

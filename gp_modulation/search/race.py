@@ -3,6 +3,7 @@
 Each child is compared with the elite that it would replace, on the same new replicas. Only a
 fixed share goes on from each stage, so a generation's effort is bounded. In a mixture the first
 stage takes the parts one by one, from the cheapest up, and hopeless children never meet the rest.
+In the second stage x/0 and log 0 have other values, which ruins most children that live on them.
 """
 
 from collections import Counter
@@ -11,6 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gp_modulation.language.forest import Forest
+from gp_modulation.language.protections import reprotected
 from gp_modulation.scoring.mixture import Mixture, part_key
 from gp_modulation.scoring.scorer import Scorer
 from gp_modulation.search.origin import above, origin_of
@@ -46,7 +48,8 @@ class Race:
 
         slots, costs = slots[best], costs[best]
         survivors, further = children.take(slots), _SECOND_REPLICAS - 1
-        more = self.scorer.costs(self.elites + survivors, self.key, further * few, few)
+        runners = self.elites + Forest.of(map(reprotected, survivors), survivors.language)
+        more = self.scorer.costs(runners, self.key, further * few, few)
         more_elite_costs, more_costs = np.split(above(origin, more), [count])
         standing = self._standing(
             costs + further * more_costs,

@@ -172,7 +172,8 @@ class Final(Section):
         0.01,
         ge=0,
         le=1,
-        description="The recommended rule is the smallest within this share of the best cost.",
+        description="Unless the best rule clearly beats the known ones, the recommended rule is "
+        "the smallest within this share of its cost.",
     )
 
 

@@ -14,16 +14,18 @@ from gp_modulation.language.program import (
     Node,
     Program,
     fold,
-    numbers,
     rounded,
     trees,
     value_of,
 )
+from gp_modulation.language.protections import poles
 from gp_modulation.language.readable import readable
 from gp_modulation.numerics.streams import derive_key
-from gp_modulation.scoring.learner import LearnerScorer, Situations
+from gp_modulation.scoring.learner import LearnerScorer
 from gp_modulation.scoring.score import Score
+from gp_modulation.scoring.scorer import Situations
 from gp_modulation.search.origin import above, origin_of
+from gp_modulation.search.rounding import with_fewest_digits
 
 TOLERANCE = 0.002
 
@@ -108,22 +110,17 @@ class _Pruner:
         return any(self._accept(singles[i : i + _TRIED]) for i in range(0, len(singles), _TRIED))
 
     def rewrite(self) -> None:
-        """As a person would, if that is shorter and the cost hangs on no protection."""
-        form = readable(self.trail[-1], self._scorer.language)
-        if len(form) < len(self.trail[-1]):
+        """As a person would, if that is shorter or loses a pole, and the cost allows it."""
+        last, language = self.trail[-1], self._scorer.language
+        form = readable(last, language)
+        if len(form) < len(last) or len(poles(form, language)) < len(poles(last, language)):
             self._accept([form])
 
     def round_numbers(self) -> None:
-        self._accept([rounded(self.trail[-1], digits) for digits in (1, 2, 3, 4, 6)])
-        for number in list(dict.fromkeys(numbers(self.trail[-1])))[: _PATIENCE * _TRIED]:
-            shorter = [rounded((number,), digits)[0] for digits in (1, 2, 3)]
-            forms = [
-                tuple(s if n == number else n for n in self.trail[-1])
-                for s in shorter
-                if s != number
-            ]
-            if forms:
-                self._accept(forms)
+        def first_accepted(forms: list[Program]) -> Program | None:
+            return self.trail[-1] if self._accept(forms) else None
+
+        with_fewest_digits(self.trail[-1], first_accepted)
 
 
 def _typical_values(tree: Program, inputs: Mapping[str, np.ndarray]) -> list[float]:

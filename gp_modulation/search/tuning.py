@@ -8,11 +8,13 @@ A number is only ever multiplied, so its size does not matter, and a 0 stays. Th
    another scan also tries other signs, and any clear gain starts another descent.
 3. The numbers are rounded as far as the cost allows.
 
+A *polish* is one short descent, for numbers that are nearly right already.
+
 Programs that are compared always meet the same lives, and each generation has new ones.
 """
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 import numpy as np
@@ -20,7 +22,7 @@ import numpy as np
 from gp_modulation.common.callers import tell_progress
 from gp_modulation.language.atoms import Atom
 from gp_modulation.language.operators import MULTIPLY
-from gp_modulation.language.program import Program, arguments, branch_end, rounded
+from gp_modulation.language.program import Program, arguments, branch_end, rounded, trees
 from gp_modulation.numerics.streams import derive_key
 from gp_modulation.scoring.learner import LearnerScorer
 from gp_modulation.search.adaptation import Cloud, exp, next_cloud, normals
@@ -35,7 +37,7 @@ _WORTH_A_JUMP, _WORTH_A_SIGN, _WORTH_A_DIGIT = 0.003, 0.01, 0.001
 
 _FACTORS = (3, 0.3, 10, 0.1, 30, 0.03, 100, 0.01, 300, 0.003)
 _GUESSES, _MOST_GUESSES = 200, 2000  # for each number, and in all
-_GUESS_WIDTH, _FIRST_WIDTH = 3.0, 0.5  # in the logarithm of a number
+_GUESS_WIDTH, _FIRST_WIDTH, _POLISH_WIDTH = 3.0, 0.5, 0.1  # in the logarithm of a number
 _SHORTLIST, _MOST_JUMPS, _MOST_DESCENTS = 6, 6, 3
 _REACH = 1e4
 """The largest factor by which a number changes. One that is best left out would shrink for ever."""
@@ -83,8 +85,11 @@ def _guesses(count: int, key: np.uint64) -> np.ndarray:
 class _Tuner:
     """Of one program. A *form* is that program with other numbers."""
 
-    def __init__(self, scorer: LearnerScorer, given: Program, key: np.uint64) -> None:
+    def __init__(
+        self, scorer: LearnerScorer, given: Program, key: np.uint64, most_replicas: int
+    ) -> None:
         self._scorer, self._given, self._places = scorer, given, tunable(given)
+        self._most_replicas = most_replicas
         self._keys = (derive_key(int(key), "tuning", count) for count in itertools.count())
 
     def _numbers(self, form: Program) -> np.ndarray:
@@ -104,8 +109,8 @@ class _Tuner:
         return self._form(np.copysign(sizes, numbers))
 
     def _costs(self, forms: Sequence[Program], replicas: int, key: np.uint64) -> np.ndarray:
-        scorer = self._scorer
-        return scorer.costs(scorer.forest(forms), key, scorer.affordable(replicas))
+        replicas = min(self._scorer.affordable(replicas), self._most_replicas)
+        return self._scorer.costs(self._scorer.forest(forms), key, replicas)
 
     def _clearly_best(self, form: Program, others: Sequence[Program], may_flip: bool) -> Program:
         """The form itself, unless another is clearly better. Other signs must gain more."""
@@ -139,8 +144,8 @@ class _Tuner:
             form, guesses = best, []
         return form
 
-    def _descended(self, start: Program) -> Program:
-        """Where CMA-ES leads from here. No sign changes."""
+    def _descended(self, start: Program, width: float, stages: Mapping[int, int]) -> Program:
+        """Where CMA-ES leads, in so many generations on each count of replicas. No sign changes."""
 
         def form_at(point: np.ndarray) -> Program:
             return self._times(start, np.array(list(map(exp, point.tolist()))))
@@ -148,9 +153,8 @@ class _Tuner:
         def costs(replicas: int, points: np.ndarray) -> np.ndarray:
             return self._costs(list(map(form_at, points)), replicas, next(self._keys))
 
-        count = len(self._places)
-        cloud = Cloud.around_zero(count, _FIRST_WIDTH)
-        for replicas, generations in ((_FEW, 6 + 6 * count), (_SOME, 4 + 2 * count), (_MANY, 4)):
+        cloud = Cloud.around_zero(len(self._places), width)
+        for replicas, generations in stages.items():
             for _ in range(generations):
                 cloud = next_cloud(cloud, partial(costs, replicas), next(self._keys))
         return form_at(cloud.mean)
@@ -176,25 +180,56 @@ class _Tuner:
 
     def tuned(self) -> Program:
         form = self._scanned(self._given, may_flip=False)
-        passed = [form]
+        passed, count = [form], len(self._places)
+        stages = {_FEW: 6 + 6 * count, _SOME: 4 + 2 * count, _MANY: 4}
         for _ in range(_MOST_DESCENTS):
-            descended = self._descended(form)
+            descended = self._descended(form, _FIRST_WIDTH, stages)
             form = self._scanned(descended, may_flip=True)
             passed += [descended, form]
             if form == descended:
                 break
         return self._shortest_of_the_best(passed)
 
+    def polished(self) -> Program:
+        stages = {_FEW: 4 + 2 * len(self._places), _SOME: 3}
+        forms = [self._given, self._descended(self._given, _POLISH_WIDTH, stages)]
+        return forms[np.argmin(self._costs(forms, _MANY, next(self._keys)))]
 
-def tuned(scorer: LearnerScorer, programs: Sequence[Program], key: np.uint64) -> list[Program]:
+
+def with_rates(program: Program) -> Program:
+    """A rule without a number gets the factor 1, so that its rate can be tuned."""
+
+    def with_rate(tree: Program) -> Program:
+        return tree if tunable(tree) or tree == (0.0,) else (MULTIPLY, 1.0, *tree)
+
+    return sum(map(with_rate, trees(program)), ())
+
+
+def _can_be_tuned(program: Program) -> bool:
+    return 0 < len(tunable(program)) <= MOST_NUMBERS
+
+
+def tuned(
+    scorer: LearnerScorer, programs: Sequence[Program], key: np.uint64, most_replicas: int = _LAST
+) -> list[Program]:
     """Each program with the best numbers found, which do not depend on the other programs.
 
-    None costs more than it did as given, on the last lives of its tuning. A program with no
-    number, or with more than `MOST_NUMBERS`, comes back as it is.
+    None costs more than it did as given, on the last lives of its tuning. A program with more than
+    `MOST_NUMBERS` comes back as it is.
     """
     found: dict[Program, Program] = {}
-    distinct = [one for one in dict.fromkeys(programs) if 0 < len(tunable(one)) <= MOST_NUMBERS]
+    distinct = [one for one in dict.fromkeys(programs) if _can_be_tuned(with_rates(one))]
     for count, program in enumerate(distinct, 1):
         tell_progress(f"tuning program {count:,} of {len(distinct):,}")
-        found[program] = _Tuner(scorer, program, key).tuned()
+        best = _Tuner(scorer, with_rates(program), key, most_replicas).tuned()
+        pairs = zip(trees(program), trees(best), strict=True)
+        found[program] = sum((old if new == with_rates(old) else new for old, new in pairs), ())
     return [found.get(program, program) for program in programs]
+
+
+def polished(
+    scorer: LearnerScorer, program: Program, key: np.uint64, most_replicas: int
+) -> Program:
+    if not _can_be_tuned(program):
+        return program
+    return _Tuner(scorer, program, key, most_replicas).polished()

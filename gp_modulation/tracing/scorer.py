@@ -17,9 +17,9 @@ from gp_modulation.parallel.team import Team
 from gp_modulation.scoring.batches import Batch
 from gp_modulation.scoring.compiled import CompiledScorer
 from gp_modulation.scoring.cores import Cores
-from gp_modulation.scoring.learner import Situations
 from gp_modulation.scoring.pairs import evaluators_agree
 from gp_modulation.scoring.score import Score
+from gp_modulation.scoring.scorer import Situations
 from gp_modulation.scoring.sums import CURVE
 from gp_modulation.scoring.task import age_weights
 from gp_modulation.tracing.compiler import CompiledTrace, compile_trace

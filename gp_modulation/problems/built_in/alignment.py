@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import numpy as np
 from pydantic import Field, NonNegativeFloat, PositiveInt
-from scipy.special import softmax
+from scipy.special import log_softmax
 
 import gp_modulation as gpm
 
@@ -23,20 +23,20 @@ class Alignment(gpm.Problem):
     hidden: PositiveInt = 8
     """The units in each of the two hidden layers."""
     classes: Annotated[int, Field(ge=2)] = 4
-    noise: NonNegativeFloat = 1.0
-    examples: int = 200
+    noise: NonNegativeFloat = 0.3
+    examples: int = 100
 
     rules = {"dw": ["w", "pre", "post", "e_pre", "e_post"]}
-    known = {"feedback-alignment": "-0.2 * e_post * pre"}
+    known = {"feedback-alignment": "-0.6 * e_post * pre"}
     defaults = {"evolution.generations": 50}
-    worst = 1.0
+    worst = 10.0
 
     def start(self, random: Any) -> dict:
         layers = list(pairwise([self.inputs, self.hidden, self.hidden, self.classes]))
         return {
             "prototypes": random.normal(size=(self.classes, self.inputs)),
             "forward": [random.normal(size=(m, n)) / np.sqrt(n) for n, m in layers],
-            "feedback": [random.normal(size=(n, m)) / np.sqrt(m) for n, m in layers],
+            "feedback": [random.normal(size=(n, m)) / np.sqrt(self.hidden) for n, m in layers],
         }
 
     def step(self, state: dict, rule: Any, random: Any, age: int) -> tuple[dict, float]:
@@ -45,7 +45,8 @@ class Alignment(gpm.Problem):
         x = target @ state["prototypes"] + self.noise * random.normal(size=self.inputs)
         lower = np.tanh(W[0] @ x)
         upper = np.tanh(W[1] @ lower)
-        output = softmax(W[2] @ upper)
+        log_output = log_softmax(W[2] @ upper)
+        output = np.exp(log_output)
 
         e_output = output - target
         e_upper = (B[2] @ e_output) * (1 - upper * upper)
@@ -57,4 +58,4 @@ class Alignment(gpm.Problem):
                 W, pairwise(activities), pairwise(errors), strict=True
             )
         ]
-        return state | {"forward": forward}, 1 - target[np.argmax(output)]
+        return state | {"forward": forward}, -target @ log_output

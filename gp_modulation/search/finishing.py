@@ -1,0 +1,107 @@
+"""Makes the archive's members fit to be read: honest, simplified, polished and rounded."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from gp_modulation.common.callers import tell_progress
+from gp_modulation.language.atoms import Input
+from gp_modulation.language.program import Program
+from gp_modulation.language.protections import guarded, poles
+from gp_modulation.language.readable import readable
+from gp_modulation.numerics.streams import derive_key
+from gp_modulation.scoring.learner import LearnerScorer
+from gp_modulation.search.honesty import honest, honest_forms
+from gp_modulation.search.origin import above, origin_of
+from gp_modulation.search.rounding import with_fewest_digits
+from gp_modulation.search.settings import SearchSettings
+from gp_modulation.search.sizes import front
+from gp_modulation.search.tuning import polished
+
+TOLERANCE = 0.001
+"""The share of the cost that a better reading may add, in each of its steps."""
+_REPLICAS, _SURE = 2048, 3
+_MARGINS = (0.1, 0.01, 0.001, 1e-4, 1e-6, 1e-8)
+_NODES_A_GUARD = 3
+
+
+def finished(
+    members: Sequence[Program], settings: SearchSettings, scorer: LearnerScorer
+) -> dict[Program, Program]:
+    """The final forms of the members that may be on the front. Each is the key to its member."""
+    finisher = _Finisher(settings, scorer)
+    repairs = finisher.honest_forms(members)
+    rewritten = {finisher.rewritten(form): member for form, member in repairs.items()}
+    forms, finalists = {}, finisher.front(list(rewritten))
+    for count, form in enumerate(finalists, 1):
+        tell_progress(f"polishing finalist {count} of {len(finalists)}")
+        forms[finisher.final_form(form)] = rewritten[form]
+    return forms
+
+
+class _Finisher:
+    """Each step is taken only if the result is honest, and costs hardly more."""
+
+    def __init__(self, settings: SearchSettings, scorer: LearnerScorer) -> None:
+        self._scorer, self._language = scorer, settings.run_language
+        self._key, self._most = derive_key(settings.seed, "finish"), settings.final.choose_replicas
+        self._replicas = min(self._most, scorer.affordable(_REPLICAS))
+
+    def _costs(self, programs: Iterable[Program]) -> np.ndarray:
+        return self._scorer.costs(self._scorer.forest(programs), self._key, self._replicas)
+
+    def _is_honest(self, program: Program) -> bool:
+        return bool(honest([program], self._scorer, self._language, self._key, self._replicas))
+
+    def honest_forms(self, programs: Sequence[Program]) -> dict[Program, Program]:
+        """If there is none, the program that does nothing stands for the first."""
+        forms = honest_forms(programs, self._scorer, self._language, self._key, self._replicas)
+        return forms or {(0.0,) * len(self._language.rules): programs[0]}
+
+    def front(self, programs: list[Program]) -> list[Program]:
+        return [programs[place] for place in front(map(len, programs), self._costs(programs))]
+
+    def rewritten(self, program: Program) -> Program:
+        return self._first_as_good(program, [readable(program, self._language)])
+
+    def _first_as_good(self, program: Program, forms: Sequence[Program]) -> Program:
+        """Or else the program itself. Mere rounding sends chaotic lives apart, hence the error."""
+        if not (forms := [form for form in forms if form != program]):
+            return program
+        scores = self._scorer.scores(forms, self._key, self._replicas, baseline=program)
+        for form, score in zip(forms, scores, strict=True):
+            if score.figures().least_share(_SURE) <= TOLERANCE and self._is_honest(form):
+                return form
+        return program
+
+    def final_form(self, program: Program) -> Program:
+        form = polished(self._scorer, self._without_poles(program), self._key, self._most)
+        form = self.rewritten(self._rounded(form))
+        form = self._rounded(form)  # rewriting multiplies numbers
+        return form if self._is_honest(form) else program
+
+    def _without_poles(self, program: Program) -> Program:
+        """An input that is always positive, such as a time, is left alone."""
+        if not (found := poles(program, self._language)):
+            return program
+        situations = self._scorer.situations(program)
+
+        def reaches_zero(atom: Input) -> bool:
+            return any(np.any(shown[atom.name] <= 0) for shown in situations if atom.name in shown)
+
+        inputs = list(filter(reaches_zero, found))
+        forms = [guarded(program, inputs, margin) for margin in _MARGINS]
+        lost = len(found) - len(poles(forms[0], self._language))
+        is_worth_it = lost and len(forms[0]) - len(program) <= _NODES_A_GUARD * lost
+        return self._first_as_good(program, forms) if is_worth_it else program
+
+    def _rounded(self, program: Program) -> Program:
+        costs = self._costs([program])
+        origin = origin_of(self._scorer, [program], costs)
+        highest = origin + above(origin, costs[0]) * (1 + TOLERANCE)
+
+        def first_accepted(forms: list[Program]) -> Program | None:
+            pairs = zip(forms, self._costs(forms), strict=True)
+            return next((form for form, cost in pairs if cost <= highest), None)
+
+        return with_fewest_digits(program, first_accepted)
