@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gp_modulation.language.atoms import Atom, Input, Scalar
+from gp_modulation.language.atoms import Atom, Input
 from gp_modulation.language.intervals import interval_of
 from gp_modulation.language.language import Language
 from gp_modulation.language.operators import ABS, ADD, DIVIDE, LOG, MAX, MULTIPLY, POWER
@@ -61,7 +61,13 @@ def reprotected(program: Program, other: Protections = OTHER_PROTECTIONS[0]) -> 
 
 
 def poles(program: Program, language: Language) -> list[Input]:
-    """The inputs at which some rule has one."""
+    """The inputs at which some rule has one.
+
+    A learner with vectors is left out. Its inputs depend on each other, and are 0 in the first step
+    of every life, so its cost already shows what happens there.
+    """
+    if language.plane:
+        return []
     points = points_of(language)
 
     def has_pole(tree: Program, atom: Input) -> bool:
@@ -71,8 +77,9 @@ def poles(program: Program, language: Language) -> list[Input]:
         negligible = _NEGLIGIBLE * np.median(np.abs(compute(tree, points)))
         return not all(np.allclose(own, one, _NEGLIGIBLE, negligible, True) for one in others)
 
-    scalars = (atom for atom in language.inputs if atom.result is Scalar and not atom.is_sign)
-    return [atom for atom in scalars if any(has_pole(tree, atom) for tree in trees(program))]
+    return [
+        atom for atom in language.inputs if any(has_pole(tree, atom) for tree in trees(program))
+    ]
 
 
 def guarded(program: Program, inputs: Collection[Input], margin: float) -> Program:

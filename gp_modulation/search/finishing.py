@@ -1,10 +1,13 @@
 """Makes the archive's members fit to be read: honest, simplified, polished and rounded."""
 
 from collections.abc import Iterable, Sequence
+from functools import partial
+from itertools import compress
 
 import numpy as np
 
 from gp_modulation.common.callers import tell_progress
+from gp_modulation.language.algebra import tidy
 from gp_modulation.language.atoms import Input
 from gp_modulation.language.program import Program
 from gp_modulation.language.protections import guarded, poles
@@ -13,6 +16,7 @@ from gp_modulation.numerics.streams import derive_key
 from gp_modulation.scoring.learner import LearnerScorer
 from gp_modulation.search.honesty import honest, honest_forms
 from gp_modulation.search.origin import above, origin_of
+from gp_modulation.search.pruning import pruned
 from gp_modulation.search.rounding import with_fewest_digits
 from gp_modulation.search.settings import SearchSettings
 from gp_modulation.search.sizes import front
@@ -23,6 +27,7 @@ TOLERANCE = 0.001
 _REPLICAS, _SURE = 2048, 3
 _MARGINS = (0.1, 0.01, 0.001, 1e-4, 1e-6, 1e-8)
 _NODES_A_GUARD = 3
+_NEARLY_BEST, _MOST_PRUNED = 1.025, 3
 
 
 def finished(
@@ -32,6 +37,8 @@ def finished(
     finisher = _Finisher(settings, scorer)
     repairs = finisher.honest_forms(members)
     rewritten = {finisher.rewritten(form): member for form, member in repairs.items()}
+    for form in finisher.nearly_best(list(rewritten)):
+        rewritten = dict.fromkeys(finisher.pruned(form), rewritten[form]) | rewritten
     forms, finalists = {}, finisher.front(list(rewritten))
     for count, form in enumerate(finalists, 1):
         tell_progress(f"polishing finalist {count} of {len(finalists)}")
@@ -60,6 +67,26 @@ class _Finisher:
 
     def front(self, programs: list[Program]) -> list[Program]:
         return [programs[place] for place in front(map(len, programs), self._costs(programs))]
+
+    def nearly_best(self, programs: list[Program]) -> list[Program]:
+        """The smallest few of the front that are, since the recommended one is among them."""
+        on_front = self.front(programs)
+        costs = self._costs(on_front)
+        costs = above(origin_of(self._scorer, on_front, costs), costs)
+        return list(compress(on_front, costs <= _NEARLY_BEST * costs.min()))[:_MOST_PRUNED]
+
+    def pruned(self, program: Program) -> list[Program]:
+        """Smaller forms, which the search may have missed as it saw the program unsimplified."""
+        origin = origin_of(self._scorer, [program], self._costs([program]))
+
+        def costs(forms: list[Program], times: int) -> np.ndarray:
+            replicas = min(self._replicas, times * self._scorer.replicas)
+            return above(
+                origin, self._scorer.costs(self._scorer.forest(forms), self._key, replicas)
+            )
+
+        forms = list(pruned(program, costs, partial(tidy, language=self._language)))
+        return list(map(self.rewritten, self.honest_forms(forms))) if forms else []
 
     def rewritten(self, program: Program) -> Program:
         return self._first_as_good(program, [readable(program, self._language)])

@@ -75,6 +75,8 @@ def apply(atom: Atom, *terms: Term) -> Term:
         return _logarithm(first)
     if atom in (MIN, MAX):
         return _extreme(atom, first, last)
+    if atom in (STEP, SIGN) and all(factor.atom is EXP for factor in first.factors):
+        return apply(atom, Term(first.number))
     if atom in (STEP, SIGN):
         return call(atom, Term(math.copysign(1, first.number), first.factors))
     return call(atom, raised(first, 1.0) if atom.is_even else first)

@@ -207,11 +207,12 @@ def _merge_sign(sign: Factor, by_base: dict[str, Factor]) -> None:
     """sign(x) joins a power of x. Alone it stays a call, since its square is not 1 where x is 0."""
     assert isinstance(sign.base, Call)
     (argument,) = sign.base.arguments
-    if argument.number != 1 or len(argument.factors) != 1 or not argument.factors[0].is_signed:
+    if argument.number != 1 or len(argument.factors) != 1:
         return
     partner = by_base.get(argument.factors[0].base.key)
     if partner and partner.power:
-        by_base[partner.base.key] = partner._replace(is_signed=partner.is_signed != sign.is_signed)
+        flips = sign.is_signed and argument.factors[0].is_signed
+        by_base[partner.base.key] = partner._replace(is_signed=partner.is_signed != flips)
         del by_base[sign.base.key]
 
 
