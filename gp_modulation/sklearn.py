@@ -8,6 +8,7 @@ from gp_modulation.api.boundary import rule_source
 from gp_modulation.classifier.students import Students
 from gp_modulation.common.errors import InputError
 from gp_modulation.evolution.reading import program_of
+from gp_modulation.language.memory import remembers
 from gp_modulation.language.printers import infix, program_text
 from gp_modulation.language.program import Program
 from gp_modulation.problems.built_in.classifier import Classifier
@@ -140,7 +141,10 @@ class EvolvedClassifier(ClassifierMixin, BaseEstimator):
 
 
 def _program(rule: Any) -> Program:
-    return program_of(rule_source("shipped" if rule is None else rule), _LANGUAGE)
+    program = program_of(rule_source("shipped" if rule is None else rule), _LANGUAGE)
+    if any(map(remembers, program)):
+        raise InputError("EvolvedClassifier cannot follow a rule that uses average or previous")
+    return program
 
 
 def _are_grouped(classes: np.ndarray) -> bool:

@@ -15,7 +15,7 @@ from gp_modulation.perceptron.task import Task
 from gp_modulation.report.figures import COLOURS, GREY, looks, new_figure, paper_style, picture_of
 from gp_modulation.report.labels import add_legend
 from gp_modulation.report.scales import label_logarithmic
-from gp_modulation.tracing.reference import rule_functions
+from gp_modulation.tracing.rule_functions import rule_functions
 from validation import default_rule, error_signal, soft_committee
 
 DOCS = Path(__file__).parent.parent / "docs"

@@ -22,7 +22,8 @@ from gp_modulation.language.rules import read_rule
 from gp_modulation.parallel.team import Team
 from gp_modulation.tracing.checks import checked_trace
 from gp_modulation.tracing.following import Follower, OwnLife
-from gp_modulation.tracing.reference import Reference, rule_functions
+from gp_modulation.tracing.reference import Reference
+from gp_modulation.tracing.rule_functions import rule_functions
 from gp_modulation.tracing.scorer import TracedScorer
 from gp_modulation.tracing.simulation import ages_of, live
 from gp_modulation.tracing.tracer import Traces, traces_of

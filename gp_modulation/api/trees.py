@@ -13,8 +13,10 @@ from gp_modulation.common.errors import InputError
 from gp_modulation.evolution.entries import Entry
 from gp_modulation.evolution.reading import home_of
 from gp_modulation.language.atoms import Input
+from gp_modulation.language.equations import aligned
 from gp_modulation.language.language import Language
 from gp_modulation.language.mathematics import formulas
+from gp_modulation.language.memory import PROBLEM_OPERATORS
 from gp_modulation.language.parser import parse_tree
 from gp_modulation.language.primitives import to_tree, tree_text
 from gp_modulation.language.printers import by_rule, infix
@@ -37,7 +39,7 @@ class RuleTree(gp.PrimitiveTree):
         """As it stands now, since DEAP's operators change a tree in place."""
         language = PERCEPTRON
         if self.inputs is not None:
-            language = Language({self.rule: tuple(map(Input, self.inputs))})
+            language = Language({self.rule: tuple(map(Input, self.inputs))}, PROBLEM_OPERATORS)
         return parse_tree(tree_text(self), language), language
 
     def __repr__(self) -> str:
@@ -65,13 +67,10 @@ def _typeset(trees: Iterable[Any]) -> str | None:
     if not all(isinstance(tree, RuleTree) and len(tree) <= _MOST_TYPESET_NODES for tree in trees):
         return None
     try:
-        found = (formula for tree in trees for formula in formulas(*tree.program()))
-        lines = [formula.latex.replace("=", "&=", 1) for formula in found]
+        lines = [formula.latex for tree in trees for formula in formulas(*tree.program())]
     except InputError:
         return None
-    if len(lines) == 1:
-        return f"$\\displaystyle {lines[0].replace('&=', '=', 1)}$"
-    return "$\\displaystyle \\begin{aligned}" + r" \\ ".join(lines) + "\\end{aligned}$"
+    return f"$\\displaystyle {lines[0] if len(lines) == 1 else aligned(lines)}$"
 
 
 def given_out(entry: Entry, query: Query) -> Any:

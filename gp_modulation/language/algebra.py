@@ -7,7 +7,7 @@ import math
 from functools import lru_cache, partial, reduce
 from typing import Any, NamedTuple
 
-from gp_modulation.language.atoms import Atom, Operator, Vector
+from gp_modulation.language.atoms import Atom, Memory, Operator, Vector
 from gp_modulation.language.intervals import interval_of, is_sign, protection_matters
 from gp_modulation.language.language import Language
 from gp_modulation.language.lowering import Plane, lower
@@ -116,6 +116,8 @@ def _smallest(new: Program, plain: Program) -> Program:
 
 def _scalar(operator: Operator, *parts: Program) -> Program:
     plain = join(operator, *parts)
+    if isinstance(operator, Memory):
+        return _memory(plain, *parts)
     if all(_number(part) is not None for part in parts):
         return _smallest((float(compute(plain, {})) + 0.0,), plain)
     if operator in (ADD, SUBTRACT):
@@ -133,6 +135,13 @@ def _scalar(operator: Operator, *parts: Program) -> Program:
         if interval_of(second)[1] <= interval_of(first)[0]:
             return second if operator is MIN else first
     return plain
+
+
+def _memory(plain: Program, x: Program, rate: Program | None = None) -> Program:
+    """A memory may stay 0 for ever, or forget at once."""
+    if x == _ZERO or (rate and interval_of(rate)[1] <= 0):
+        return _ZERO
+    return x if rate and interval_of(rate)[0] >= 1 else plain
 
 
 def _operands(branch: Program, operators: tuple[Operator, ...]) -> list[Any]:

@@ -57,6 +57,8 @@ class Input(Atom):
 
     is_sign: bool = False
     """Whether it is always +1 or −1."""
+    interval: Interval = ANY_VALUE
+    """Its values lie in this."""
     symbol: str = ""
     """What a formula for people shows in place of its name."""
     latex: str = ""
@@ -100,6 +102,19 @@ class Operator(Atom):
     @property
     def python_name(self) -> str:
         return self.identifier or self.name
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Memory(Operator):
+    """An operator that keeps a number from one step to the next, which is 0 at birth.
+
+    Its `float64` takes whole sequences, with the steps along the first axis.
+    """
+
+    update: Callable[..., Any]
+    """The next number, given a `lowering.Scalars`, the kept number and the arguments."""
+    gives_old: bool = False
+    """Whether its value is the number before that update, and not the one after it."""
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

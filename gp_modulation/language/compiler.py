@@ -4,6 +4,9 @@ A rule's code is a run of int32 words: the number of its constants, their float3
 its instructions. The machine's registers hold the inputs, then those constants, and then
 temporary values. Code depends on the live part of the graph alone, so programs that differ only
 in dead branches share it.
+
+A number that the rule remembers has the register of a constant, 0. The learner fills that before
+the rule runs, and takes the next number from another register afterwards: see `opcodes.RECALL`.
 """
 
 from collections.abc import Sequence
@@ -16,12 +19,22 @@ from gp_modulation.language.definitions import MAX_PARAMETERS
 from gp_modulation.language.forest import Forest, place_of
 from gp_modulation.language.graph import Graph, build, new_graph
 from gp_modulation.language.language import Language
-from gp_modulation.language.opcodes import EFFORT, IS_UNARY, LOAD, REGISTER_STRIDE, STORE, SWAPPED
+from gp_modulation.language.opcodes import (
+    EFFORT,
+    IS_UNARY,
+    KEEP,
+    LOAD,
+    RECALL,
+    REGISTER_STRIDE,
+    STORE,
+    SWAPPED,
+)
 from gp_modulation.language.recipes import (
     ARITY,
     CONSTANT,
     FIRST_STEP,
     INPUT,
+    KEPT,
     LAST_STEP,
     Recipes,
     recipes_of,
@@ -46,6 +59,8 @@ class Code:
     """The distinct program that each of the forest's programs became."""
     registers: int
     """The most that any rule needs."""
+    memories: int
+    """The most numbers that any rule keeps."""
 
 
 class _Plan(NamedTuple):
@@ -59,6 +74,8 @@ class _Plan(NamedTuple):
     """How many operations have still to read each value."""
     free: np.ndarray
     """A stack of temporary registers that can be used again."""
+    kept: np.ndarray
+    """The live numbers that memories keep."""
 
 
 class Compiled(NamedTuple):
@@ -66,10 +83,10 @@ class Compiled(NamedTuple):
 
     words: np.ndarray
     trees: np.ndarray
-    """For each tree: the words that it takes, its effort, its registers and a hash of its code."""
+    """For each tree: the words that it takes, its effort, registers and memories, and a hash."""
 
 
-_LENGTH, _EFFORT, _REGISTERS, _HASH = range(4)
+_LENGTH, _EFFORT, _REGISTERS, _MEMORIES, _HASH, _COLUMNS = range(6)
 
 
 def compile_forest(forest: Forest) -> Code:
@@ -81,9 +98,9 @@ def compile_programs(forest: Forest, slots: range) -> Compiled:
     nodes = forest.nodes[forest.starts[slots.start] :]
     edges, capacities = np.zeros((2, trees + 1), np.int64)
     capacity, total = _find_trees(recipes, nodes, edges, capacities)
-    graph, plan = new_graph(capacity, recipes), _Plan(*np.empty((4, capacity), np.int64))
+    graph, plan = new_graph(capacity, recipes), _Plan(*np.empty((5, capacity), np.int64))
     words = np.empty(3 * total, np.int32)  # at most a store, a load and itself
-    table = np.empty((trees, 4), np.int64)
+    table = np.empty((trees, _COLUMNS), np.int64)
     length = _compile(recipes, (nodes, edges, capacities), graph, plan, words, table)
     return Compiled(words[:length], table)
 
@@ -97,8 +114,9 @@ def distinct_code(parts: Sequence[Sequence[np.ndarray]], language: Language) -> 
         np.zeros((2, programs), np.int64),
     )
     table = np.full(2 << programs.bit_length(), -1)
-    count = _drop_twins(words, trees.reshape(programs, rules, 4), table, spans, effort, distinct)
-    return Code(words, spans[:count], effort[:count], distinct, int(trees[:, _REGISTERS].max()))
+    count = _drop_twins(words, trees.reshape(programs, rules, -1), table, spans, effort, distinct)
+    registers, memories = int(trees[:, _REGISTERS].max()), int(trees[:, _MEMORIES].max())
+    return Code(words, spans[:count], effort[:count], distinct, registers, memories)
 
 
 @kernel
@@ -178,43 +196,64 @@ def _compile(
     for tree in range(len(edges) - 1):
         root = build(graph, recipes, nodes[edges[tree] : edges[tree + 1]], capacities[tree])
         code = words[written:]
-        operations = _schedule(graph, root, plan, code)
+        operations, memories = _schedule(graph, root, plan, code)
         length, registers = _emit(graph, root, operations, plan, code)
+        for kept in plan.kept[:memories]:
+            length = _write(code, length, RECALL, plan.register[kept])
+            length = _write(code, length, KEEP, plan.register[graph.following[kept]])
         written += length
         effort, code_hash = _LEARNING_EFFORT, 0
         for position in range(length):
             code_hash = (code_hash + code[position]) * 0x5851F42D4C957F2D
             effort += EFFORT[code[position] % REGISTER_STRIDE] * (position > code[0])
         row = table[tree]
-        row[_LENGTH], row[_EFFORT], row[_REGISTERS], row[_HASH] = (
-            length,
-            effort,
-            registers,
-            code_hash,
-        )
+        row[_LENGTH], row[_EFFORT], row[_HASH] = length, effort, code_hash
+        row[_REGISTERS], row[_MEMORIES] = registers, memories
     return written
 
 
 @loop
-def _schedule(graph: Graph, root: int, plan: _Plan, code: np.ndarray) -> int:
+def _schedule(graph: Graph, root: int, plan: _Plan, code: np.ndarray) -> tuple[int, int]:
     """Order the live operations, count their readers, and write the constants.
 
-    Returns the number of operations.
+    Returns the numbers of operations and of memories.
     """
-    register, readers = plan.register, plan.readers
     for value in range(graph.used[0]):
-        register[value] = value if graph.operation[value] == INPUT else _UNSEEN
-        readers[value] = 0
-    path, top, operations, constants = graph.stack, 0, 0, 0
-    path[0] = root
+        plan.register[value] = value if graph.operation[value] == INPUT else _UNSEEN
+        plan.readers[value] = 0
+    code[0] = 0
+    operations, memories = _schedule_value(graph, root, plan, code, 0, 0)
+    for_root, updated = operations, 0
+    while updated < memories:  # an update may read further memories
+        new = graph.following[plan.kept[updated]]
+        if plan.register[new] == _UNSEEN:
+            operations, memories = _schedule_value(graph, new, plan, code, operations, memories)
+        plan.readers[new] += 1
+        updated += 1
+    if operations > for_root:
+        plan.readers[root] += 1
+    return operations, memories
+
+
+@loop
+def _schedule_value(
+    graph: Graph, wanted: int, plan: _Plan, code: np.ndarray, operations: int, memories: int
+) -> tuple[int, int]:
+    """Add what this value needs to so many operations and memories, and return the new counts."""
+    register, readers = plan.register, plan.readers
+    path, top = graph.stack, 0
+    path[0] = wanted
     while top >= 0:
         value = path[top]
-        left, right = graph.left[value], graph.right[value]
-        if graph.operation[value] == CONSTANT:
-            register[value] = len(graph.is_sign) + constants
-            constants += 1
-            code[constants] = left
-        elif graph.operation[value] != INPUT:
+        operation, left, right = graph.operation[value], graph.left[value], graph.right[value]
+        if operation == CONSTANT or operation <= KEPT:
+            register[value] = len(graph.is_sign) + code[0]
+            code[0] += 1
+            code[code[0]] = left if operation == CONSTANT else 0
+            if operation <= KEPT:
+                plan.kept[memories] = value
+                memories += 1
+        elif operation != INPUT:
             if register[right] == _UNSEEN or register[left] == _UNSEEN:
                 top += 1
                 path[top] = right if register[right] == _UNSEEN else left
@@ -224,8 +263,7 @@ def _schedule(graph: Graph, root: int, plan: _Plan, code: np.ndarray) -> int:
             register[value], plan.order[operations] = _LISTED, value
             operations += 1
         top -= 1
-    code[0] = constants
-    return operations
+    return operations, memories
 
 
 @inline
@@ -267,6 +305,9 @@ def _emit(
                 plan.free[freed] = register[operand]
                 freed += 1
         accumulator = value
-    if operations == 0:
+    if accumulator >= 0 and readers[accumulator]:  # a memory is to keep it
+        register[accumulator] = registers
+        length, registers = _write(code, length, STORE, registers), registers + 1
+    if accumulator != root:
         length = _write(code, length, LOAD, register[root])
     return length, registers

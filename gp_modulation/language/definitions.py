@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from gp_modulation.common.errors import InputError
 from gp_modulation.common.text import shortened
-from gp_modulation.language.atoms import Definition, Input, Operator, Scalar
+from gp_modulation.language.atoms import Atom, Definition, Input, Memory, Operator, Scalar
 from gp_modulation.language.language import MAX_ATOMS, Language
 from gp_modulation.language.parser import parse_tree
 from gp_modulation.language.program import depth, expand
@@ -64,6 +64,12 @@ def _blaming(text: str) -> Iterator[None]:
         raise InputError(f"in the definition '{shortened(text)}': {error}") from None
 
 
+def _fixed_atom(word: str, language: Language) -> Atom | None:
+    """The atom that has this name, unless it gives way to a user's."""
+    atom = language.find(word)
+    return None if isinstance(atom, Memory) else atom
+
+
 def _read_head(text: str, language: Language) -> _Draft:
     if not (match := _FORM.fullmatch(text)):
         raise InputError("write NAME = FORMULA, or NAME(a, b) = FORMULA")
@@ -71,7 +77,7 @@ def _read_head(text: str, language: Language) -> _Draft:
     if not name.isidentifier():
         raise InputError(f"'{name}' cannot be a name; use letters, digits and _")
     taken = {*language.hidden, *language.named, *language.reserved}
-    if language.find(name) or language.folded(name) in map(language.folded, taken):
+    if _fixed_atom(name, language) or language.folded(name) in map(language.folded, taken):
         raise InputError(f"the name '{name}' is already in use; choose another")
     words = [word.strip() for word in listed.split(",")] if listed.strip() else []
     if len(words) > MAX_PARAMETERS:
@@ -79,7 +85,7 @@ def _read_head(text: str, language: Language) -> _Draft:
     for word in words:
         if not re.fullmatch(_NAME, word):
             raise InputError(f"a parameter must be a name, and {word!r:.40} is not")
-        if isinstance(language.find(word), Operator):
+        if isinstance(_fixed_atom(word, language), Operator):
             raise InputError(f"the name '{word}' is already in use, by an operator")
     if len(set(map(language.folded, words))) < len(words):
         raise InputError("two parameters have the same name")

@@ -10,7 +10,9 @@ from typing import Any, NamedTuple
 from gp_modulation.language.atoms import Atom, Definition, Input, Operator, Scalar
 from gp_modulation.language.intervals import protection_matters
 from gp_modulation.language.language import Language
+from gp_modulation.language.memory import MEMORIES
 from gp_modulation.language.operators import DOT, MULTIPLY, OPERATORS
+from gp_modulation.language.powers import RAISED
 from gp_modulation.language.printers import by_rule, spell
 from gp_modulation.language.program import Program, atoms_in, expand, fold, join, parents, trees
 
@@ -64,9 +66,10 @@ def _latex_operator(operator: Operator, is_starred: bool, *parts: _Typeset) -> t
         template = operator.protected_latex if protected else operator.latex
         return template % tuple(part.text for part in parts), _ATOMIC
     first, last = parts
-    if operator is MULTIPLY and first == last:
+    if operator is RAISED or (operator is MULTIPLY and first == last):
         is_plain = len(first.branch) == 1 and first.level == _ATOMIC
-        return f"{first.text if is_plain else first.bracketed()}^{{2}}", _PRODUCT
+        power = last.text if operator is RAISED else 2
+        return f"{first.text if is_plain else first.bracketed()}^{{{power}}}", _PRODUCT
     if operator is DOT:
         return rf"({first.within(_ATOMIC)} \cdot {last.within(_ATOMIC)})", _ATOMIC
     if last.text.startswith("-"):
@@ -108,8 +111,8 @@ def typeset(tree: Program, is_starred: bool) -> str:
 
 def numpy_module(docstring: str, program: Program, functions: Iterable[str]) -> str:
     """Source that needs only NumPy: the operators that the program uses, and then the functions."""
-    used = atoms_in(expand(program))
-    operators = [operator.numpy for operator in OPERATORS if operator in used and operator.numpy]
+    used, known = atoms_in(expand(program)), (*OPERATORS, *MEMORIES.values())
+    operators = [operator.numpy for operator in known if operator in used and operator.numpy]
     imports = "import numpy as np"
     if any("math." in source for source in operators):
         imports = f"import math\n\n{imports}"

@@ -16,8 +16,10 @@ from gp_modulation.language.recipes import (
     CONSTANT,
     FIRST_STEP,
     INPUT,
+    KEPT,
     LAST_STEP,
     RESULT,
+    UPDATE,
     Recipes,
 )
 from gp_modulation.numerics.jit import inline, loop
@@ -38,6 +40,8 @@ class Graph(NamedTuple):
     operation: np.ndarray
     left: np.ndarray
     right: np.ndarray
+    following: np.ndarray
+    """For a number that a memory keeps, the value that it has in the next step."""
     table: np.ndarray
     """A hash table, with open addressing, from (operation, left, right) to its value."""
     used: np.ndarray
@@ -51,11 +55,10 @@ class Graph(NamedTuple):
 
 def new_graph(capacity: int, recipes: Recipes) -> Graph:
     """Room for this many values."""
-    operation, left, right, slots = np.empty((4, capacity), np.int64)
+    operation, left, right, following, slots = np.empty((5, capacity), np.int64)
     table, stack = np.empty(4 * capacity, np.int64), np.empty(2 * capacity, np.int64)
-    return Graph(
-        operation, left, right, table, np.empty(2, np.int64), stack, slots, recipes.is_sign
-    )
+    used = np.empty(2, np.int64)
+    return Graph(operation, left, right, following, table, used, stack, slots, recipes.is_sign)
 
 
 @inline
@@ -154,6 +157,10 @@ def build(graph: Graph, recipes: Recipes, tree: np.ndarray, capacity: int) -> in
                 slots[filled] = a
             elif operation == CONSTANT:
                 slots[filled] = _constant(graph, np.int32(a).view(np.float32))
+            elif operation == UPDATE:
+                slots[filled] = graph.following[slots[a]] = slots[b]
+            elif operation <= KEPT:
+                slots[filled] = _intern(graph, operation, slots[a], slots[b])
             else:
                 slots[filled] = _apply(graph, operation, slots[a], slots[b])
             filled += 1

@@ -26,8 +26,10 @@ def _visit(node: Node, *parts: tuple[Program, Interval]) -> tuple[Program, Inter
         return branch, (node, node)
     if isinstance(node, Definition):
         return branch, interval_of(expand(branch))
+    if isinstance(node, Input):
+        return branch, (-1.0, 1.0) if node.is_sign else node.interval
     if not isinstance(node, Operator):
-        return branch, (-1.0, 1.0) if is_sign(node) else ANY_VALUE
+        return branch, ANY_VALUE
     is_square = node in (MULTIPLY, DOT) and parts[0][0] == parts[1][0]
     if is_square:
         low, high = magnitude(intervals[0])

@@ -6,8 +6,9 @@ from functools import cached_property
 from typing import Any
 
 from gp_modulation.common.errors import InputError, suggestion
-from gp_modulation.language.atoms import Atom, Definition, Input, Operator, Scalar
+from gp_modulation.language.atoms import Atom, Definition, Input, Memory, Operator, Scalar
 from gp_modulation.language.lowering import Plane
+from gp_modulation.language.memory import MEMORIES, ONLY_IN_PROBLEMS
 from gp_modulation.language.operators import SCALAR_OPERATORS
 
 MAX_ATOMS = 255
@@ -21,6 +22,7 @@ class Language:
     rules: Mapping[str, tuple[Input, ...]]
     """Each rule's name, and the inputs that it is shown."""
     operators: tuple[Operator, ...] = SCALAR_OPERATORS
+    """Those that remember have everyday names, and give way to a user's own use of them."""
     definitions: tuple[Definition, ...] = ()
     plane: Plane | None = None
     """The two inputs that are vectors, if there are any."""
@@ -36,6 +38,9 @@ class Language:
     """Of inputs and definitions. The case of an operator never matters."""
 
     def __post_init__(self) -> None:
+        own = {*self.rules, *(atom.name for atom in (*self.inputs, *self.definitions))}
+        kept = (one for one in self.operators if not (isinstance(one, Memory) and one.name in own))
+        object.__setattr__(self, "operators", tuple(kept))
         if len(self.atoms) > MAX_ATOMS:
             room = MAX_ATOMS - len(self.operators)
             raise InputError(f"there are more than the limit of {room} inputs and definitions")
@@ -87,6 +92,8 @@ class Language:
         found = []
         for word in words:
             atom = self.find(word.strip())
+            if atom is None and word.strip().lower() in MEMORIES:
+                raise InputError(f"'{word.strip()}' keeps a number, but {ONLY_IN_PROBLEMS}")
             if atom is None or atom not in allowed:
                 hint = suggestion(word, (one.name for one in allowed))
                 raise InputError(

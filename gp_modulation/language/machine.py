@@ -8,6 +8,7 @@ import numpy as np
 
 from gp_modulation.language import operators
 from gp_modulation.language.opcodes import (
+    KEEP,
     LOAD,
     OPCODES,
     REGISTER_STRIDE,
@@ -44,6 +45,31 @@ def reads(instructions: np.ndarray, register: int) -> bool:
     for instruction in instructions:
         found |= instruction // REGISTER_STRIDE == register
     return found
+
+
+@inline
+def count_memories(instructions: np.ndarray) -> int:
+    """How many numbers the code keeps. Each has a pair of words at its end."""
+    count = 0
+    while instructions[len(instructions) - 1 - 2 * count] & (REGISTER_STRIDE - 1) == KEEP:
+        count += 1
+    return count
+
+
+@inline
+def recall(pairs: np.ndarray, memory: np.ndarray, registers: np.ndarray, width: int) -> None:
+    """Put the kept numbers, a row of `memory` for each pair, where the code expects them."""
+    for row in range(len(pairs) // 2):
+        register = pairs[2 * row] // REGISTER_STRIDE
+        store(registers, register * width, load(memory, row * width, width))
+
+
+@inline
+def keep(pairs: np.ndarray, memory: np.ndarray, registers: np.ndarray, width: int) -> None:
+    """Take the new numbers from where the code has left them."""
+    for row in range(len(pairs) // 2):
+        register = pairs[2 * row + 1] // REGISTER_STRIDE
+        store(memory, row * width, load(registers, register * width, width))
 
 
 @inline

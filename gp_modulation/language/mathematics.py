@@ -1,7 +1,7 @@
 """Formulas for people to read, in which every sign has its usual meaning.
 
 Our `sqrt` and `log` take the magnitude of their argument, so here that is written out wherever the
-argument can be negative. The text parses back to a rule with the same values.
+argument can be negative. The text of a rule without memory parses back to one with the same values.
 """
 
 from dataclasses import replace
@@ -10,11 +10,14 @@ from typing import NamedTuple
 import numpy as np
 
 from gp_modulation.language.atoms import Atom, Definition, Input, Operator, Vector
-from gp_modulation.language.exports import latex_name, typeset
+from gp_modulation.language.equations import ARROW_MEANING, equations_of
+from gp_modulation.language.exports import typeset
 from gp_modulation.language.intervals import interval_of, protection_matters
 from gp_modulation.language.language import Language
-from gp_modulation.language.operators import ABS, DIVIDE, DOT, LOG, MULTIPLY, POWER, SQRT, TINY
-from gp_modulation.language.printers import by_rule, defined_atoms_in, spell
+from gp_modulation.language.memory import remembers
+from gp_modulation.language.operators import ABS, DIVIDE, DOT, LOG, POWER, SQRT, TINY
+from gp_modulation.language.powers import RAISED, with_powers
+from gp_modulation.language.printers import defined_atoms_in, spell
 from gp_modulation.language.program import (
     Node,
     Program,
@@ -23,8 +26,10 @@ from gp_modulation.language.program import (
     expand,
     fold,
     fold_trees,
+    is_constant,
     join,
 )
+from gp_modulation.language.unrolling import with_memories_shown
 
 _GUARDED_DIVIDE = replace(
     DIVIDE,
@@ -39,6 +44,7 @@ _CALLED_POWER = replace(POWER, meaning="pow(a, p) is |a|^p")
 _LARGEST_PRODUCT = 8
 
 _SUM, _QUOTIENT, _PRODUCT, _POWER, _ATOMIC = range(5)
+_SUPERSCRIPTS = {"2": "²", "3": "³"}
 _SAMPLES = 64
 _LEVELS = (0.0, 1.0, -1.0)
 SHOWN_DIGITS = 4
@@ -54,24 +60,31 @@ class Formula(NamedTuple):
 
 
 def formulas(program: Program, language: Language) -> list[Formula]:
-    """An equation for each rule. Numbers stand as they are, so round them first."""
-    found = []
-    for rule, tree in by_rule(program, language).items():
-        latex = typeset(_explicit(tree), is_starred=False)
-        found.append(Formula(f"{rule} = {as_text(tree)}", f"{latex_name(rule)} = {latex}"))
-    return found
+    """An equation for each rule and each memory. Numbers stand as they are, so round them first."""
+    equations = equations_of(_explicit(with_memories_shown(program)), language)
+    return [Formula(one.text(_text), one.latex(_latex)) for one in equations]
 
 
 def as_text(tree: Program) -> str:
-    return fold(_explicit(tree), _written).text
+    """One formula, in which a memory stands as the call of its operator."""
+    return _text(_explicit(tree))
+
+
+def _text(explicit: Program) -> str:
+    return fold(with_powers(explicit), _written).text
+
+
+def _latex(explicit: Program) -> str:
+    return typeset(with_powers(explicit), is_starred=False)
 
 
 def terms_of(program: Program, language: Language) -> list[str]:
     """A line on each symbol of the program's formulas that needs one."""
+    program = with_memories_shown(program)
     defined = defined_atoms_in(program, language)
-    nodes = sum((atom.body for atom in defined), program)
-    shown = dict.fromkeys(sum(fold_trees(nodes, _made_explicit), ()))
-    lines = [_definition_text(atom) for atom in defined]
+    shown = dict.fromkeys(_explicit(sum((atom.body for atom in defined), program)))
+    lines = [ARROW_MEANING] if any(map(remembers, program)) else []
+    lines += [_definition_text(atom) for atom in defined]
     inputs = sorted((atom for atom in shown if isinstance(atom, Input)), key=spell)
     lines += [atom.meaning for atom in inputs]
     lines += [atom.meaning for atom in shown if isinstance(atom, Operator)]
@@ -97,8 +110,8 @@ def _guards(program: Program) -> list[str]:
     return sorted(set(guards))
 
 
-def _explicit(tree: Program) -> Program:
-    return fold(tree, _made_explicit)
+def _explicit(program: Program) -> Program:
+    return sum(fold_trees(program, _made_explicit), ())
 
 
 def _made_explicit(node: Node, *branches: Program) -> Program:
@@ -106,10 +119,16 @@ def _made_explicit(node: Node, *branches: Program) -> Program:
         return (node, ABS, *branches[0])
     if node is DIVIDE and _is_often_zero(branches[1]):
         return join(_GUARDED_DIVIDE, *branches)
-    if node is POWER and all(isinstance(part, Operator | float) for part in branches[1]):
+    if node is POWER and is_constant(branches[1]):
         power = float(compute(branches[1], {}))
         if power.is_integer() and not 0 <= power <= _LARGEST_PRODUCT:
             return join(_CALLED_POWER, *branches)
+        if (
+            power.is_integer()
+            and power > 1
+            and (power % 2 == 0 or interval_of(branches[0])[0] >= 0)
+        ):
+            return (RAISED, *branches[0], power)
     return join(node, *branches)
 
 
@@ -165,6 +184,9 @@ def _written(node: Node, *parts: _Text) -> _Text:
         return _Text(length) if length else _Text(f"√{parts[0].within(_ATOMIC)}", _POWER)
     if node is POWER:
         return _Text(f"|{parts[0].text}|^{parts[1].within(_ATOMIC)}", _POWER)
+    if node is RAISED:
+        base, power = parts
+        return _Text(base.within(_ATOMIC) + _SUPERSCRIPTS.get(power.text, f"^{power.text}"), _POWER)
     if node is DOT:
         return _dot_product(*parts)
     if isinstance(node, Operator) and node.symbol:
@@ -182,13 +204,12 @@ def _dot_product(first: _Text, second: _Text) -> _Text:
 def _arithmetic(operator: Operator, left: _Text, right: _Text) -> _Text:
     if operator is DIVIDE:
         return _Text(f"{left.within(_PRODUCT)} / {right.following(_POWER)}", _QUOTIENT)
-    if operator is MULTIPLY and left == right:
-        return _Text(f"{left.within(_ATOMIC)}²", _POWER)
     if operator.symbol == "*":
         factor = "−" if left.text == "−1" else f"{left.within(_PRODUCT)}·"
-        return _Text(factor + right.following(_PRODUCT), _PRODUCT)
+        level = _QUOTIENT if right.level == _QUOTIENT else _PRODUCT  # a·(b / c) is a·b / c
+        return _Text(factor + right.following(level), level)
     adds = operator.symbol == "+"
-    if right.is_negative and right.level == _PRODUCT:
+    if right.is_negative and right.level in (_PRODUCT, _QUOTIENT):
         adds, right = not adds, right._replace(text=right.text.removeprefix("−"))
     joined = f"+ {right.following(_SUM)}" if adds else f"− {right.following(_QUOTIENT)}"
     return _Text(f"{left.text} {joined}", _SUM)

@@ -25,7 +25,10 @@ REVERSED_OPCODES = {
         max(OPCODES.values()) + 1,
     )
 }
-assert max(REVERSED_OPCODES.values()) < REGISTER_STRIDE
+RECALL, KEEP = REGISTER_STRIDE - 2, REGISTER_STRIDE - 1
+"""The machine never meets these. A pair of them for each memory ends a rule's code, and tells the
+learner which register needs the kept number, and which then holds the number to keep."""
+assert max(REVERSED_OPCODES.values()) < RECALL
 
 
 def _reversed(formula: Any) -> Any:

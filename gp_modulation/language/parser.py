@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from gp_modulation.common.errors import InputError, suggestion
 from gp_modulation.language import dialects
-from gp_modulation.language.atoms import Atom, Input, Operator, Scalar, Vector
+from gp_modulation.language.atoms import Atom, Input, Scalar, Vector
 from gp_modulation.language.language import Language
+from gp_modulation.language.memory import MEMORIES, ONLY_IN_PROBLEMS
 from gp_modulation.language.operators import (
     ABS,
     DIVIDE,
@@ -29,6 +30,7 @@ from gp_modulation.language.program import (
     check_limits,
     compute,
     expand,
+    is_constant,
     kind,
 )
 
@@ -202,6 +204,8 @@ class _Reader:
             raise self.error(token, f"expected a number or an atom, not {found}{hint}")
         if reason := self.language.hidden.get(word):
             raise self.error(token, f"a rule cannot see '{token.text}': {reason}")
+        if token.text.lower() in MEMORIES:
+            raise self.error(token, f"'{token.text}' keeps a number, but {ONLY_IN_PROBLEMS}")
         known = (*self.parameters.values(), *self.language.public_atoms)
         hint = suggestion(token.text, (atom.name for atom in known))
         raise self.error(token, f"unknown atom {token.text!r:.40}: {hint}")
@@ -324,8 +328,7 @@ class _Infix(_Reader):
             return base
         sign = self.take()
         exponent = self.factor_after(sign)
-        is_constant = all(isinstance(node, Operator | float) for node in exponent.nodes)
-        value = float(compute(exponent.nodes, {})) if is_constant else math.nan
+        value = float(compute(exponent.nodes, {})) if is_constant(exponent.nodes) else math.nan
         if not value.is_integer():
             return self.apply(sign, POWER, base, exponent)
         check_limits(0, int(abs(value)) - 1)

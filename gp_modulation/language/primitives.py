@@ -17,11 +17,12 @@ from deap import gp
 from gp_modulation.common.errors import InputError
 from gp_modulation.language.atoms import Atom, Definition, Operator, Scalar, Vector
 from gp_modulation.language.language import Language
+from gp_modulation.language.memory import MEMORIES
 from gp_modulation.language.operators import OPERATORS
 from gp_modulation.language.parser import SIGNED_NUMBER
 from gp_modulation.language.program import Node, Program, check_limits, expand, fold_body
 
-_OPERATORS = {operator.python_name: operator for operator in OPERATORS}
+_OPERATORS = {operator.python_name: operator for operator in (*OPERATORS, *MEMORIES.values())}
 
 
 def _random_number() -> float:

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from gp_modulation.common.errors import InputError
-from gp_modulation.language.atoms import Atom, Definition, Operator, Scalar
+from gp_modulation.language.atoms import Atom, Definition, Memory, Operator, Scalar
 
 Node = Atom | float
 Program = tuple[Node, ...]
@@ -35,6 +35,13 @@ def numbers(program: Program) -> list[float]:
 
 def atoms_in(program: Program) -> set[Atom]:
     return {node for node in program if isinstance(node, Atom)}
+
+
+def is_constant(branch: Program) -> bool:
+    """Whether it reads no input and remembers nothing, so that it can be worked out at once."""
+    return all(
+        isinstance(atom, Operator) and not isinstance(atom, Memory) for atom in atoms_in(branch)
+    )
 
 
 def fold_trees(program: Program, visit: Callable[..., Value]) -> list[Value]:
@@ -160,6 +167,8 @@ def substitute(program: Program, replacements: Mapping[Any, Program]) -> Program
 
 def value_of(node: Node, values: Sequence[Any], inputs: Mapping[str, Any]) -> Any:
     """One node's float64 value, given those of its arguments and of the inputs, by name."""
+    if isinstance(node, Memory):  # its arguments may be numbers, which know nothing of the steps
+        return node.float64(*np.broadcast_arrays(*values, *inputs.values(), [0])[: node.arity])
     if isinstance(node, Operator):
         return node.float64(*values)
     if isinstance(node, Definition):
@@ -168,7 +177,10 @@ def value_of(node: Node, values: Sequence[Any], inputs: Mapping[str, Any]) -> An
 
 
 def compute(tree: Program, inputs: Mapping[str, Any]) -> Any:
-    """The tree's float64 value, given arrays for its inputs."""
+    """The tree's float64 value, given arrays for its inputs.
+
+    To a tree that remembers, their first axis is the steps of a life, from birth on.
+    """
     with np.errstate(all="ignore"):
         return fold(tree, lambda node, *values: value_of(node, values, inputs))
 

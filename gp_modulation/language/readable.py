@@ -10,6 +10,7 @@ from functools import cache
 from gp_modulation.language.algebra import tidy
 from gp_modulation.language.atoms import Definition, Operator, Scalar
 from gp_modulation.language.language import Language
+from gp_modulation.language.memory import MEMORIES, numbers_kept
 from gp_modulation.language.operators import DOT, SCALE, VECTOR_ADD, VECTOR_SUBTRACT
 from gp_modulation.language.program import (
     MAX_DEPTH,
@@ -37,7 +38,7 @@ MAX_REWRITTEN_NODES = 1000
 _PIECE_NODES, _PIECE_DEPTH = 400, 24
 """A larger or deeper tree is rewritten branch by branch, which bounds work and recursion."""
 
-_KNOWN = (*PURE, DOT, VECTOR_ADD, VECTOR_SUBTRACT, SCALE)
+_KNOWN = (*PURE, *MEMORIES.values(), DOT, VECTOR_ADD, VECTOR_SUBTRACT, SCALE)
 
 
 def readable(program: Program, language: Language) -> Program:
@@ -68,11 +69,13 @@ def _readable_tree(tree: Program, rule: str, language: Language) -> Program:
         is_better = fold(other, spelt).rank < fold(tree, spelt).rank
         if not is_better or not is_within_limits(other, MAX_DEPTH):
             return tree
+        if numbers_kept(other) > numbers_kept(tree):  # two copies of a memory are now spelt apart
+            return tree
         tree = other
 
 
 def _tidied(tree: Program, language: Language) -> Program:
-    """`tidy` knows more of vectors and intervals. But it takes every operator to be pure."""
+    """`tidy` knows more of vectors and intervals. But it takes any unknown operator to be pure."""
     if any(isinstance(node, Operator) and node not in _KNOWN for node in expand(tree)):
         return tree
     short = tidy(tree, language)

@@ -10,14 +10,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gp_modulation.language.atoms import Atom, Operator, Vector
+from gp_modulation.language.atoms import Atom, Memory, Operator, Vector
 from gp_modulation.language.language import Language
 from gp_modulation.language.lowering import lower
+from gp_modulation.language.memory import MEMORIES
 from gp_modulation.language.opcodes import OPCODES
 from gp_modulation.language.program import Node
 
 INPUT, CONSTANT = -1, -2
 """Steps that are no operation. They read a register, or give the number with some float32 bits."""
+UPDATE, KEPT = -3, -4
+"""A memory's steps. `KEPT`, or less for another operator, gives the number that is kept for two
+arguments. `UPDATE` says which value follows that number, and gives that value."""
 ARITY, FIRST_STEP, LAST_STEP, RESULT = range(4)
 """Columns of `Recipes.atoms`. The result takes two, for the two slots that hold it."""
 
@@ -28,7 +32,7 @@ class Recipes(NamedTuple):
     atoms: np.ndarray
     """A row for each place."""
     steps: np.ndarray
-    """Rows of an opcode and two slots, or of `INPUT` or `CONSTANT` and what to take."""
+    """Rows of an operation and two slots, or of `INPUT` or `CONSTANT` and what to take."""
     is_sign: np.ndarray
     """For each input's register, whether it holds only ±1."""
 
@@ -51,7 +55,11 @@ class _Recipe:
             return self._add(CONSTANT, int(np.float32(node).view(np.int32)), 0)
 
     def apply(self, operator: Operator, *terms: int) -> int:
-        return self._add(OPCODES[operator], terms[0], terms[-1])
+        if not isinstance(operator, Memory):
+            return self._add(OPCODES[operator], terms[0], terms[-1])
+        old = self._add(KEPT - list(MEMORIES).index(operator.name), terms[0], terms[-1])
+        new = self._add(UPDATE, old, operator.update(self, old, *terms))
+        return old if operator.gives_old else new
 
 
 @lru_cache(64)

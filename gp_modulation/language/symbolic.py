@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import sympy
 
-from gp_modulation.language.atoms import Atom, Operator
+from gp_modulation.language.atoms import Atom, Memory, Operator
 from gp_modulation.language.intervals import interval_of, is_sign
 from gp_modulation.language.language import Language
 from gp_modulation.language.lowering import Plane, lower
@@ -23,7 +23,7 @@ from gp_modulation.language.operators import (
     magnitude,
 )
 from gp_modulation.language.program import Program, expand, fold, join
-from gp_modulation.language.sympy_functions import FUNCTIONS, number, number_of
+from gp_modulation.language.sympy_functions import FUNCTIONS, MEMORY_FUNCTIONS, number, number_of
 
 _MERGED = 6
 """SymPy merges factors, as in exp(a)·exp(a) = exp(2a). Read back as a rule, the result may meet a
@@ -87,6 +87,8 @@ class _Expressions(NamedTuple):
 
 
 def _applied(operator: Operator, arguments: tuple[Any, ...], branches: tuple[Program, ...]) -> Any:
+    if isinstance(operator, Memory):
+        return MEMORY_FUNCTIONS[operator](*arguments)
     # Only arithmetic stays exact. SymPy's exact tanh(20) is under 1, where the intervals have 1.
     if not operator.symbol and (value := number_of(operator, *arguments)) is not None:
         return value

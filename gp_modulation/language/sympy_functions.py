@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 import numpy as np
 import sympy
 
-from gp_modulation.language import operators
+from gp_modulation.language import memory, operators
 from gp_modulation.language.atoms import Operator
 from gp_modulation.language.operators import EXP_LIMIT, TINY
 
@@ -142,4 +142,28 @@ class mills(_Function):
         return -self * (self.args[0] + self)
 
 
+class _Memory(sympy.Function):
+    """It has no formula, and is no number even where its arguments are."""
+
+    operator: ClassVar[Operator]
+    is_real = True
+    is_number = False
+
+    @classmethod
+    def _imp_(cls, *sequences: Any) -> Any:
+        return _values(cls.operator, *sequences)
+
+    def _eval_evalf(self, precision: int) -> None:
+        return None
+
+
+class average(_Memory):
+    operator = memory.AVERAGE
+
+
+class previous(_Memory):
+    operator = memory.PREVIOUS
+
+
 FUNCTIONS = {function.operator: function for function in _Function.__subclasses__()}
+MEMORY_FUNCTIONS = {function.operator: function for function in _Memory.__subclasses__()}

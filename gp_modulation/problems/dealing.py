@@ -96,7 +96,7 @@ def longest_life(searched: Problem, held_out: Problem, setting: str) -> int:
 def _first_steps(problem: Problem, ages: int = _AGES_TRIED) -> tuple[Draws, list[float]]:
     """The draws of birth and of the first step, and the losses, under a rule that reads all."""
     drawn = {age: [np.empty((0, COLUMNS), np.int64)] for age in range(ages + 1)}
-    functions = dict.fromkeys(problem.rules, lambda **inputs: 0.01 * sum(inputs.values()))
+    functions = dict.fromkeys(problem.rules, lambda _, /, **inputs: 0.01 * sum(inputs.values()))
     life = ages_of(
         problem,
         functions,

@@ -45,6 +45,7 @@ from gp_modulation.tracing.mistakes import Mistake, blame_user, mistake
 from gp_modulation.tracing.problem import (
     Problem,
     check_declaration,
+    memory_of,
     place_of,
     setting_fields,
     settings_of,
@@ -292,7 +293,8 @@ def _validated(problem: Problem, users: Mapping[str, Any], fixed: list[str]) -> 
     An attribute that the user has fixed leaves the problem's own mixture.
     """
     with _blaming(problem, "defaults"):
-        own = override({"task": {"objective": problem.objective}}, problem.defaults)
+        declared = {"task.objective": problem.objective, "language.memory": memory_of(problem)}
+        own = override(override({}, declared), problem.defaults)
         checked = validate(ProblemSettings, override(override({}, search_defaults(None)), own))
         for key in checked.task.model_fields_set - {"replicas", "objective", "held_out"}:
             raise InputError(f"task.{key} belongs in an annotated attribute")

@@ -14,7 +14,7 @@ from gp_modulation.problems.traced import TracedProblem
 from gp_modulation.scoring.score import Score
 from gp_modulation.scoring.sums import BLOCK
 from gp_modulation.scoring.task import TaskSettings
-from gp_modulation.tracing.reference import rule_functions
+from gp_modulation.tracing.rule_functions import rule_functions
 from gp_modulation.tracing.scorer import TracedScorer
 
 _SAMPLING_LIVES, _MOST_CARDS = 4096, 10**7

@@ -7,7 +7,7 @@ from gp_modulation.evolution.entries import evaluation_key
 from gp_modulation.evolution.reading import RuleSource, program_of
 from gp_modulation.problems.loading import configured
 from gp_modulation.runs.configuration import read_config
-from gp_modulation.tracing.reference import rule_functions
+from gp_modulation.tracing.rule_functions import rule_functions
 from gp_modulation.tracing.simulation import Life, live
 
 

@@ -18,6 +18,7 @@ from gp_modulation.common.errors import InputError
 from gp_modulation.common.text import read_text
 from gp_modulation.language.atoms import Input
 from gp_modulation.language.language import Language
+from gp_modulation.language.memory import PROBLEM_OPERATORS
 from gp_modulation.language.program import Program
 from gp_modulation.language.rules import read_rule
 from gp_modulation.problems.dealing import Deck, decks_of
@@ -85,7 +86,7 @@ def _language(
     """An atom equals only itself, so equal descriptions must get the very same language."""
     atoms = {name: Input(name) for _, inputs in rules for name in inputs}
     shown = {rule: tuple(atoms[name] for name in inputs) for rule, inputs in rules}
-    return Language(shown, named=dict(known))
+    return Language(shown, PROBLEM_OPERATORS, named=dict(known))
 
 
 class Variant(NamedTuple):

@@ -1,4 +1,4 @@
 """Tables, figures and pages, from data that they are handed."""
 
 FIGURE_FORMS = ("svg", "pdf", "png")
-PROGRAM_FORMS = ("lisp", "infix", "tree", "latex", "python", "dot", "svg")
+PROGRAM_FORMS = ("lisp", "infix", "tree", "latex", "python", "torch", "dot", "svg")

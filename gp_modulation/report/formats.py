@@ -2,11 +2,13 @@
 
 from gp_modulation.common.errors import InputError, suggestion
 from gp_modulation.evolution.settings import ProgramSettings
-from gp_modulation.language.exports import graphviz, latex, latex_name, under_names
+from gp_modulation.language.equations import aligned, equations_of
+from gp_modulation.language.exports import graphviz, latex, under_names
 from gp_modulation.language.language import Language
 from gp_modulation.language.modules import program_module
-from gp_modulation.language.printers import by_rule, infix, lisp, program_text, text_tree
+from gp_modulation.language.printers import infix, lisp, program_text, text_tree
 from gp_modulation.language.program import Program, expand, trees
+from gp_modulation.language.torch_module import torch_module
 from gp_modulation.report import PROGRAM_FORMS
 from gp_modulation.report.trees import svg
 
@@ -26,6 +28,8 @@ def written(program: Program, settings: ProgramSettings, form: str) -> str:
         case "python":
             own = settings.learner.python_module
             return own(program) if own else program_module(program, language)
+        case "torch":
+            return torch_module(program, language)
         case "dot":
             return graphviz(under_names(program, language))
         case "svg":
@@ -34,7 +38,7 @@ def written(program: Program, settings: ProgramSettings, form: str) -> str:
 
 
 def _latex(program: Program, language: Language) -> str:
-    if len(language.rules) == 1:
-        return latex(program)
-    rules = by_rule(program, language).items()
-    return ", \\qquad\n".join(f"{latex_name(rule)} = {latex(tree)}" for rule, tree in rules)
+    lines = [equation.latex(latex) for equation in equations_of(program, language)]
+    if len(lines) > len(language.rules):  # some are the updates of memories
+        return aligned(lines)
+    return latex(program) if len(lines) == 1 else ", \\qquad\n".join(lines)

@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gp_modulation.analysis.lesions import Lesion
+from gp_modulation.analysis.lesions import Lesion, Traits
 from gp_modulation.evolution.results import ProgramResult
+from gp_modulation.language.memory import numbers_kept
 from gp_modulation.language.printers import by_rule
 from gp_modulation.language.program import Program, compute, expand
 from gp_modulation.report.dots import Group, dot_rows, mark_level, naming_note
@@ -52,10 +53,11 @@ def rules_figure(programs: Mapping[str, Program], scorer: LearnerScorer) -> Repo
     figure, panels = new_figure(abreast, down, 0.1 + height * down)
     rows = []
     for axes, (rule, name) in zip(panels, pairs, strict=False):
-        shown = {key: np.array(thinned(list(v), _POINTS)) for key, v in situations[rule].items()}
-        x, drawn = shown[name], []
+        shown = situations[rule]
+        points = thinned(range(shown[name].size), _POINTS)
+        x, drawn = shown[name].ravel()[points], []
         for label, own, marker in zip(programs, trees, "o+", strict=False):
-            y = compute(own[rule], shown) + np.zeros_like(x)
+            y = (compute(own[rule], shown) + np.zeros_like(shown[name])).ravel()[points]
             axes.plot(x, y, marker, markersize=2.5, markeredgewidth=0.5, alpha=0.6)
             rows += [(rule, name, label, *point) for point in zip(x, y, strict=True)]
             drawn.append(y)
@@ -72,6 +74,8 @@ def rules_figure(programs: Mapping[str, Program], scorer: LearnerScorer) -> Repo
         "the rule while the evolved program learns. Where the points lie on a curve, that input "
         "alone decides the rule's value. The axes leave out the most extreme 2% of the points."
     )
+    if any(map(numbers_kept, programs.values())):
+        caption += " A rule that remembers also depends on earlier steps, so its points scatter."
     columns = columns_of(("rule", "input", "program", "x", "value"), rows)
     return ReportFigure("rules", "What the rules do", caption, figure, columns)
 
@@ -83,9 +87,16 @@ def _central(values: np.ndarray) -> tuple[float, float]:
     return low - margin, high + margin
 
 
+def _hidden(lesion: Lesion) -> str:
+    name = f"memory {lesion.input}" if lesion.memory else lesion.input
+    return f"{name} from {lesion.rule}"
+
+
 @paper_style()
 def lesions_figure(found: Sequence[Lesion]) -> ReportFigure:
-    names = [wrapped(f"{lesion.input} from {lesion.rule}", 1.1) for lesion in found]
+    names = [
+        wrapped(f"{'memory ' * bool(one.memory)}{one.input} from {one.rule}", 1.1) for one in found
+    ]
     row_height = 0.08 + LINE * max(map(line_count, names), default=1)
     figure, (axes,) = new_figure(height=0.5 + max(0.8, row_height * len(found)))
     axes.barh(range(len(found)), [lesion.rise or 0.0 for lesion in found], 0.7)
@@ -103,6 +114,8 @@ def lesions_figure(found: Sequence[Lesion]) -> ReportFigure:
         "the program does best. A bar is how much the cost then rises, so a long bar is an input "
         "that the rule needs."
     )
+    if any(lesion.memory for lesion in found):
+        caption += f" {Traits.method_for_memories}"
     columns = {key: [getattr(lesion, key) for lesion in found] for key in Lesion.model_fields}
     return ReportFigure("lesions", "Which inputs matter", caption, figure, columns)
 

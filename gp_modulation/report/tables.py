@@ -152,16 +152,16 @@ def grid_table(grid: Grid) -> Table:
 
 
 def traits_table(title: str, traits: Traits) -> Table:
-    lesions = traits.lesions
-    rows = [
-        [
-            lesion.input,
-            lesion.rule,
-            lesion.rise_text,
-            "" if lesion.constant is None else f"{lesion.constant:.3g}",
-        ]
-        for lesion in lesions
-    ]
-    table = Table(title, ["hidden", "from", "rise in cost", "best constant"], rows, traits.method)
+    lesions, note = traits.lesions, traits.method
+    rows = []
+    for lesion in lesions:
+        hidden, constant = lesion.input, ""
+        if lesion.memory:
+            hidden, constant = f"{hidden} = {shortened(lesion.memory, 48)}", "present value"
+            note = f"{traits.method} {traits.method_for_memories}"
+        if lesion.constant is not None:
+            constant = f"{lesion.constant:.3g}"
+        rows.append([hidden, lesion.rule, lesion.rise_text, constant])
+    table = Table(title, ["hidden", "from", "rise in cost", "best constant"], rows, note)
     verdicts = list(map(traits.verdict, lesions))
     return table.with_column("used", verdicts) if any(verdicts) else table

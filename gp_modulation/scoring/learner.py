@@ -16,7 +16,8 @@ from gp_modulation.scoring.score import Score
 from gp_modulation.scoring.sums import BLOCK
 
 Situations = Sequence[Mapping[str, np.ndarray]]
-"""For each rule, a sample of the inputs that it is shown, by name."""
+"""For each rule, a sample of the inputs that it is shown, by name. Where rules can remember, the
+first axis is the steps of a life, so that `compute` gives any rule's values in them."""
 _YARDSTICK_REPLICAS = 256
 
 

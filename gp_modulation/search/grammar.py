@@ -9,6 +9,7 @@ from gp_modulation.language.atoms import Atom, Scalar, Vector
 from gp_modulation.language.definitions import MAX_PARAMETERS
 from gp_modulation.language.forest import NUMBER, arities_of
 from gp_modulation.language.language import Language
+from gp_modulation.language.memory import numbers_kept_by
 from gp_modulation.search.settings import SearchSettings
 
 SCALAR, VECTOR = 0, 1
@@ -21,7 +22,7 @@ ALTERNATIVES = 14
 """Add a place to this, for the usable atoms that can stand in for the atom there."""
 
 # The columns of `Grammar.atoms`. To the last two, add the number of an argument.
-RETURNS, OWN_NODES, OWN_DEPTH, TAKES = range(4)
+RETURNS, OWN_NODES, OWN_DEPTH, KEEPS, TAKES = range(5)
 COPIES = TAKES + MAX_PARAMETERS
 
 
@@ -30,12 +31,13 @@ class Grammar(NamedTuple):
 
     arities: np.ndarray
     atoms: np.ndarray
-    """Each atom's types and its `Expansion`, with the shape (places, columns)."""
+    """Each atom's types, `Expansion` and kept numbers, with the shape (places, columns)."""
     sets: np.ndarray
     """Whether an atom is in a set, with the shape (rules, rows, places)."""
     constant_range: float
     max_depth: int
     max_nodes: int
+    max_memory: int
     widest: int
     """The most arguments that a usable operator takes, and at least 2."""
     scratch: np.ndarray
@@ -55,6 +57,7 @@ class Grammar(NamedTuple):
             settings.language.constant_range,
             limits.max_depth,
             limits.max_nodes,
+            settings.max_memory,
             max(2, *(len(atom.arguments) for atom in usable)),
             np.zeros((3, limits.max_nodes + MAX_PARAMETERS), np.int64),
         )
@@ -71,7 +74,8 @@ def _columns(atom: Atom) -> list[int]:
     padding = [0] * (MAX_PARAMETERS - len(atom.arguments))
     nodes, copies, depth = atom.expansion
     takes = map(_type_of, atom.arguments)
-    return [_type_of(atom.result), nodes, depth, *takes, *padding, *copies, *padding]
+    own = [_type_of(atom.result), nodes, depth, numbers_kept_by(atom)]
+    return [*own, *takes, *padding, *copies, *padding]
 
 
 def _sets(language: Language, rule: str, atoms: list[Atom], listed: set[Atom]) -> np.ndarray:

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gp_modulation.language.atoms import Input, Vector
+from gp_modulation.language.memory import remembers
 from gp_modulation.language.operators import ADD, DOT, MULTIPLY, SUBTRACT
 from gp_modulation.language.program import Program, compute, is_within_limits, join, value_of
 from gp_modulation.numerics.streams import bits, derive_key
@@ -72,7 +73,7 @@ class _Listing:
     def __init__(self, settings: SearchSettings, rule: str) -> None:
         language, self._most_nodes = settings.run_language, settings.evolution.list_nodes
         usable = settings.usable_atoms & language.visible[rule]
-        atoms = [atom for atom in language.atoms if atom in usable]
+        atoms = [atom for atom in language.atoms if atom in usable and not remembers(atom)]
         on_scalars = [atom for atom in atoms if Vector not in (atom.result, *atom.arguments)]
         self._operators = [atom for atom in on_scalars if atom.arguments]
         self._leaves: list[Program] = [(atom,) for atom in on_scalars if not atom.arguments]

@@ -6,9 +6,15 @@ from typing import Any, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from gp_modulation.common.errors import InputError
-from gp_modulation.language.atoms import Atom, Vector
+from gp_modulation.language.atoms import Atom, Memory, Vector
 from gp_modulation.language.definitions import with_definitions
 from gp_modulation.language.language import Language
+from gp_modulation.language.memory import (
+    MAX_MEMORY,
+    ONLY_IN_PROBLEMS,
+    numbers_kept,
+    numbers_kept_by,
+)
 from gp_modulation.language.operators import DOT, PAPER_OPERATORS, SCALAR_OPERATORS
 from gp_modulation.language.program import MAX_DEPTH, MAX_NODES, Program, depth
 from gp_modulation.language.rules import read_rule
@@ -33,6 +39,13 @@ class LanguageSettings(Section):
     constant_range: float = Field(
         2.0, gt=0, le=10**12, description="A new number in a formula is uniform within ± this. †"
     )
+    memory: int = Field(
+        0,
+        ge=0,
+        le=MAX_MEMORY,
+        description="The most numbers that evolution may keep in a problem's rule, with `average` "
+        "and `previous`.",
+    )
     define: tuple[str, ...] = Field(
         (), description='Atoms of your own, as `["softsign(a) = a / (1 + abs(a))"]`.'
     )
@@ -50,6 +63,8 @@ class LanguageSettings(Section):
         A defined atom joins the list that it belongs in, unless the user has given that list.
         """
         language, lists = self.language(learner), {}
+        if self.memory and not any(isinstance(one, Memory) for one in learner.operators):
+            raise InputError(f"language.memory must be 0: {ONLY_IN_PROBLEMS}")
         for key, of_operators in (("terminals", False), ("operators", True)):
             try:
                 atoms = language.listed(getattr(self, key), of_operators)
@@ -230,13 +245,18 @@ class SearchSettings(RunSettings):
 
     @property
     def listed_atoms(self) -> list[Atom]:
+        """Any memory brings both of its operators, unless the list of operators chooses one."""
         names = {*self.language.terminals, *self.language.operators}
+        remembering = {one.name for one in self.run_language.operators if isinstance(one, Memory)}
+        if self.language.memory and not names & remembering:
+            names |= remembering
         return [atom for atom in self.run_language.atoms if atom.name in names]
 
     @property
     def usable_atoms(self) -> set[Atom]:
         """The listed atoms that can appear: vectors need a terminal, and dot to make a scalar."""
-        listed = self.listed_atoms
+        memory = self.language.memory
+        listed = [atom for atom in self.listed_atoms if numbers_kept_by(atom) <= memory]
         if DOT in listed and any(atom.result is Vector and not atom.arguments for atom in listed):
             return set(listed)
         return {atom for atom in listed if Vector not in (atom.result, *atom.arguments)}
@@ -245,6 +265,11 @@ class SearchSettings(RunSettings):
     def founders(self) -> list[Program]:
         """The programs that generation 0 is given."""
         return [read_rule(rule, self.run_language) for rule in self.evolution.start_from]
+
+    @property
+    def max_memory(self) -> int:
+        """The most numbers that a child's rule may keep: the setting, or as many as a founder's."""
+        return max([self.language.memory, *map(numbers_kept, self.founders)])
 
     def resolve_language(self) -> None:
         """Spell out `language`, and check all that depends on it. It completes validation."""

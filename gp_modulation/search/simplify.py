@@ -10,6 +10,7 @@ import numpy as np
 from gp_modulation.common.callers import tell_progress
 from gp_modulation.language.algebra import tidy
 from gp_modulation.language.cuts import Cut, apply_cuts, cuts_of
+from gp_modulation.language.memory import numbers_kept
 from gp_modulation.language.program import (
     Node,
     Program,
@@ -77,7 +78,10 @@ class _Pruner:
         """Move to the first of the forms whose cost is close enough to the original's."""
         if self.work > _MOST_WORK:
             return False
-        close = np.flatnonzero(abs(self._costs(forms, _TRY) / self._cost - 1) <= self._allowed)
+        # A cut in one copy of a memory would make two of it.
+        is_lean = np.array(list(map(numbers_kept, forms))) <= numbers_kept(self.trail[-1])
+        is_close = abs(self._costs(forms, _TRY) / self._cost - 1) <= self._allowed
+        close = np.flatnonzero(is_close & is_lean)
         self.trail += [tidy(forms[place], self._scorer.language) for place in close[:1]]
         return len(close) > 0
 

@@ -14,6 +14,7 @@ from gp_modulation.search.grammar import (
     ALTERNATIVES,
     CHANGEABLE,
     COPIES,
+    KEEPS,
     OF_TYPE,
     OWN_DEPTH,
     OWN_NODES,
@@ -95,7 +96,7 @@ def ramped_program(
             length += random_tree(stream, grammar, rule, (full_to, depth), room, out[length:])
         if most == 0 or is_allowed(grammar, out[:length]):
             return length
-        most //= 2  # its definitions expand too far
+        most //= 2  # its definitions expand too far, or it keeps too many numbers
         least = min(least, most)
 
 
@@ -109,9 +110,10 @@ def is_allowed(grammar: Grammar, program: np.ndarray) -> bool:
         grammar.scratch[1],
         grammar.scratch[2],
     )
-    top = 0
+    top = kept = 0
     for position in range(len(program) - 1, -1, -1):
         place = place_of(program[position])
+        kept += grammar.atoms[place, KEEPS]
         depth, deepest, size = 0, 0, grammar.atoms[place, OWN_NODES]
         for argument in range(grammar.arities[place]):
             top -= 1
@@ -123,10 +125,40 @@ def is_allowed(grammar: Grammar, program: np.ndarray) -> bool:
             return False
         depths[top], expanded_depths[top], expanded_sizes[top] = depth, deepest, size
         top += 1
+    if kept > grammar.max_memory and not _fits_in_memory(grammar, program):
+        return False
     total = 0
     for tree in range(top):
         total += expanded_sizes[tree]
     return total <= MAX_NODES and (top == 1 or _reads_only_its_inputs(grammar, program))
+
+
+@loop
+def _fits_in_memory(grammar: Grammar, program: np.ndarray) -> bool:
+    """Whether no rule keeps too many numbers, given that its equal branches share theirs."""
+    start = 0
+    while start < len(program):
+        tree, kept = program[start : end_of_branch(grammar.arities, program, start)], 0
+        for point in range(len(tree)):
+            own = grammar.atoms[place_of(tree[point]), KEEPS]
+            if own and not _stands_earlier(tree, point, end_at(grammar, tree, point)):
+                kept += own
+        if kept > grammar.max_memory:
+            return False
+        start += len(tree)
+    return True
+
+
+@loop
+def _stands_earlier(tree: np.ndarray, start: int, end: int) -> bool:
+    """Whether the same nodes also begin before `start`. If so, they are a branch there too."""
+    for other in range(start):
+        length = 0
+        while start + length < end and tree[other + length] == tree[start + length]:
+            length += 1
+        if start + length == end:
+            return True
+    return False
 
 
 @loop

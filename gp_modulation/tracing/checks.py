@@ -4,6 +4,7 @@ The user's own code is taken through whole lives, under a known program, the bes
 brief search finds, and a probe. `following.py` compares each step with the graph, and a difference
 there is refused. Here the losses are compared with those of the compiled code. If float32 gives
 others, the trace is marked to be compiled in float64. A chaotic learner only loses speed by that.
+A program that remembers lives twice: as it is for the losses, and forgetfully for the steps.
 
 The longer lives on which a run's rule is tried would take too long to follow. So they are always
 compiled in float64, and the code is compared with the graph at a sample of their ages.
@@ -22,13 +23,14 @@ import numpy as np
 
 from gp_modulation.language.atoms import Input
 from gp_modulation.language.language import Language
+from gp_modulation.language.memory import PROBLEM_OPERATORS, numbers_kept
 from gp_modulation.language.program import Program
 from gp_modulation.language.rules import read_rule
 from gp_modulation.numerics.streams import derive_key
 from gp_modulation.parallel.team import Team
 from gp_modulation.scoring.sums import BLOCK, CURVE
 from gp_modulation.scoring.task import age_weights
-from gp_modulation.tracing.following import Follower, Functions, OwnLife, in_float32
+from gp_modulation.tracing.following import Follower, OwnLife
 from gp_modulation.tracing.frozen import repeatable_traces, require_same_trace
 from gp_modulation.tracing.graph import RULE, Trace
 from gp_modulation.tracing.guards import needs_float64
@@ -36,7 +38,7 @@ from gp_modulation.tracing.limits import rehearse
 from gp_modulation.tracing.losses import LARGEST_WORST, counted
 from gp_modulation.tracing.mistakes import Mistake, first_line, mistake
 from gp_modulation.tracing.problem import Problem
-from gp_modulation.tracing.reference import rule_functions
+from gp_modulation.tracing.rule_functions import Functions, forgetful, in_float32, rule_functions
 from gp_modulation.tracing.scorer import TracedScorer
 from gp_modulation.tracing.split import split
 from gp_modulation.tracing.tracer import Traces
@@ -81,7 +83,8 @@ def checked_trace(
 
 def _plain_language(problem: Problem) -> Language:
     atoms = {name: Input(name) for names in problem.rules.values() for name in names}
-    return Language({rule: tuple(atoms[n] for n in names) for rule, names in problem.rules.items()})
+    shown = {rule: tuple(atoms[n] for n in names) for rule, names in problem.rules.items()}
+    return Language(shown, PROBLEM_OPERATORS)
 
 
 def _check_rules_matter(problem: Problem, trace: Trace) -> None:
@@ -161,10 +164,15 @@ class _Trial:
 
     def _own_losses(self, program: Program, replica: int, examples: int) -> np.ndarray:
         """NaN once the life has failed."""
+        functions, has_memory = self._functions(program), bool(numbers_kept(program))
         if not (life := self._lives.get((program, replica))):
-            life = OwnLife(self._follower, self._functions(program), replica)
-            self._lives[program, replica] = life
-        life.follow(examples)
+            life = self._lives[program, replica] = OwnLife(self._follower, functions, replica)
+            if has_memory:
+                OwnLife(self._follower, forgetful(functions), replica).follow(examples)
+        if has_memory:
+            life.go_on(examples)
+        else:
+            life.follow(examples)
         return np.append(life.losses, [np.nan] * examples)[:examples]
 
     def _agrees(self, program: Program, examples: int) -> bool:
@@ -193,7 +201,7 @@ class _Trial:
 
     def _check_rounded_rules(self, program: Program, examples: int) -> None:
         """Where even float64 differs, that is chaos, unless most steps feel the rules' float32."""
-        functions = self._functions(program)
+        functions = forgetful(self._functions(program))
         life, live = OwnLife(self._follower, functions, 0), self._follower.live
         for stretch in life.stretches(min(examples, _FEWEST_AGES)):
             after = stretch.after[live]

@@ -85,6 +85,11 @@ class CompiledTrace:
     """By array."""
     code: LoadedCode
 
+    @property
+    def uses(self) -> int:
+        """The elements of all calls of rules in a step. Each has its own memories."""
+        return int(self.learn.pieces[:, -1].sum())
+
 
 class _Layout:
     """Decides where a trace's values are kept, and schedules its three routines."""

@@ -1,11 +1,11 @@
 """Follows the user's own code through a life, and asks its graph for each of the same steps.
 
 The graph always starts from the code's own state. So rounding cannot pile up, and even a chaotic
-learner must agree with its graph at every age.
+learner must agree with its graph at every age. What a rule remembers is no part of that state, so
+only a life whose rules remember nothing can be compared in this way.
 """
 
-from collections.abc import Iterator, Mapping
-from functools import partial
+from collections.abc import Iterator
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -15,12 +15,11 @@ from gp_modulation.tracing.calls import StatePath, state_name
 from gp_modulation.tracing.graph import STATE
 from gp_modulation.tracing.mistakes import Mistake, blame_user, mistake, return_line
 from gp_modulation.tracing.problem import Problem
-from gp_modulation.tracing.reference import Reference, RuleFunction
+from gp_modulation.tracing.reference import Reference
+from gp_modulation.tracing.rule_functions import Functions
 from gp_modulation.tracing.simulation import ages_of
 from gp_modulation.tracing.split import split
 from gp_modulation.tracing.tracer import Traces
-
-Functions = Mapping[str, RuleFunction]
 
 _TOLERANCE = 1e-5  # the user's own code may keep some arrays in float32
 _WILD = 1e30
@@ -90,6 +89,11 @@ class OwnLife:
         """Go on until it has met so many examples."""
         for stretch in self.stretches(examples):
             self._compare(stretch)
+
+    def go_on(self, examples: int) -> None:
+        """The same without the graph, for the losses and the failure alone."""
+        for _ in self.stretches(examples):
+            pass
 
     def stretches(self, examples: int) -> Iterator[Stretch]:
         most = max(8, _NUMBERS_AT_ONCE // len(self._follower.traces.trace.step))
@@ -182,13 +186,3 @@ def _is_rounding(own: np.ndarray, traced: np.ndarray, shaken: np.ndarray) -> np.
     moves = np.where(_agree(shaken, traced[:, None], 0), 0, abs(shaken - traced[:, None]))
     largest = np.nan_to_num(moves, nan=np.inf).max(axis=1)
     return (abs(own - traced) <= 4 * largest) | (largest > _WILD)
-
-
-def in_float32(functions: Functions) -> Functions:
-    """The same rules, with their inputs and values rounded as in compiled code."""
-
-    def rounded(function: RuleFunction, /, **inputs: np.ndarray) -> Any:
-        narrow = {name: np.float32(value).astype(float) for name, value in inputs.items()}
-        return np.float32(function(**narrow))
-
-    return {name: partial(rounded, function) for name, function in functions.items()}

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gp_modulation.language import machine
+from gp_modulation.language.compiler import Code
 from gp_modulation.numerics import simd
 from gp_modulation.numerics.jit import inline, kernel, loop
 from gp_modulation.numerics.simd import (
@@ -60,6 +61,8 @@ class Workspace(NamedTuple):
     """By age."""
     learners: np.ndarray
     """By program."""
+    memories: np.ndarray
+    """By program. The numbers that its rules keep, in the order in which a step needs them."""
     scratch: np.ndarray
     registers: np.ndarray
     """By rule."""
@@ -75,8 +78,9 @@ class Workspace(NamedTuple):
         return self.tallies[:, _COST]
 
     @classmethod
-    def of(cls, compiled: CompiledTrace, rules: int, programs: int, registers: int) -> "Workspace":
+    def of(cls, compiled: CompiledTrace, rules: int, programs: int, code: Code) -> "Workspace":
         lanes = compiled.lanes
+        kept = code.memories * compiled.uses * lanes
         floats = {array: lanes * max(1, rows) for array, rows in compiled.rows.items()}
         ages = min(max(_EXAMPLE_BYTES // (4 * floats[EXAMPLE]), _FEWEST_AGES), _MOST_AGES)
         return cls(
@@ -84,8 +88,9 @@ class Workspace(NamedTuple):
             aligned_zeros(floats[DRAWS]),
             aligned_zeros(ages * floats[EXAMPLE]).reshape(ages, -1),
             aligned_zeros(programs * floats[LEARNER]).reshape(programs, -1),
+            aligned_zeros(programs * kept).reshape(programs, kept),
             aligned_zeros(floats[SCRATCH]),
-            aligned_zeros(rules * registers * BLOCK).reshape(rules, -1),
+            aligned_zeros(rules * code.registers * BLOCK).reshape(rules, -1),
             aligned_zeros(lanes),
             aligned_zeros(_TALLIES * lanes).reshape(_TALLIES, lanes),
             np.zeros((programs, _TALLIES, lanes)),
@@ -115,6 +120,9 @@ def simulate_lives(
         for program in range(1, len(spans)):
             for i in range(0, learners.shape[1], SLICE):
                 store(learners[program], i, load(learners[0], i, SLICE))
+        for program in range(len(spans)):
+            for i in range(0, space.memories.shape[1], SLICE):
+                store(space.memories[program], i, splat(0, SLICE))
         for lived in range(0, lives.examples, len(space.examples)):
             ages = min(len(space.examples), lives.examples - lived)
             for age in range(ages):
@@ -126,7 +134,7 @@ def simulate_lives(
                     simd.restore_denormals(mode)
                     return
                 curve = sums[program, CURVE:]
-                _live(lives, words, spans[program], lived, ages, learners[program], space, curve)
+                _live(lives, words, spans[program], lived, ages, program, space, curve)
                 for tally in range(_TALLIES):
                     for lane in range(lives.lanes):
                         before = tallies[program, tally, lane] if lived else 0.0
@@ -170,12 +178,13 @@ def _live(
     span: np.ndarray,
     lived: int,
     ages: int,
-    learner: np.ndarray,
+    program: int,
     space: Workspace,
     curve: np.ndarray,
 ) -> None:
     """Take one program through the examples at hand. An empty curve is not kept."""
     pieces, scratch = lives.learn.pieces, space.scratch
+    learner, memory = space.learners[program], space.memories[program]
     for rule in range(len(space.registers)):
         code = words[span[2 * rule] :]
         machine.set_constants(code, space.registers[rule], lives.input_registers, BLOCK)
@@ -183,34 +192,49 @@ def _live(
         for lane in range(lives.lanes):
             space.recent[tally, lane] = 0
     for slot in range(ages):
-        example = space.examples[slot]
+        example, recalled = space.examples[slot], 0
         for piece in range(len(pieces)):
             arrays = space.world, space.draws, example, learner, scratch, lives.learn.numbers
             call_native(pieces[piece, 0], arrays)
             rule, first_row, elements = pieces[piece, 1], pieces[piece, 2], pieces[piece, 3]
             if rule >= 0:
                 start, end = span[2 * rule], span[2 * rule + 1]
-                _call_rule(
+                recalled += _call_rule(
                     words[start + 1 + words[start] : end],
                     lives.inputs[rule],
                     space.registers[rule],
                     starting_at(scratch, first_row * lives.lanes),
                     elements * lives.lanes,
+                    starting_at(memory, recalled),
                 )
         _count_loss(lives, lived + slot + 1, space, curve)
 
 
 @inline
 def _call_rule(
-    instructions: np.ndarray, inputs: np.ndarray, registers: np.ndarray, rows: np.ndarray, size: int
-) -> None:
-    """`rows` holds so many values of each input, and then has room for as many results."""
+    instructions: np.ndarray,
+    inputs: np.ndarray,
+    registers: np.ndarray,
+    rows: np.ndarray,
+    size: int,
+    memory: np.ndarray,
+) -> int:
+    """`rows` holds so many values of each input, and then has room for as many results.
+
+    Returns how much of the memory is this call's.
+    """
+    memories = machine.count_memories(instructions)
+    end = len(instructions) - 2 * memories
+    arithmetic, pairs = instructions[:end], instructions[end:]
     for offset in range(0, size, BLOCK):
-        place = 0
+        place, kept = 0, starting_at(memory, memories * offset)
         while inputs[place] >= 0:
             store(registers, inputs[place] * BLOCK, load(rows, place * size + offset, BLOCK))
             place += 1
-        machine.execute(instructions, registers, starting_at(rows, place * size + offset), BLOCK)
+        machine.recall(pairs, kept, registers, BLOCK)
+        machine.execute(arithmetic, registers, starting_at(rows, place * size + offset), BLOCK)
+        machine.keep(pairs, kept, registers, BLOCK)
+    return memories * size
 
 
 @inline

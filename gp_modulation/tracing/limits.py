@@ -71,7 +71,7 @@ def rehearse(problem: Problem) -> None:
             raise TooLarge(f"this takes a step past the limit of {MAX_LINES:,} lines of Python")
         return count
 
-    ages = ages_of(problem, dict.fromkeys(problem.rules, lambda **_: 0.0), np.uint64(0), 0)
+    ages = ages_of(problem, dict.fromkeys(problem.rules, lambda *_, **__: 0.0), np.uint64(0), 0)
     namespaces, before = namespaces_of(type(problem)), sys.gettrace()
     with blame_user(), naming_sizes(problem), redirect_stdout(io.StringIO()), diverting(namespaces):
         sys.settrace(count)

@@ -69,6 +69,8 @@ class Problem:
     """Other settings that suit this problem, by dotted key."""
     worst: ClassVar[float]
     """The largest loss that counts."""
+    memory: ClassVar[int] = 0
+    """The most numbers that evolution may keep in a rule, with `average` and `previous`."""
     objective: ClassVar[str] = "mean"
     """The cost is the "mean" loss, the "integrated" sum of age times loss, or the "final" loss."""
 
@@ -127,6 +129,11 @@ def setting_fields(problem_class: type[Problem]) -> dict[str, tuple[Any, Any]]:
 
 def settings_of(problem: Problem) -> dict[str, Any]:
     return {name: getattr(problem, name) for name in setting_fields(type(problem))}
+
+
+def memory_of(problem: Problem) -> Any:
+    """As it is declared. With a type, `memory` is one of the problem's own settings instead."""
+    return 0 if "memory" in setting_fields(type(problem)) else problem.memory
 
 
 def table_setting(problem_class: type[Problem]) -> str | None:
@@ -192,6 +199,8 @@ def _tables(problem_class: type[Problem]) -> list[str]:
 
 def _faults(problem: Problem) -> Iterator[tuple[str, str]]:
     """What is wrong with the declaration, and in which attribute. Only the first is reliable."""
+    from gp_modulation.language.memory import MAX_MEMORY  # which is slow to import
+
     methods = {"start": ["random"], "step": ["state", "rule", "random", "age"]}
     for name, parameters in methods.items():
         is_defined = getattr(type(problem), name) is not getattr(Problem, name)
@@ -203,6 +212,8 @@ def _faults(problem: Problem) -> Iterator[tuple[str, str]]:
     if not isinstance(worst, Real) or not abs(float(worst)) <= LARGEST_WORST:
         limits = f"a number within ±{LARGEST_WORST:g}"
         yield "worst", f"a problem needs `worst`, the largest loss that counts: {limits}"
+    if type(memory := memory_of(problem)) is not int or not 0 <= memory <= MAX_MEMORY:
+        yield "memory", f"memory counts the numbers that a rule may keep, from 0 to {MAX_MEMORY}"
     if problem.objective not in _OBJECTIVES:
         hint = suggestion(str(problem.objective), _OBJECTIVES)
         yield "objective", f"there is no objective {problem.objective!r:.40}: {hint}"

@@ -1,14 +1,11 @@
 """A trace run slowly in float64 by NumPy, on the very random numbers that the fast path meets."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import count, islice
-from operator import itemgetter
-from typing import Any
 
 import numpy as np
 
-from gp_modulation.language.atoms import Atom, Operator
-from gp_modulation.language.program import Node, Program, expand, fold, trees
+from gp_modulation.language.program import Program
 from gp_modulation.parallel.halt import Halt
 from gp_modulation.tracing.draws import draw_numbers, draws_by_age
 from gp_modulation.tracing.graph import (
@@ -25,31 +22,11 @@ from gp_modulation.tracing.graph import (
 )
 from gp_modulation.tracing.losses import Tally
 from gp_modulation.tracing.operations import OPERATIONS
-
-RuleFunction = Callable[..., Any]
-"""Takes a rule's inputs as arrays, by name, and gives the rule's values."""
-_Formula = Callable[[Mapping[str, Any]], Any]
+from gp_modulation.tracing.rule_functions import KeptNumbers, RuleFunction, rule_functions
 
 _NUMBERS_AT_ONCE = 2**22
 _EXACT = "negative positive absolute less less_equal equal where maximum minimum rint floor".split()
 _SHAKE = 1e-7
-
-
-def rule_functions(program: Program, rules: Iterable[str]) -> dict[str, RuleFunction]:
-    """A function for each of the named rules."""
-
-    def function(tree: Program) -> RuleFunction:
-        value = np.errstate(all="ignore")(fold(tree, _formula))
-        return lambda **inputs: value(inputs)
-
-    return dict(zip(rules, map(function, trees(expand(program))), strict=True))
-
-
-def _formula(node: Node, *arguments: _Formula) -> _Formula:
-    """A life calls its rules thousands of times, so the tree is walked only once."""
-    if isinstance(node, Operator):
-        return lambda inputs: node.float64(*[argument(inputs) for argument in arguments])
-    return itemgetter(node.name) if isinstance(node, Atom) else lambda _: node
 
 
 class _Interpreter:
@@ -74,10 +51,12 @@ class _Interpreter:
         drawn: np.ndarray,
         age: int | np.ndarray,
         rules: Mapping[str, RuleFunction],
+        memories: dict[int, KeptNumbers],
         shaken: bool = False,
     ) -> np.ndarray:
         """The outputs, given the state and the draws. All have a column for each replica.
 
+        It updates `memories`, which has what the rules keep, by the first node of a layer's call.
         If `shaken`, whatever has been rounded is moved a little, differently in each column.
         """
         graph, dice = self._graph, np.random.default_rng(0) if shaken else None
@@ -99,7 +78,8 @@ class _Interpreter:
                 values[nodes] = graph.numbers[details[:, None] + index]
             elif kind == RULE:
                 name, inputs = self._rules[rule]
-                values[nodes] = rules[name](**dict(zip(inputs, operands, strict=True)))
+                kept = memories.setdefault(int(nodes[0]), {})
+                values[nodes] = rules[name](kept, **dict(zip(inputs, operands, strict=True)))
             else:
                 values[nodes] = OPERATIONS[kind].float64(*operands)
             if dice and kind in (RULE, *OPERATIONS) and kind not in _EXACT:
@@ -119,7 +99,7 @@ class Reference:
         """The state, with the shape (its numbers, replicas)."""
         drawn = draw_numbers(self._trace.start.draws, key, first, replicas, 0)
         with np.errstate(all="ignore"):
-            return self._start.run(np.empty((0, replicas)), drawn, 0, {})
+            return self._start.run(np.empty((0, replicas)), drawn, 0, {}, {})
 
     def step(
         self,
@@ -128,11 +108,12 @@ class Reference:
         key: np.uint64,
         first: int,
         age: int,
+        memories: dict[int, KeptNumbers],
     ) -> tuple[np.ndarray, np.ndarray]:
-        """The next state, and each replica's loss as the step gives it."""
+        """The next state, and each replica's loss as the step gives it. It updates `memories`."""
         drawn = draw_numbers(self._trace.step.draws, key, first, state.shape[1], age)
         with np.errstate(all="ignore"):
-            outputs = self._step.run(state, drawn, age, rules)
+            outputs = self._step.run(state, drawn, age, rules, memories)
         return outputs[:-1], outputs[-1]
 
     def steps(
@@ -144,21 +125,24 @@ class Reference:
         replica: int,
         shaken: bool = False,
     ) -> np.ndarray:
-        """The outputs of some steps of one replica, with a column for each. The age 0 is birth."""
+        """The outputs of some steps of one replica, with a column for each. The age 0 is birth.
+
+        The steps are taken side by side, so the rules remember nothing.
+        """
         graph, interpreter = (
             (self._trace.step, self._step) if ages[0] else (self._trace.start, self._start)
         )
         drawn = draws_by_age(graph.draws, key, replica, ages)
         with np.errstate(all="ignore"):
-            return interpreter.run(states, drawn, ages, rules, shaken)
+            return interpreter.run(states, drawn, ages, rules, {}, shaken)
 
     def losses(
         self, rules: Mapping[str, RuleFunction], key: np.uint64, first: int, replicas: int
     ) -> Iterator[np.ndarray]:
         """The replicas' losses at each age, without end."""
-        state = self.birth(key, first, replicas)
+        state, memories = self.birth(key, first, replicas), dict[int, KeptNumbers]()
         for age in count(1):
-            state, losses = self.step(state, rules, key, first, age)
+            state, losses = self.step(state, rules, key, first, age, memories)
             yield losses
 
     def tallies(

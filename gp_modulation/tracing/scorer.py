@@ -26,24 +26,25 @@ from gp_modulation.tracing.compiler import CompiledTrace, compile_trace
 from gp_modulation.tracing.graph import Trace
 from gp_modulation.tracing.kernel import Lives, Workspace, simulate_lives
 from gp_modulation.tracing.losses import LARGEST_WORST, Tally, least_loss
-from gp_modulation.tracing.reference import Reference, rule_functions
+from gp_modulation.tracing.reference import Reference
+from gp_modulation.tracing.rule_functions import KeptNumbers, rule_functions
 from gp_modulation.tracing.schedule import LEARNER
 
 _LEARNER_BYTES = 2**26  # of one thread's batch
-_SAMPLE_REPLICAS, _SAMPLE_AGES, _SAMPLE_SIZE = 16, 1000, 2000
+_SAMPLE_REPLICAS, _SAMPLE_AGES, _SAMPLE_SIZE = 16, 1000, 4000
 
 
 class _TracedCores(Cores):
     """Runs the kernel for one compiled problem."""
 
     def __init__(self, compiled: CompiledTrace, lives: Lives, team: Team) -> None:
-        learner = 4 * compiled.lanes * max(1, compiled.rows[LEARNER])
+        learner = 4 * compiled.lanes * max(1, compiled.rows[LEARNER], compiled.uses)
         super().__init__(lives.examples, team, max(1, _LEARNER_BYTES // learner))
         self._compiled, self._lives = compiled, lives
 
     def _run(self, code: Code, key: np.uint64, batch: Batch, sums: np.ndarray) -> Workspace:
         rules, spans = len(self._lives.inputs), code.spans[batch.programs]
-        space = Workspace.of(self._compiled, rules, len(spans), code.registers)
+        space = Workspace.of(self._compiled, rules, len(spans), code)
         replicas, halt = (batch.first, batch.replicas), self._team.halt_flag
         simulate_lives(self._lives, key, *replicas, code.words, spans, sums, space, halt)
         return space
@@ -136,32 +137,36 @@ class TracedScorer(CompiledScorer):
         return evaluators_agree(both_costs, replicas, 0.1 * rounding)
 
     def situations(self, program: Program) -> Situations:
+        """Each input has a row for every age, and a column for each of some uses of the rule."""
         functions = rule_functions(program, self._trace.rules)
         shown: dict[str, list[np.ndarray]] = {rule: [] for rule in functions}
+        ages = min(self.examples, _SAMPLE_AGES)
+        uses = max(_SAMPLE_REPLICAS, _SAMPLE_SIZE // ages)
 
-        def watched(rule: str, /, **inputs: np.ndarray) -> Any:
-            sample = np.array([np.ravel(values) for values in inputs.values()])
-            shown[rule].append(_at_most(_SAMPLE_REPLICAS * 4, sample))
-            return functions[rule](**inputs)
+        def watched(rule: str, memory: KeptNumbers, /, **inputs: np.ndarray) -> Any:
+            if inputs:
+                shown[rule].append(_at_most(uses, np.array(list(map(np.ravel, inputs.values())))))
+            return functions[rule](memory, **inputs)
+
+        def by_input(rule: str, inputs: Sequence[str]) -> np.ndarray:
+            if not shown[rule]:
+                return np.zeros((len(inputs), 1, 1))
+            return _at_most(uses, np.hstack(shown[rule]).reshape(len(inputs), ages, -1))
 
         rules = {rule: partial(watched, rule) for rule in functions}
-        life = self._reference.losses(rules, np.uint64(0), 0, _SAMPLE_REPLICAS)
-        for _ in islice(life, min(self.examples, _SAMPLE_AGES)):
+        for _ in islice(self._reference.losses(rules, np.uint64(0), 0, _SAMPLE_REPLICAS), ages):
             pass
-        situations = []
-        for rule, inputs in self._trace.rules.items():
-            columns = (
-                np.hstack(shown[rule]) if shown[rule] and inputs else np.zeros((len(inputs), 1))
-            )
-            situations.append(dict(zip(inputs, _at_most(_SAMPLE_SIZE, columns), strict=True)))
-        return situations
+        return [
+            dict(zip(inputs, by_input(rule, inputs), strict=True))
+            for rule, inputs in self._trace.rules.items()
+        ]
 
 
 def _at_most(count: int, columns: np.ndarray) -> np.ndarray:
     """Evenly spaced columns."""
-    if columns.ndim < 2 or columns.shape[1] <= count:
+    if columns.shape[-1] <= count:
         return columns
-    return columns[:, np.linspace(0, columns.shape[1] - 1, count).astype(int)]
+    return columns[..., np.linspace(0, columns.shape[-1] - 1, count).astype(int)]
 
 
 def _input_registers(language: Language) -> np.ndarray:

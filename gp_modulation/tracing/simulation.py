@@ -19,7 +19,7 @@ from gp_modulation.tracing.draws import draw_numbers
 from gp_modulation.tracing.problem import Problem
 from gp_modulation.tracing.python_numbers import python_number
 from gp_modulation.tracing.randomness import Random, strides_of
-from gp_modulation.tracing.reference import RuleFunction
+from gp_modulation.tracing.rule_functions import KeptNumbers, RuleFunction
 from gp_modulation.tracing.ties import copied_with_ties
 
 
@@ -56,11 +56,12 @@ def ages_of(
 
     As in a plain loop, each step is given the very arrays of the one before, and may change them.
     """
+    memories: dict[int, KeptNumbers] = {}  # by the call's place within a step
 
     def call(name: str, inputs: dict[str, Any]) -> Any:
         arrays = {word: np.asarray(value, float) for word, value in inputs.items()}
         values = np.empty(np.broadcast(0, *arrays.values()).shape)
-        values[...] = functions[name](**arrays)
+        values[...] = functions[name](memories.setdefault(next(calls), {}), **arrays)
         return values[()]
 
     def random_at(age: int, strides: Mapping[int, int]) -> Random:
@@ -75,7 +76,7 @@ def ages_of(
     state, strides = _born(state), dict[int, int]()
     yield state, math.nan
     for age in itertools.count(1, leap):
-        random = random_at(age, strides)
+        random, calls = random_at(age, strides), itertools.count()
         outcome = problem.step(map_state(_handed_on, state), rules, random, python_number(age))
         if age == 1:
             check_step(state, outcome)

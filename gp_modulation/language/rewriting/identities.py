@@ -2,7 +2,8 @@
 
 import math
 
-from gp_modulation.language.atoms import Atom, Operator
+from gp_modulation.language.atoms import Atom, Memory, Operator
+from gp_modulation.language.memory import PREVIOUS
 from gp_modulation.language.operators import (
     ABS,
     ADD,
@@ -54,6 +55,9 @@ _LARGEST_SHIFT = 5.0
 
 def apply(atom: Atom, *terms: Term) -> Term:
     """The normal form of an atom on these arguments."""
+    if isinstance(atom, Memory):  # it is linear in what it remembers
+        x, *rate = terms
+        return scaled(call(atom, Term(1.0, x.factors), *rate), x.number)
     if not isinstance(atom, Operator) or atom not in PURE:
         return call(atom, *terms)
     if not any(term.factors for term in terms):
@@ -89,7 +93,7 @@ def _is_often_zero(term: Term) -> bool:
         elif base.atom in (MIN, MAX):
             if any(argument.number == 0 for argument in base.arguments):
                 return True
-        elif base.atom is STEP:
+        elif base.atom in (STEP, PREVIOUS):
             return True
     return False
 

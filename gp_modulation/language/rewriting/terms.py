@@ -13,7 +13,7 @@ from functools import cached_property
 from itertools import chain
 from typing import NamedTuple
 
-from gp_modulation.language.atoms import Atom
+from gp_modulation.language.atoms import Atom, Memory
 from gp_modulation.language.intervals import is_sign
 from gp_modulation.language.operators import CDF, DOT, EXP, MAX, MILLS, MIN, POWER, SIGN, STEP
 
@@ -40,6 +40,8 @@ class Call:
     def is_nonnegative(self) -> bool:
         if self.atom is DOT:
             return self.arguments[0].key == self.arguments[1].key
+        if isinstance(self.atom, Memory):
+            return self.arguments[0].is_nonnegative
         if self.atom in (MIN, MAX):
             enough = any if self.atom is MAX else all
             return enough(term.is_nonnegative for term in self.arguments)
