@@ -20,6 +20,7 @@ from benchmarks.evaluator import _seconds
 from gp_modulation.language.atoms import Input
 from gp_modulation.language.forest import Forest
 from gp_modulation.language.language import Language
+from gp_modulation.language.memory import PROBLEM_OPERATORS
 from gp_modulation.language.parser import parse_program
 from gp_modulation.language.primitives import deap_set
 from gp_modulation.numerics.jit import cache_folder
@@ -43,9 +44,8 @@ CASES = {
 
 def _scorer(problem: gpm.Problem) -> TracedScorer:
     inputs = {name: Input(name) for names in problem.rules.values() for name in names}
-    language = Language(
-        {rule: tuple(map(inputs.get, names)) for rule, names in problem.rules.items()}
-    )
+    shown = {rule: tuple(map(inputs.get, names)) for rule, names in problem.rules.items()}
+    language = Language(shown, PROBLEM_OPERATORS)
     task = {"examples": problem.examples, "objective": problem.objective, "worst": problem.worst}
     trace = checked_trace(problem, None)
     return TracedScorer(trace, language, Team(1), replicas=REPLICAS, baseline=None, **task)

@@ -21,10 +21,6 @@ TEXTBOOK_RULES = {
         for rate, limit in itertools.product((0.15, 0.2, 0.25, 0.3, 0.4), (0.5, 0.7, 1, 1.3, 2))
     ],
     "bandit": [f"mean + {c / 20} * sqrt(log(age) / (n + 0.001))" for c in range(2, 12)],
-    "optimiser": [
-        f"memory = {decay / 10} * m + g, change = -{rate / 50} * m"
-        for decay, rate in itertools.product(range(7), range(4, 13))
-    ],
 }
 """A grid of each example's first known program."""
 

@@ -123,11 +123,8 @@ def _made_explicit(node: Node, *branches: Program) -> Program:
         power = float(compute(branches[1], {}))
         if power.is_integer() and not 0 <= power <= _LARGEST_PRODUCT:
             return join(_CALLED_POWER, *branches)
-        if (
-            power.is_integer()
-            and power > 1
-            and (power % 2 == 0 or interval_of(branches[0])[0] >= 0)
-        ):
+        needs_no_bars = power % 2 == 0 or interval_of(branches[0])[0] >= 0
+        if power.is_integer() and power > 1 and needs_no_bars:
             return (RAISED, *branches[0], power)
     return join(node, *branches)
 

@@ -79,6 +79,11 @@ class _Branch(NamedTuple):
 def parse_program(text: str, language: Language) -> Program:
     """A tree for each rule, as in `F = mills(z), G = 0.5`. A single rule needs no name."""
     _check_length(text)
+    if "←" in text:
+        raise InputError(
+            "an update cannot be read back; for m ← m + r·(x − m) write average(x, r) in the place "
+            "of m, as the format infix does"
+        )
     program: Program = ()
     for rule, formula in _formulas(text, language).items():
         program += parse_tree(formula, language, rule)

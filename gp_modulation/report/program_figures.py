@@ -94,9 +94,7 @@ def _hidden(lesion: Lesion) -> str:
 
 @paper_style()
 def lesions_figure(found: Sequence[Lesion]) -> ReportFigure:
-    names = [
-        wrapped(f"{'memory ' * bool(one.memory)}{one.input} from {one.rule}", 1.1) for one in found
-    ]
+    names = [wrapped(_hidden(lesion), 1.1) for lesion in found]
     row_height = 0.08 + LINE * max(map(line_count, names), default=1)
     figure, (axes,) = new_figure(height=0.5 + max(0.8, row_height * len(found)))
     axes.barh(range(len(found)), [lesion.rise or 0.0 for lesion in found], 0.7)

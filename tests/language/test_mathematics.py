@@ -33,6 +33,13 @@ def values(tree):
         ("pow(h, 3) + pow(h, -8)", "|h|^3 + pow(h, −8)"),
         ("h - (1 - t)", "h − (1 − t)"),
         ("h + -2 * t", "h − 2·t"),
+        ("pow(h, 2) + pow(h - t, 4)", "h² + (h − t)^4"),
+        ("h * (h * h)", "h³"),
+        ("h * t * pow(h, 2) * t", "h³·t²"),
+        ("h * (-2 * t) * -h", "2·h²·t"),
+        ("1 + t * -h", "1 − t·h"),
+        ("1 + -0.1 * (h / (2 + t^2))", "1 − 0.1·h / (2 + t²)"),
+        ("1 / (2 * (h / (2 + t^2)))", "1 / (2·h / (2 + t²))"),
     ],
 )
 def test_a_formula_is_written_as_on_paper(rule, text):

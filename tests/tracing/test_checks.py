@@ -9,12 +9,15 @@ from scipy.special import expit
 import gp_modulation as gpm
 from gp_modulation.language.atoms import Input
 from gp_modulation.language.language import Language
+from gp_modulation.language.memory import PROBLEM_OPERATORS
 from gp_modulation.parallel.team import Team
 from gp_modulation.problems.built_in.alignment import Alignment
 from gp_modulation.problems.built_in.classifier import Classifier
 from gp_modulation.problems.built_in.covariance import Covariance
 from gp_modulation.problems.built_in.error_signal import ErrorSignal
 from gp_modulation.problems.built_in.oja import Oja
+from gp_modulation.problems.built_in.optimiser import Optimiser
+from gp_modulation.problems.built_in.reward import Reward
 from gp_modulation.problems.built_in.soft_committee import SoftCommittee
 from gp_modulation.tracing import compiler
 from gp_modulation.tracing.checks import checked_trace
@@ -48,7 +51,7 @@ def showing(expression, **options):
 def trace_of(problem, lives=()):
     atoms = {name: Input(name) for names in problem.rules.values() for name in names}
     rules = {rule: tuple(map(atoms.get, names)) for rule, names in problem.rules.items()}
-    return checked_trace(problem, Language(rules, named=problem.known), lives)
+    return checked_trace(problem, Language(rules, PROBLEM_OPERATORS, named=problem.known), lives)
 
 
 def both_costs(problem, program="x"):
@@ -264,7 +267,8 @@ def test_a_branch_that_only_a_very_long_life_takes_is_checked():
 
 
 @pytest.mark.parametrize(
-    "problem", [Oja, Covariance, Classifier, ErrorSignal, SoftCommittee, Alignment]
+    "problem",
+    [Oja, Covariance, Classifier, ErrorSignal, SoftCommittee, Alignment, Optimiser, Reward],
 )
 def test_the_built_in_problems_stay_in_float32(problem):
     assert trace_of(problem()).float32_life == ANY_LIFE

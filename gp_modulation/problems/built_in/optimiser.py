@@ -22,7 +22,7 @@ class Optimiser(gpm.Problem):
     """
 
     features: Count = 4
-    inputs: Count = 2
+    inputs: Count = 3
     hidden: Count = 4
     classes: Annotated[int, Field(ge=2)] = 3
     batch: Count = 2
@@ -31,10 +31,10 @@ class Optimiser(gpm.Problem):
 
     rules = {"dw": ["g", "w", "t"]}
     known = {
-        "adam": "-0.2 * (1 - t) * average(g, 0.2) / (sqrt(average(g^2, 0.02)) + 1e-8)",
-        "rmsprop": "-0.1 * (1 - t) * g / (sqrt(average(g^2, 0.02)) + 1e-8)",
-        "lion": "-0.1 * (1 - t) * sign(0.3 * g + average(g, 0.1))",
-        "momentum": "-0.5 * (1 - t) * average(g, 0.5)",
+        "adam": "-0.2 * (0.95 - t) * average(g, 0.7) / (sqrt(average(g^2, 0.13)) + 1.5e-5)",
+        "rmsprop": "-0.2 * (0.94 - t) * g / (sqrt(average(g^2, 0.14)) + 2e-5)",
+        "lion": "-0.084 * (0.9 - t) * sign(0.3 * g + average(g, 0.26))",
+        "momentum": "-0.033 * (7.5 - t) * average(g, 0.2)",
     }
     defaults = {"language.operators": ["+", "-", "*", "/", "abs", "sqrt", "sign", "tanh"]}
     memory = 4
@@ -48,18 +48,23 @@ class Optimiser(gpm.Problem):
             "units": units,
             "truth": random.normal(size=self.features) / units,
             "line": np.zeros(self.features),
-            "teacher": 3 * random.normal(size=(self.inputs, self.classes)),
+            "teacher": 2 * random.normal(size=(self.inputs, self.classes)),
             "lower": random.normal(size=(self.inputs, self.hidden)) / np.sqrt(self.inputs),
             "upper": random.normal(size=(self.hidden, self.classes)) / np.sqrt(self.hidden),
         }
 
     def regression(self, state: dict, random: Any) -> tuple[dict, float]:
-        """Gradients, and the loss. The features are correlated, and half of their values are 0."""
-        shape = self.batch, self.features
-        x = random.normal(size=shape) + random.normal(size=(self.batch, 1))
-        x = x * state["units"] * (random.random(shape) < 0.5)
+        """Gradients, and the squared distance from the truth.
+
+        The features share most of their variance, so the loss is a narrow valley. The first of
+        them is rare, so its gradient is usually 0.
+        """
+        shared = random.normal(size=(self.batch, 1))
+        x = shared + 0.5 * random.normal(size=(self.batch, self.features))
+        x[:, 0] *= random.random(self.batch) < 0.25
+        x = x * state["units"]
         miss = state["line"] - state["truth"]
-        error = x @ miss + 0.3 * random.normal(size=self.batch)
+        error = x @ miss + 0.2 * random.normal(size=self.batch)
         gradient = error @ (x * (state["scales"][0] / self.batch))
         return {"line": gradient}, np.mean((miss * state["units"]) ** 2)
 

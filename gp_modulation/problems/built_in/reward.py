@@ -19,10 +19,11 @@ class Reward(gpm.Problem):
     inputs: Annotated[int, Field(ge=1)] = 6
     delay: Annotated[int, Field(ge=1, le=100)] = 3
     offset: Annotated[float, Field(ge=0)] = 3.0
+    strongest: Annotated[float, Field(gt=0)] = 5.0
     examples: int = 300
 
     rules = {"dw": ["pre", "post", "p", "R"]}
-    known = {"three-factor": "1 * (R - average(R, 0.1)) * average(pre * (post - p), 0.3)"}
+    known = {"three-factor": "0.97 * (R - average(R, 0.1)) * average(pre * post, 0.28)"}
     memory = 4
     worst = 1.0
 
@@ -43,5 +44,6 @@ class Reward(gpm.Problem):
         spikes = random.random() < p
         R = state["offset"] + state["is_due"] @ state["earned"]
         earned = np.append(np.where(spikes == should_spike, 1.0, -1.0), state["earned"][:-1])
-        w = state["w"] + rule.dw(pre=pre, post=np.where(spikes, 1.0, 0.0), p=p, R=R)
+        dw = rule.dw(pre=pre, post=np.where(spikes, 1.0, 0.0), p=p, R=R)
+        w = np.clip(state["w"] + dw, -self.strongest, self.strongest)
         return state | {"w": w, "earned": earned}, np.where(should_spike, 1 - p, p)
