@@ -39,6 +39,8 @@ _GUARDED_DIVIDE = replace(
     meaning="div(a, b) is a / b, or 1 where b is 0",
 )
 """For a divisor such as σ_B − σ_J, which is 0 so often that a plain fraction would be false."""
+_TRUE_DIVIDE = replace(DIVIDE)
+"""For a divisor that is never near 0. Only then may a factor or a sign move into the fraction."""
 _CALLED_POWER = replace(POWER, meaning="pow(a, p) is |a|^p")
 """For a whole power that, if pasted back, would become a quotient or a very long product."""
 _LARGEST_PRODUCT = 8
@@ -119,6 +121,8 @@ def _made_explicit(node: Node, *branches: Program) -> Program:
         return (node, ABS, *branches[0])
     if node is DIVIDE and _is_often_zero(branches[1]):
         return join(_GUARDED_DIVIDE, *branches)
+    if node is DIVIDE and not protection_matters(DIVIDE, *branches):
+        return join(_TRUE_DIVIDE, *branches)
     if node is POWER and is_constant(branches[1]):
         power = float(compute(branches[1], {}))
         if power.is_integer() and not 0 <= power <= _LARGEST_PRODUCT:
@@ -155,6 +159,7 @@ class _Text(NamedTuple):
     level: int = _ATOMIC
     root_of_square: str = ""
     """For the square of a vector's length, that length."""
+    is_true_quotient: bool = False
 
     @property
     def is_negative(self) -> bool:
@@ -199,14 +204,16 @@ def _dot_product(first: _Text, second: _Text) -> _Text:
 
 
 def _arithmetic(operator: Operator, left: _Text, right: _Text) -> _Text:
-    if operator is DIVIDE:
-        return _Text(f"{left.within(_PRODUCT)} / {right.following(_POWER)}", _QUOTIENT)
+    if operator.symbol == "/":
+        text = f"{left.within(_PRODUCT)} / {right.following(_POWER)}"
+        return _Text(text, _QUOTIENT, is_true_quotient=operator is _TRUE_DIVIDE)
     if operator.symbol == "*":
         factor = "−" if left.text == "−1" else f"{left.within(_PRODUCT)}·"
-        level = _QUOTIENT if right.level == _QUOTIENT else _PRODUCT  # a·(b / c) is a·b / c
-        return _Text(factor + right.following(level), level)
+        if right.is_true_quotient:
+            return right._replace(text=factor + right.following(_QUOTIENT))
+        return _Text(factor + right.following(_PRODUCT), _PRODUCT)
     adds = operator.symbol == "+"
-    if right.is_negative and right.level in (_PRODUCT, _QUOTIENT):
+    if right.is_negative and (right.level == _PRODUCT or right.is_true_quotient):
         adds, right = not adds, right._replace(text=right.text.removeprefix("−"))
     joined = f"+ {right.following(_SUM)}" if adds else f"− {right.following(_QUOTIENT)}"
     return _Text(f"{left.text} {joined}", _SUM)

@@ -155,7 +155,8 @@ def test_the_cases_hold_every_atom_and_are_mostly_judged(cases):
 
 
 def test_every_format_is_tested_here():
-    assert set(PROGRAM_FORMS) == {"lisp", "infix", "tree", "latex", "python", "dot", "svg"}
+    """But for torch, which suits only an optimiser and has tests of its own."""
+    assert set(PROGRAM_FORMS) == set("lisp infix tree latex python dot svg torch".split())
 
 
 def test_a_wrong_protection_would_be_noticed(cases):

@@ -55,7 +55,8 @@ def test_every_command_works_on_a_run_and_none_executes_its_code(gpmod):
     assert result["gap"] is None and result["good"] is None
     commands = [["status"], ["show", "--simplify"], ["show", "--recommended"], ["report"]]
     commands += [["evaluate", "--plot", "curves.png"], ["traits", "--plot", "lesions.png"]]
-    for command, *rest in [*commands, *(["show", "--format", form] for form in PROGRAM_FORMS)]:
+    commands += [["show", "--format", form] for form in PROGRAM_FORMS if form != "torch"]
+    for command, *rest in commands:
         assert gpmod(command, "run", *rest).status == 0, (command, rest)
     assert "needs the source again" in gpmod("evaluate", "run", "--set", "task.size=3").err
 

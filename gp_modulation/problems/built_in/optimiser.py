@@ -36,7 +36,10 @@ class Optimiser(gpm.Problem):
         "lion": "-0.084 * (0.9 - t) * sign(0.3 * g + average(g, 0.26))",
         "momentum": "-0.033 * (7.5 - t) * average(g, 0.2)",
     }
-    defaults = {"language.operators": ["+", "-", "*", "/", "abs", "sqrt", "sign", "tanh"]}
+    defaults = {
+        "language.operators": ["+", "-", "*", "/", "abs", "sqrt", "sign"],
+        "archive.max_nodes": 40,
+    }
     memory = 4
     worst = 5.0
 
