@@ -1,4 +1,5 @@
 import json
+import os
 from typing import NamedTuple
 
 import pytest
@@ -37,3 +38,13 @@ def gpmod(capsys, monkeypatch, tmp_path):
         return Outcome(status, *capsys.readouterr())
 
     return call
+
+
+@pytest.fixture(scope="session")
+def torch():
+    try:
+        import torch
+    except ImportError:
+        (pytest.fail if os.environ.get("GPMOD_SKIP_NOTHING") else pytest.skip)("it needs PyTorch")
+    torch.set_num_threads(1)
+    return torch

@@ -40,8 +40,10 @@ def shrink_runs(monkeypatch):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_the_commands_and_examples_work(page, gpmod, monkeypatch):
+def test_the_commands_and_examples_work(page, gpmod, monkeypatch, request):
     text = page.read_text().replace("\\\n", "")
+    if "import torch" in text:
+        request.getfixturevalue("torch")
     Path("validation").symlink_to(ROOT / "validation")
     for table in re.findall(r"^    a,b,sum,carry\n(?:    .+\n)+", text, re.MULTILINE):
         Path("adder.csv").write_text(table)

@@ -17,6 +17,8 @@ ARROW_MEANING = (
     "← updates a number that starts at 0, and is kept for each use of the rule; in each step the "
     "equations are done in their order"
 )
+REMARK = r" \qquad \text{"
+"""In LaTeX, this opens the words that follow an update."""
 
 
 class Equation(NamedTuple):
@@ -36,8 +38,7 @@ class Equation(NamedTuple):
     def latex(self, typeset: Callable[[Program], str]) -> str:
         if not self.time_scale:
             return f"{self.latex_name} = {typeset(self.tree)}"
-        remark = rf"\qquad \text{{[{self.time_scale}]}}"
-        return rf"{self.latex_name} \leftarrow {typeset(self.tree)} {remark}"
+        return rf"{self.latex_name} \leftarrow {typeset(self.tree)}{REMARK}[{self.time_scale}]}}"
 
 
 def equations_of(program: Program, language: Language) -> list[Equation]:

@@ -1,12 +1,13 @@
 """Products as people write them: the sign and the numbers first, and like factors as a power."""
 
 from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial, reduce
 
 from gp_modulation.language.atoms import Atom
 from gp_modulation.language.operators import MULTIPLY, POWER
-from gp_modulation.language.program import Node, Program, arguments, fold, join
+from gp_modulation.language.program import Node, Program, branch_end, fold, join
 
 RAISED = replace(POWER, name="^", latex="")
 """A whole power of 2 or more, with its usual meaning. It is only ever shown."""
@@ -20,19 +21,28 @@ def with_powers(tree: Program) -> Program:
     return fold(tree, visit)
 
 
-def _factors(branch: Program) -> list[Program]:
-    """Each as often as it counts."""
-    root, last = branch[0], branch[-1]
-    if root is MULTIPLY:
-        return [factor for part in arguments(branch) for factor in _factors(part)]
-    if root is RAISED and not isinstance(last, Atom):
-        return _factors(branch[1:-1]) * int(last)
-    return [branch]
+def _factors(product: Program) -> Iterator[Program]:
+    """A product may have thousands, so it is walked, and not recursed into."""
+    start = 0
+    while start < len(product):
+        if product[start] is MULTIPLY:
+            start += 1
+        else:
+            end = branch_end(product, start)
+            yield product[start:end]
+            start = end
 
 
-def _product(factors: list[Program]) -> Program:
-    numbers = [root for root, *_ in factors if not isinstance(root, Atom)]
-    counts = Counter(factor for factor in factors if isinstance(factor[0], Atom))
+def _product(factors: Iterable[Program]) -> Program:
+    numbers, counts = list[float](), Counter[Program]()
+    for factor in factors:
+        root, last = factor[0], factor[-1]
+        if not isinstance(root, Atom):
+            numbers.append(root)
+        elif root is RAISED and not isinstance(last, Atom):
+            counts[factor[1:-1]] += int(last)
+        else:
+            counts[factor] += 1
     sizes = [abs(number) for number in numbers if number != -1]
     if sum(number < 0 for number in numbers) % 2:
         sizes = [-sizes[0], *sizes[1:]] if sizes else [-1.0]

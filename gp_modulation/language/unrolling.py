@@ -95,7 +95,7 @@ def unrolled_rules(program: Program, language: Language) -> dict[str, Unrolled]:
 
 
 def _names(operator: Memory) -> Iterator[str]:
-    letters = "p" if operator is PREVIOUS else "mvuq"
+    letters = "pq" if operator is PREVIOUS else "mvus"
     return chain(letters, (f"{letters[0]}{number}" for number in count(2)))
 
 

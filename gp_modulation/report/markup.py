@@ -9,6 +9,7 @@ from xml.etree.ElementTree import Element
 from latex2mathml.converter import convert_to_element
 from markupsafe import Markup, escape
 
+from gp_modulation.language.equations import REMARK
 from gp_modulation.language.mathematics import Formula
 
 _TAGS = {"mrow", "mi", "mn", "mo", "mtext", "mspace", "mfrac", "msqrt", "msub", "msup", "msubsup"}
@@ -25,11 +26,14 @@ def prose(text: str) -> Markup:
 
 def typeset(formula: Formula) -> Markup:
     """As MathML, with an element for each term of a sum, so that lines can break between them."""
-    if len(formula.latex) <= _LONGEST:
+    latex, _, remark = formula.latex.partition(REMARK)
+    if len(latex) <= _LONGEST:
         with suppress(RecursionError):  # brackets may nest too deeply for the converter
-            (row,) = convert_to_element(formula.latex)
+            (row,) = convert_to_element(latex)
             terms = ("".join(term) for term in _terms(row))
-            return Markup("<wbr>".join(f'<math displaystyle="true">{t}</math>' for t in terms))
+            shown = Markup("<wbr>".join(f'<math displaystyle="true">{t}</math>' for t in terms))
+            note = Markup(' <span class="note">{}</span>').format(remark.removesuffix("}"))
+            return shown + note if remark else shown
     return Markup('<span class="as-text">{}</span>').format(formula.text)
 
 

@@ -103,3 +103,11 @@ def test_a_name_of_several_letters_does_not_run_into_the_next_factor():
     language = with_definitions(PERCEPTRON, ("margin = sigma_B * h",))
     (formula,) = formulas(parse_program("2 * margin * h * t", language), language)
     assert formula.latex == r"F = 2\,\mathrm{margin} \cdot h\,t"
+
+
+def test_a_product_may_be_very_long_or_hold_a_tower_of_powers():
+    factors = [f"abs(h + {number})" for number in range(1024)]
+    while len(factors) > 1:
+        factors = [f"({a} * {b})" for a, b in zip(factors[::2], factors[1::2], strict=True)]
+    assert as_text(perceptron_rule(factors[0])).count("·") == 1023
+    assert as_text(perceptron_rule("t * " + "pow(" * 40 + "h" + ", 8)" * 40)).count("^8") == 40

@@ -193,7 +193,8 @@ def test_memories_are_written_as_in_a_paper(text, lines):
 def test_an_update_is_typeset_and_its_arrow_explained():
     update, _ = formulas(program := rule("average(g, 0.5)"), LANGUAGE)
     assert update.latex.startswith(r"m \leftarrow m + 0.5\,\left(g - m\right)")
-    assert "←" in typeset(update) and terms_of(program, LANGUAGE)[0].startswith("← updates")
+    assert "←" in typeset(update) and typeset(update).endswith("about 2 steps]</span>")
+    assert terms_of(program, LANGUAGE)[0].startswith("← updates")
     with pytest.raises(InputError, match=r"write average\(x, r\)"):
         rule(update.text)
 

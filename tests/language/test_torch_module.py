@@ -1,6 +1,5 @@
 import copy
 import io
-import os
 
 import numpy as np
 import pytest
@@ -22,16 +21,6 @@ from tests.language.remembering import (
 )
 
 ADAM = "-average(g, 0.1) / average(1, 0.1) / (sqrt(average(g^2, 0.001) / average(1, 0.001)) + 1e-8)"
-
-
-@pytest.fixture(scope="module")
-def torch():
-    try:
-        import torch
-    except ImportError:
-        (pytest.fail if os.environ.get("GPMOD_SKIP_NOTHING") else pytest.skip)("it needs PyTorch")
-    torch.set_num_threads(1)
-    return torch
 
 
 def evolved(tree):
