@@ -9,7 +9,8 @@ from gp_modulation.language.forest import Forest
 from gp_modulation.language.program import Program
 
 Situations = Sequence[Mapping[str, np.ndarray]]
-"""For each rule, a sample of the inputs that it is shown, by name."""
+"""For each rule, a sample of the inputs that it is shown, by name. Where rules can remember, the
+first axis is the steps of a life, so that `compute` gives any rule's values in them."""
 
 
 class Scorer(Protocol):

@@ -27,7 +27,7 @@ TOLERANCE = 0.001
 _REPLICAS, _SURE = 2048, 3
 _MARGINS = (0.1, 0.01, 0.001, 1e-4, 1e-6, 1e-8)
 _NODES_A_GUARD = 3
-_NEARLY_BEST, _MOST_PRUNED = 1.025, 3
+_NEARLY_BEST, _MOST_PRUNED = 1.025, 2
 
 
 def finished(
@@ -103,8 +103,9 @@ class _Finisher:
 
     def final_form(self, program: Program) -> Program:
         form = polished(self._scorer, self._without_poles(program), self._key, self._most)
-        form = self.rewritten(self._rounded(form))
-        form = self._rounded(form)  # rewriting multiplies numbers
+        form = self._rounded(form)
+        if (shorter := self.rewritten(form)) != form:  # a number may have become 1
+            form = self._rounded(shorter)
         return form if self._is_honest(form) else program
 
     def _without_poles(self, program: Program) -> Program:

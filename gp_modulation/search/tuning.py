@@ -191,7 +191,7 @@ class _Tuner:
         return self._shortest_of_the_best(passed)
 
     def polished(self) -> Program:
-        stages = {_FEW: 4 + 2 * len(self._places), _SOME: 3}
+        stages = {_FEW // 2: 4 + 2 * len(self._places), _SOME // 2: 2}
         forms = [self._given, self._descended(self._given, _POLISH_WIDTH, stages)]
         return forms[np.argmin(self._costs(forms, _MANY, next(self._keys)))]
 

@@ -27,8 +27,9 @@ class Alignment(gpm.Problem):
     examples: int = 100
 
     rules = {"dw": ["w", "pre", "post", "e_pre", "e_post"]}
-    known = {"feedback-alignment": "-0.6 * e_post * pre"}
-    defaults = {"evolution.generations": 50}
+    known = {"feedback-alignment": "-0.5 * e_post * pre"}
+    # A rule runs 176 times in each step, so large ones would take most of the time.
+    defaults = {"evolution.generations": 16, "archive.max_nodes": 20}
     worst = 10.0
 
     def start(self, random: Any) -> dict:
