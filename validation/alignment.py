@@ -1,24 +1,37 @@
-"""What a rule gains on `alignment` if it also reads the error before a weight."""
+"""What the search finds on `alignment`. Its defaults were chosen on seed 1."""
 
+import statistics
 from collections.abc import Iterator
 from pathlib import Path
 
 import gp_modulation as gpm
 from validation import Claim
+from validation._studies import study
 
+SEEDS = range(201, 211)
+PROBLEMS = {
+    "output less target": "alignment",
+    "target less output": f"{Path(__file__).parent / '_conventions.py'}:NegatedAlignment",
+}
 WITH_BOTH_ERRORS = "-0.163 * e_post * (pre - 3.5 * e_pre)"
-KNOWN_MISSES = {"both errors beat tuned feedback alignment by over 20%"}
-LIVES = {"task.replicas": 16_384}
+SHORT, GAIN = 15, 0.2
+
+
+def gain_of_short_rung(run: gpm.Run) -> float:
+    """Over tuned feedback alignment, by the ladder's best rule of at most `SHORT` nodes."""
+    result = run.result
+    rungs = filter(None, (result.get("shortest"), result["recommended"], result))
+    return max((-rung["to_rival"]["gap"] for rung in rungs if rung["size"] <= SHORT), default=0)
 
 
 def claims(work: Path) -> Iterator[Claim]:
-    rules = ["feedback-alignment", WITH_BOTH_ERRORS]
-    plain, both = gpm.tune(rules, problem="alignment", settings=LIVES)
-    for one in (plain, both):
-        print(f"{gpm.render(one.rule, 'infix')} costs {one.tuned.cost:.4f}")
+    plain, both = gpm.tune(["feedback-alignment", WITH_BOTH_ERRORS], problem="alignment")
+    gain = 1 - both["cost"] / plain["cost"]
+    yield f"{both['rule']} beats {plain['rule']}", "by 20%", f"{gain:.1%}", gain > GAIN
 
-    gain = 1 - plain.tuned.cost / plain.given.cost
-    yield "the known rule is well tuned", "tuning gains under 1%", f"{gain:.2%}", gain < 0.01
-    gain = 1 - both.tuned.cost / plain.tuned.cost
-    yield "both errors beat tuned feedback alignment", "by over 1%", f"{gain:.1%}", gain > 0.01
-    yield "both errors beat tuned feedback alignment by over 20%", "27%", f"{gain:.1%}", gain > 0.2
+    for error, problem in PROBLEMS.items():
+        runs = study(work / error.replace(" ", "-"), problem, SEEDS)
+        gains = list(map(gain_of_short_rung, runs))
+        count = sum(gain >= GAIN for gain in gains)
+        ours = f"{count} of {len(runs)}; median {statistics.median(gains):.1%}"
+        yield f"{error}: a short rung gains 20%", "9 of 10", ours, count >= 9

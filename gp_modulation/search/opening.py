@@ -5,6 +5,7 @@
 3. All shapes are tried in these units, and the best of them at other scales again.
 """
 
+import statistics
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -26,7 +27,7 @@ _ALL_SHAPES, _SIMPLEST_SHAPES, _RESCALED = 6, 0.3, 0.1
 _SCALES = (0, -1, 1, -2, 2, -3, 3, -4)  # powers of ten
 _NEARBY_SCALES, _BETWEEN_SCALES = (-1, 1, -2, 2), (0.3, 3.0)
 _USUAL_SCALE = -1
-_CLEAR_GAIN, _MUCH_WORSE = 0.02, 1.1
+_CLEAR_GAIN, _CLEAR_HARM, _MUCH_WORSE = 0.02, 1.25, 1.1
 _SECOND_LOOK, _KEPT_A_CLASS = 4, 16
 
 
@@ -72,6 +73,7 @@ class _Trials:
         )
         self._most_nodes = min(settings.evolution.max_nodes, settings.archive.max_nodes)
         self._key = derive_key(settings.seed, "listed")
+        self._idle = (0.0,) * len(self._language.rules)
 
     def _program(self, one: _Listed) -> Program:
         return one.units.applied(one.shape, self._language)
@@ -110,7 +112,7 @@ class _Trials:
 
     def clear_winner(self, costs: _Costs, usual: Units) -> tuple[_Listed, float]:
         """The best on a second look, with its cost. Doing nothing wins unless it clearly loses."""
-        idle = _Listed((0.0,) * len(usual.outputs), usual)
+        idle = _Listed(self._idle, usual)
         again = self._ranked([idle, *list(costs)[:_KEPT_A_CLASS]], _SECOND_LOOK)
         best = next(iter(again))
         origin = origin_of(self._scorer, [self._program(best)], [again[best]])
@@ -121,7 +123,7 @@ class _Trials:
     def best_units(self, simplest: Sequence[Program]) -> Units:
         def winner_in(units: Units) -> tuple[_Listed, float]:
             costs = self.costs(simplest, [units.raised(by) for by in _SCALES])
-            return self.clear_winner(self.rescaled(costs), units.raised(_USUAL_SCALE))
+            return self.clear_winner(self.rescaled(costs), self._telling_units(costs, units))
 
         plain = Units.plain(self._language)
         first, its_cost = winner_in(plain)
@@ -132,6 +134,17 @@ class _Trials:
         origin = origin_of(self._scorer, [self._program(first)], [its_cost])
         is_much_worse = above(origin, cost) > _MUCH_WORSE * above(origin, its_cost)
         return first.units if is_much_worse else second.units
+
+    def _telling_units(self, costs: _Costs, units: Units) -> Units:
+        """For when no simple shape learns: the smallest in which most of them do clear harm."""
+        ((idle, idle_cost),) = self._ranked([_Listed(self._idle, units)]).items()
+        origin = origin_of(self._scorer, [idle.shape], [idle_cost])
+        harmful = origin + _CLEAR_HARM * above(origin, idle_cost)
+        for tried in map(units.raised, sorted(_SCALES)):
+            own = [cost for one, cost in costs.items() if one.units == tried]
+            if own and statistics.median(own) > harmful:
+                return tried
+        return units.raised(_USUAL_SCALE)
 
     def shortlist(self, costs: _Costs) -> list[Program]:
         kept, counts = list[Program](), Counter[int]()
