@@ -9,6 +9,7 @@ from gp_modulation.evolution.measuring import measured
 from gp_modulation.evolution.results import ProgramResult
 from gp_modulation.evolution.selection import choose
 from gp_modulation.evolution.settings import ProgramSettings
+from gp_modulation.language.memory import remembers
 from gp_modulation.language.printers import definitions_in
 from gp_modulation.parallel.team import Team
 from gp_modulation.runs.arrays import Arrays
@@ -49,8 +50,11 @@ class ProgramSearch:
     def start(self) -> None:
         settings = self._settings
         listed, language = settings.listed_atoms, settings.run_language
-        if idle := sorted(atom.name for atom in listed if atom not in settings.usable_atoms):
-            log.warning(f"{', '.join(idle)} cannot appear: vectors need dot, and a vector terminal")
+        if idle := [atom for atom in listed if atom not in settings.usable_atoms]:
+            reason = "vectors need dot, and a vector terminal"
+            if any(map(remembers, idle)):
+                reason = "language.memory is too small"
+            log.warning(f"{', '.join(sorted(atom.name for atom in idle))} cannot appear: {reason}")
         in_use = definitions_in(sum(settings.founders, tuple(listed)), language)
         for atom in language.definitions:
             if not atom.built_in and atom.text not in in_use:

@@ -110,6 +110,20 @@ def memories_in(tree: Program) -> list[Program]:
     return list(dict.fromkeys(tree[-start:end] for end, start in spans))
 
 
+def memory_copies(program: Program) -> dict[int, int]:
+    """For each place in a memory that its rule has met before, the same place in the first one."""
+    copies, offset = dict[int, int](), 0
+    for tree in trees(program):
+        firsts: dict[Program, int] = {}
+        for start in (start for start, node in enumerate(tree) if isinstance(node, Memory)):
+            branch = tree[start : branch_end(tree, start)]
+            if shift := start - firsts.setdefault(branch, start):
+                places = range(offset + start, offset + start + len(branch))
+                copies |= {place: place - shift for place in places}
+        offset += len(tree)
+    return copies
+
+
 def numbers_kept_by(atom: Atom) -> int:
     """Apart from those that its arguments keep."""
     return len(memories_in(atom.body)) if isinstance(atom, Definition) else int(remembers(atom))

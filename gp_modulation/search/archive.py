@@ -16,6 +16,7 @@ import numpy as np
 from gp_modulation.common.callers import warn_once
 from gp_modulation.language.algebra import tidy
 from gp_modulation.language.forest import Forest
+from gp_modulation.language.memory import numbers_kept
 from gp_modulation.language.program import Program, atoms_in, is_within_limits, rounded
 from gp_modulation.numerics.streams import derive_key
 from gp_modulation.parallel.team import Team
@@ -278,7 +279,9 @@ class ArchiveScheme:
 
     def _fits(self, program: Program) -> bool:
         grammar = self._editor.grammar
-        return len(program) <= grammar.max_nodes and is_within_limits(program, grammar.max_depth)
+        if len(program) > grammar.max_nodes or not is_within_limits(program, grammar.max_depth):
+            return False
+        return not grammar.max_memory or numbers_kept(program) <= grammar.max_memory
 
     def _may_become(self, program: Program, form: Program) -> bool:
         """Whether the form brings in no atom that evolution may not use."""

@@ -6,6 +6,7 @@ Most edits replace a branch by a template, written in prefix order, with these h
     Y  a branch of X                   D  any branch of the mate
     k  a number near 1                 c  a number near 0           r  a random number
     U  an operator on one scalar       B  an operator on two
+    a  the rate of an average          e  a tiny number, which keeps a divisor from 0
 """
 
 from typing import NamedTuple
@@ -14,6 +15,7 @@ import numpy as np
 
 from gp_modulation.language.forest import NUMBER, Forest, number_in, number_node, place_of
 from gp_modulation.language.language import Language
+from gp_modulation.language.memory import AVERAGE
 from gp_modulation.language.operators import MULTIPLY
 from gp_modulation.numerics.jit import inline, kernel, loop
 from gp_modulation.numerics.streams import below, open_stream, uniform
@@ -54,12 +56,26 @@ EDITS = {
     "/ X + k abs T": 2,
     "pow X k": 1,
     "* sign X pow X k": 2,
+    # A memory and its use, of which neither would help alone.
+    "average X a": 5,
+    "- X average X a": 4,
+    "/ X + e average abs X a": 2,
+    "/ X + e sqrt average * X X a": 2,
+    "/ X + k average abs T a": 2,
+    "+ X * c average T a": 4,
+    "* X + k * c average T a": 3,
+    "previous X": 2,
+    "+ X * c previous T": 3,
+    "leap": 6,
 }
-"""The edits and their weights. `retune` scales some numbers, and `atom` changes one atom."""
+"""The edits and their weights. A search has those whose operators it may use.
 
-_HOLES = "X Y T D k c r U B retune atom".split()
-_X, _Y, _T, _D, _K, _C, _R, _U, _B, _RETUNE, _ATOM, _END = range(len(_HOLES) + 1)
-_LONGEST_TEMPLATE = 8
+`retune` scales some numbers a little, and `atom` changes one atom. `leap` scales one number by up
+to 8, as the rate of an average needs."""
+
+_HOLES = "X Y T D k c r a e U B retune leap atom".split()
+_X, _Y, _T, _D, _K, _C, _R, _A, _E, _U, _B, _RETUNE, _LEAP, _ATOM, _END = range(len(_HOLES) + 1)
+_LONGEST_TEMPLATE = max(len(template.split()) for template in EDITS)
 _SMALL = 7  # nodes
 _ATTEMPTS = 8
 
@@ -88,6 +104,8 @@ class Editor(NamedTuple):
         for operator in language.operators:
             if sets[USABLE + SCALAR, language.places[operator]]:
                 meanings[operator.name] = ~language.places[operator]
+        if AVERAGE.name not in meanings:
+            del meanings["leap"]
         rows = []
         for template, weight in EDITS.items():
             if all(word in meanings for word in template.split()):
@@ -125,13 +143,27 @@ def _factor(stream: np.ndarray) -> float:
 
 
 @loop
-def _retune(stream: np.ndarray, grammar: Grammar, program: np.ndarray, out: np.ndarray) -> int:
+def _fraction(stream: np.ndarray, octaves: int) -> float:
+    """Below 1, and about as likely in each of so many halvings."""
+    return (1 + uniform(stream)) / (2 << below(stream, octaves))
+
+
+@loop
+def _leap(stream: np.ndarray) -> float:
+    return _fraction(stream, 3) if below(stream, 2) else 1 / _fraction(stream, 3)
+
+
+@loop
+def _retune(
+    stream: np.ndarray, grammar: Grammar, program: np.ndarray, leaps: bool, out: np.ndarray
+) -> int:
     length = append(out, 0, program)
-    for _ in range(1 + below(stream, 3)):
+    for _ in range(1 if leaps else 1 + below(stream, 3)):
         point = random_point(stream, program, grammar.sets[0, NUMBERS])
         if point < 0:
             return 0
-        out[point] = number_node(number_in(out[point]) * _factor(stream))
+        factor = _leap(stream) if leaps else _factor(stream)
+        out[point] = number_node(number_in(out[point]) * factor)
     return length
 
 
@@ -185,8 +217,8 @@ def _edit(
     out: np.ndarray,
 ) -> int:
     grammar, template = editor.grammar, editor.templates[below(stream, len(editor.templates))]
-    if template[0] == _RETUNE:
-        return _retune(stream, grammar, program, out)
+    if template[0] == _RETUNE or template[0] == _LEAP:
+        return _retune(stream, grammar, program, template[0] == _LEAP, out)
     if template[0] == _ATOM:
         return change_atom(stream, grammar, program, out)
     point, length = _scalar_point(stream, grammar, program), 0
@@ -212,6 +244,8 @@ def _edit(
 def _single_node(stream: np.ndarray, grammar: Grammar, rule: int, hole: int) -> int:
     if hole == _K or hole == _C:
         return number_node(_factor(stream) if hole == _K else _small_number(stream))
+    if hole == _A or hole == _E:
+        return number_node(_fraction(stream, 6) if hole == _A else 1e-4 * _fraction(stream, 12))
     if hole == _R:
         return random_node(stream, grammar, grammar.sets[rule, NUMBERS])
     if hole == _U or hole == _B:

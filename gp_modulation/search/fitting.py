@@ -6,6 +6,7 @@ from itertools import combinations
 import numpy as np
 
 from gp_modulation.language.atoms import Atom
+from gp_modulation.language.memory import memory_copies
 from gp_modulation.language.program import Program
 
 FIT_REPLICAS = 4
@@ -29,7 +30,9 @@ def _solve(matrix: np.ndarray, vector: np.ndarray) -> np.ndarray | None:
 
 def fitted(program: Program, costs: Callable[[list[Program]], np.ndarray]) -> Program:
     """The best of some damped steps, or the program itself if none is better."""
-    places = [i for i, node in enumerate(program) if not isinstance(node, Atom)][:_MOST_NUMBERS]
+    copies = memory_copies(program)  # they move with their originals, and so stay one memory
+    numbers = (place for place, node in enumerate(program) if not isinstance(node, Atom))
+    places = [place for place in numbers if place not in copies][:_MOST_NUMBERS]
     if not places:
         return program
 
@@ -38,6 +41,8 @@ def fitted(program: Program, costs: Callable[[list[Program]], np.ndarray]) -> Pr
         for place, change in zip(places, changes.tolist(), strict=True):
             if change:
                 nodes[place] *= 1 + max(-10, min(change, 10))
+        for copy in sorted(copies):
+            nodes[copy] = nodes[copies[copy]]
         return tuple(nodes)
 
     axes, pairs = np.eye(len(places)) * _PROBE, list(combinations(range(len(places)), 2))

@@ -3,19 +3,23 @@
 Often doing nothing beats nearly every random rule, and a good short rule has no good neighbours.
 Edits would find it only by luck. The list holds each *shape* once, in its simplest form and with
 either sign. Trees have the same shape if, at a few points, one is a positive multiple of the other.
+
+Where rules may remember, the list also has the simplest trees with a memory around them, and the
+products of two such. A memory counts as one node there, since half of one would be of no use.
 """
 
 from collections.abc import Iterator
-from itertools import combinations, islice, pairwise, product
+from itertools import chain, combinations, islice, pairwise, product
 from typing import NamedTuple
 
 import numpy as np
 
 from gp_modulation.language.atoms import Vector
-from gp_modulation.language.memory import remembers
+from gp_modulation.language.memory import numbers_kept, remembers
 from gp_modulation.language.operators import ADD, DOT, MULTIPLY, SUBTRACT
 from gp_modulation.language.points import POINTS, points_of
-from gp_modulation.language.program import Program, arguments, compute, join, value_of
+from gp_modulation.language.program import Program, arguments, compute, join, numbers, value_of
+from gp_modulation.search.remembering import with_a_memory
 from gp_modulation.search.settings import SearchSettings
 from gp_modulation.search.units import times
 
@@ -67,6 +71,7 @@ class _Listing:
         on_scalars = [atom for atom in atoms if Vector not in (atom.result, *atom.arguments)]
         # Most learning rules are products, so those come first.
         operators = (atom for atom in on_scalars if atom.arguments)
+        self._usable, self._memory = usable, settings.language.memory
         self._operators = sorted(operators, key=lambda atom: atom is not MULTIPLY)
         self._leaves: list[Program] = [(atom,) for atom in on_scalars if not atom.arguments]
         self._leaves += [(1.0,), (0.0,)]
@@ -93,12 +98,32 @@ class _Listing:
         self._complete_shapes[weight] = found
 
     def _with_either_sign(self, weight: int) -> Iterator[_Tree]:
-        for tree in self._trees(weight):
+        for tree in chain(self._remembering(weight), self._trees(weight)):
             yield tree
             if tree.nodes[0] is SUBTRACT:
                 yield _Tree(join(SUBTRACT, *arguments(tree.nodes)[::-1]), -tree.values)
             elif MULTIPLY in self._operators:
                 yield _Tree(times(-1.0, tree.nodes), -tree.values)
+
+    def _remembering(self, weight: int) -> Iterator[_Tree]:
+        if not self._memory or weight > self._most_nodes:
+            return
+        forms = [form for core in self._cores(weight - 1) for form in self._uses(core)[1:]]
+        if MULTIPLY in self._operators:
+            for core, leaf in product(self._cores(weight - 2), self._cores(1)):
+                pairs = product(self._uses(leaf), self._uses(core))
+                forms += [join(MULTIPLY, *pair) for pair in pairs]
+        for form in forms:
+            if 0 < numbers_kept(form) <= self._memory:
+                yield _Tree(form, compute(form, self._inputs))
+
+    def _cores(self, weight: int) -> list[Program]:
+        """What a listed memory may hold: an input, or a product or a difference of two."""
+        found = (tree.nodes for tree in self._trees(weight)) if weight in (1, 3) else ()
+        return [nodes for nodes in found if nodes[0] is not ADD and not numbers(nodes)]
+
+    def _uses(self, core: Program) -> list[Program]:
+        return [core, *with_a_memory(core, self._usable)]
 
     def _trees(self, weight: int) -> Iterator[_Tree]:
         if weight in self._complete:

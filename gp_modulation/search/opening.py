@@ -51,7 +51,8 @@ _Costs = dict[_Listed, float]
 
 def opening(settings: SearchSettings, scorer: Scorer) -> Opening:
     population = settings.evolution.population
-    listed, trials = shapes(settings, _ALL_SHAPES * population), _Trials(settings, scorer)
+    most = _ALL_SHAPES * population * (2 if settings.language.memory else 1)
+    listed, trials = shapes(settings, most), _Trials(settings, scorer)
     if not listed:
         return Opening([], None)
     if MULTIPLY not in settings.usable_atoms:
@@ -66,11 +67,8 @@ class _Trials:
     """All are on the same replicas, and with other protections, from which nothing should gain."""
 
     def __init__(self, settings: SearchSettings, scorer: Scorer) -> None:
-        self._scorer, self._language, self._limits = (
-            scorer,
-            settings.run_language,
-            settings.evolution,
-        )
+        self._scorer, self._language = scorer, settings.run_language
+        self._limits = settings.evolution
         self._most_nodes = min(settings.evolution.max_nodes, settings.archive.max_nodes)
         self._key = derive_key(settings.seed, "listed")
         self._idle = (0.0,) * len(self._language.rules)

@@ -9,6 +9,7 @@ from itertools import repeat
 import numpy as np
 
 from gp_modulation.language.cuts import apply_cuts, cuts_of
+from gp_modulation.language.memory import numbers_kept
 from gp_modulation.language.program import Program
 from gp_modulation.search.fitting import FIT_REPLICAS, fitted
 
@@ -36,6 +37,8 @@ def pruned(
     for _ in range(_MOST_CUTS):
         cuts = cuts_of(program, repeat(_STAND_INS), deep=False)
         forms = [apply_cuts(program, cut) for cut in cuts]
+        if kept := numbers_kept(program):  # a cut in one copy of a memory would make two of it
+            forms = [form for form in forms if numbers_kept(form) <= kept]
         if not forms:
             return
         best = ranked(list(dict.fromkeys(forms)), 1)[0][:_REFITTED]

@@ -21,6 +21,7 @@ import numpy as np
 
 from gp_modulation.common.callers import tell_progress
 from gp_modulation.language.atoms import Atom
+from gp_modulation.language.memory import memory_copies
 from gp_modulation.language.operators import MULTIPLY
 from gp_modulation.language.program import Program, arguments, branch_end, rounded, trees
 from gp_modulation.numerics.streams import derive_key
@@ -57,8 +58,9 @@ def _copied_places(program: Program) -> dict[int, int]:
 
 
 def tunable(program: Program) -> list[list[int]]:
-    """The places of each number that can be tuned. The 6 of (t / 6)² has two."""
-    copied, places = _copied_places(program), dict[int, list[int]]()
+    """The places of each number that can be tuned. The 6 of (t / 6)² has two, and so have the
+    numbers of a memory that stands twice."""
+    copied, places = _copied_places(program) | memory_copies(program), dict[int, list[int]]()
     for place, node in enumerate(program):
         if not isinstance(node, Atom) and node != 0:
             first = place

@@ -7,7 +7,7 @@ input is 0. It counts once for each such input.
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from gp_modulation.language.atoms import Atom, Definition, Input
+from gp_modulation.language.atoms import Atom, Definition, Input, Memory
 from gp_modulation.language.operators import (
     ABS,
     ADD,
@@ -95,7 +95,8 @@ def _zeros(operator: Atom, parts: tuple[Spelling, ...]) -> frozenset[Atom]:
         return parts[0].zeros | parts[-1].zeros
     if operator in _ZERO_IF_ALL_ARE:
         return parts[0].zeros & parts[-1].zeros
-    if operator is DIVIDE or (operator is POWER and not _is_negative_number(parts[1])):
+    is_positive_power = operator is POWER and not _is_negative_number(parts[1])
+    if operator is DIVIDE or is_positive_power or isinstance(operator, Memory):
         return parts[0].zeros
     return frozenset()
 
