@@ -21,7 +21,7 @@ RELEASED_SIZES = {
     "field-noise": (12, 16, 15, 13, 12),
     "drift": (15, 14, 16, 16, 14),
     "soft-committee": (47, 39, 25, 56, 31),
-    "classifier": (4, 12, 4),
+    "classifier": (4, 12, 4, 8, 4),
     "error-signal": (21, 20, 35, 42, 20),
 }
 """The nodes of the rules that commit 7ff17f4 recommends on these seeds."""

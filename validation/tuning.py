@@ -31,7 +31,7 @@ def _excess_and_seconds(start: str, best: str, seed: int) -> tuple[float, float]
     began = time.perf_counter()
     found = gpm.tune(start, problem="oja", seed=seed, threads=1)
     seconds = time.perf_counter() - began
-    return found.tuned.cost / gpm.evaluate(best, problem="oja", seed=seed).cost - 1, seconds
+    return found["cost"] / gpm.evaluate(best, problem="oja", seed=seed).cost - 1, seconds
 
 
 def claims(work: Path) -> Iterator[Claim]:

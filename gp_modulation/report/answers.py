@@ -14,6 +14,7 @@ from gp_modulation.report.tables import result_tables
 from gp_modulation.report.verdicts import against_rival, on_learning_nothing, verdict
 from gp_modulation.scoring.learner import LearnerScorer
 from gp_modulation.scoring.task import age_weights
+from gp_modulation.search.honesty import poles_within_reach
 from gp_modulation.search.simplify import TOLERANCE, simplify, with_short_numbers
 
 _WORTH_PRUNING = 25  # nodes
@@ -41,11 +42,12 @@ def answer(settings: ProgramSettings, result: ProgramResult, scorer: LearnerScor
         )
     remarks.append(_meaning_of_cost(settings, result))
     remarks += filter(None, [on_validity(result)])
-    caveats = [*filter(None, [on_poles(short, language)]), *settings.caveats([result])]
-    remarks += [f"Caution: {caveat}." for caveat in caveats]
+    if inputs := poles_within_reach(short, scorer, language):
+        remarks.append(f"Caution: {on_poles(short, language, inputs)}.")
+    remarks += [f"Caution: {caveat}." for caveat in settings.caveats([result])]
     others = _others(settings, result)
-    lines = (line for program in (short, *others.values()) for line in terms_of(program, language))
-    terms = [*words.symbols, *(words.reworded.get(line, line) for line in dict.fromkeys(lines))]
+    lines = terms_of(sum(others.values(), short), language)
+    terms = [*words.symbols, *(words.reworded.get(line, line) for line in lines)]
     judged = verdict(words, result)
     if result.learnt is False:
         judged = f"{on_learning_nothing(result)} {judged}"
@@ -55,11 +57,13 @@ def answer(settings: ProgramSettings, result: ProgramResult, scorer: LearnerScor
 
 def _others(settings: ProgramSettings, result: ProgramResult) -> dict[str, Program]:
     """The rest of the ladder, and the rival, each by the sentence that leads to it."""
-    noun, texts = settings.learner.words.noun, {}
-    rival = f"tuned '{result.rival}'" if result.rival else f"'{settings.learner.baseline}'"
+    words, baseline, texts = settings.learner.words, str(settings.learner.baseline), {}
+    rival = words.rivals.get(baseline, f"'{baseline}'").partition(",")[0]
+    if result.rival:
+        rival = f"tuned '{result.rival}'"
     for name, one in result.candidates.items():
         if one.program != result.answer.program:
-            opening = f"The {name} {noun} has {counted(one.size, 'node')}"
+            opening = f"The {name} {words.noun} has {counted(one.size, 'node')}"
             ending = f", and {against_rival(one, result, rival)}" if result.known else ""
             texts[f"{opening}{ending}."] = one.program
     if result.rival:

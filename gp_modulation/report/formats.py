@@ -1,9 +1,11 @@
 """Every form in which a program can be written out, by its name."""
 
 import logging
+from collections.abc import Sequence
 
 from gp_modulation.common.errors import InputError, suggestion
 from gp_modulation.evolution.settings import ProgramSettings
+from gp_modulation.language.atoms import Input
 from gp_modulation.language.equations import aligned, equations_of
 from gp_modulation.language.exports import graphviz, latex, under_names
 from gp_modulation.language.language import Language
@@ -19,10 +21,9 @@ from gp_modulation.report.trees import svg
 _RUNNABLE = ("python", "torch")
 
 
-def on_poles(program: Program, language: Language) -> str | None:
-    """What its user should know, if the program has any."""
-    if not (names := [atom.name for atom in poles(program, language)]):
-        return None
+def on_poles(program: Program, language: Language, inputs: Sequence[Input]) -> str:
+    """What its user should know, of a program that has poles at these inputs."""
+    names = (atom.name for atom in inputs)
     caveat = (
         f"if {' or '.join(names)} is ever exactly 0, this formula divides by 0 or takes its "
         "logarithm, and gives a value that means nothing"
@@ -35,8 +36,8 @@ def on_poles(program: Program, language: Language) -> str | None:
 def written(program: Program, settings: ProgramSettings, form: str) -> str:
     """The program with the user's definitions written out, so that the text stands alone."""
     program, language = expand(program, keep_built_in=True), settings.run_language
-    if form in _RUNNABLE and (caveat := on_poles(program, language)):
-        logging.getLogger(__name__).warning(caveat)
+    if form in _RUNNABLE and (inputs := poles(program, language)):
+        logging.getLogger(__name__).warning(on_poles(program, language, inputs))
     match form:
         case "lisp":
             return program_text(program, language, lisp)

@@ -8,13 +8,12 @@ import numpy as np
 
 from gp_modulation.common.callers import tell_progress
 from gp_modulation.language.algebra import tidy
-from gp_modulation.language.atoms import Input
 from gp_modulation.language.program import Program
 from gp_modulation.language.protections import guarded, poles
 from gp_modulation.language.readable import readable
 from gp_modulation.numerics.streams import derive_key
 from gp_modulation.scoring.learner import LearnerScorer
-from gp_modulation.search.honesty import honest, honest_forms
+from gp_modulation.search.honesty import honest, honest_forms, poles_within_reach
 from gp_modulation.search.origin import above, origin_of
 from gp_modulation.search.pruning import pruned
 from gp_modulation.search.rounding import with_fewest_digits
@@ -109,17 +108,10 @@ class _Finisher:
         return form if self._is_honest(form) else program
 
     def _without_poles(self, program: Program) -> Program:
-        """An input that is always positive, such as a time, is left alone."""
-        if not (found := poles(program, self._language)):
+        if not (inputs := poles_within_reach(program, self._scorer, self._language)):
             return program
-        situations = self._scorer.situations(program)
-
-        def reaches_zero(atom: Input) -> bool:
-            return any(np.any(shown[atom.name] <= 0) for shown in situations if atom.name in shown)
-
-        inputs = list(filter(reaches_zero, found))
         forms = [guarded(program, inputs, margin) for margin in _MARGINS]
-        lost = len(found) - len(poles(forms[0], self._language))
+        lost = len(set(inputs) - set(poles(forms[0], self._language)))
         is_worth_it = lost and len(forms[0]) - len(program) <= _NODES_A_GUARD * lost
         return self._first_as_good(program, forms) if is_worth_it else program
 

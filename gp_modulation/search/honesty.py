@@ -7,10 +7,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from gp_modulation.language.atoms import Input
 from gp_modulation.language.forest import Forest
 from gp_modulation.language.language import Language
 from gp_modulation.language.program import Program
-from gp_modulation.language.protections import OTHER_PROTECTIONS, guarded, reprotected
+from gp_modulation.language.protections import OTHER_PROTECTIONS, guarded, poles, reprotected
 from gp_modulation.scoring.scorer import Scorer
 from gp_modulation.search.origin import above, origin_of
 
@@ -48,3 +49,15 @@ def honest_forms(
     }
     passed = honest(list(repairs), scorer, language, key, replicas)
     return {repair: repairs[repair] for repair in passed} | forms
+
+
+def poles_within_reach(program: Program, scorer: Scorer, language: Language) -> list[Input]:
+    """Its poles, but for those at inputs that are always positive, such as a time."""
+    if not (found := poles(program, language)):
+        return []
+    situations = scorer.situations(program)
+
+    def reaches_zero(atom: Input) -> bool:
+        return any(np.any(shown[atom.name] <= 0) for shown in situations if atom.name in shown)
+
+    return list(filter(reaches_zero, found))

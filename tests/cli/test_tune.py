@@ -33,11 +33,12 @@ class Mean(gpm.Problem):
 
 def test_a_rate_on_the_plateau_is_tuned_and_scored_as_evaluate_would(gpmod):
     (found,) = gpmod("tune", OJA.format(140), "--config", "oja", "--json").json
-    given, tuned = found["given"], found["tuned"]
-    assert found["rule"] == given["infix"] == OJA.format(140) and given["clipped"] > 0.99
+    given, tuned = found.pop("given"), found
+    assert given.keys() == tuned.keys() == gpmod("evaluate", "hebb", "--json").json[0].keys()
+    assert given["rule"] == OJA.format(140) and given["clipped"] > 0.99
     grid = gpm.evaluate([OJA.format(rate / 10) for rate in range(10, 19)], problem="oja")
     assert tuned["cost"] < 1.01 * min(score.cost for score in grid)
-    assert tuned["cost"] == gpm.evaluate(tuned["infix"], problem="oja").cost
+    assert tuned["cost"] == gpm.evaluate(tuned["rule"], problem="oja").cost
 
 
 def test_without_rules_the_known_programs_are_shown_as_given_and_as_tuned(gpmod):
@@ -52,11 +53,11 @@ def test_the_tuning_sees_no_held_out_row_and_the_scores_see_no_other():
     rows = np.arange(1.0, 9)
     held_out = np.unique(np.sqrt(gpm.simulate(Mean(), "0").losses))
     changed = np.where(np.isin(rows, held_out), rows + 50, rows)
-    (plain,), (other,) = (gpm.tune(problem=Mean(data=data[:, None])) for data in (rows, changed))
-    assert plain.name == "rough" and plain.rule == other.rule
-    guess = float(gpm.render(plain.rule, problem=Mean))
+    plain, other = (gpm.tune(problem=Mean(data=data[:, None]))[1] for data in (rows, changed))
+    assert plain["given"]["rule"] == "rough" and plain["rule"] == other["rule"]
+    guess = float(plain["rule"])
     assert guess == pytest.approx(np.setdiff1d(rows, held_out).mean(), abs=0.15)
-    assert other.tuned.cost == pytest.approx(np.mean((held_out + 50 - guess) ** 2), rel=1e-4)
+    assert other["cost"] == pytest.approx(np.mean((held_out + 50 - guess) ** 2), rel=1e-4)
 
 
 def test_threads_and_ranks_change_no_number():
@@ -65,8 +66,8 @@ def test_threads_and_ranks_change_no_number():
         return tuned_entries(entries, team)[0].label
 
     threaded = gpm.tune("9 * y * (x - 3 * y * w)", problem="oja", settings=BRIEF, threads=2)
-    assert on_ranks(3, job)[0] == [gpm.render(threaded.rule, "infix")] * 3
-    assert threaded.tuned.cost < threaded.given.cost
+    assert on_ranks(3, job)[0] == [threaded["rule"]] * 3
+    assert threaded["cost"] < threaded["given"]["cost"]
 
 
 def test_a_run_and_a_mixture_can_be_tuned(gpmod):
@@ -74,14 +75,13 @@ def test_a_run_and_a_mixture_can_be_tuned(gpmod):
     gpmod("run", "paper", "--out", "run", *flags(SMALL | BRIEF | start))
     mixture = {"mixture.dimension": "[5, 9]"}
     (found,) = gpmod("tune", "exp(-9 * x)", "--config", "run", *flags(mixture), "--json").json
-    assert len(found["tuned"]["parts"]) == 2 and found["tuned"]["task"]["examples"] == 20
-    assert found["tuned"]["cost"] < found["given"]["cost"]
+    assert len(found["parts"]) == 2 and found["task"]["examples"] == 20
+    assert found["cost"] < found["given"]["cost"]
 
 
 @pytest.mark.parametrize(
     ("words", "message"),
     [
-        (["h"], "'h' has no number to tune"),
         (["bayes-full"], "is not a program"),
         (["--file", "long.txt"], "has 31 numbers, and at most 30"),
         (["--config", "backprop"], "holds no rule"),
@@ -93,9 +93,9 @@ def test_what_cannot_be_tuned_is_refused(words, message, gpmod):
     assert outcome.status == 2 and message in outcome.err
 
 
-def test_a_task_without_known_numbers_needs_a_rule():
+def test_a_task_without_known_programs_needs_a_rule():
     class Bare(Mean):
-        known = {"bare": "0"}
+        known = {}
 
     with pytest.raises(gpm.InputError, match="so give a rule"):
         gpm.tune(problem=Bare)

@@ -52,6 +52,6 @@ def test_it_runs_resumes_and_reports(gpmod, monkeypatch):
     Path("guess.toml").write_text('experiment = "guess"\nevolution.scheme = "archive"')
     assert gpmod("run", "guess.toml", *flags(SMALL), "--out", "run").status == 0
     outcome = gpmod("resume", "run", "--set", "evolution.generations=30")
-    assert "beats the known program '0': its cost is 100% lower" in outcome.out
+    assert "'0', with its numbers tuned: its cost is 100% lower" in outcome.out
     assert gpmod("report", "run").status == 0
     assert "It guesses the square" in Path("run/report.html").read_text()

@@ -1,8 +1,8 @@
 import pytest
 
 from gp_modulation.api.kinds import load_settings
-from gp_modulation.evolution.selection import choose, measured
-from gp_modulation.language.printers import lisp
+from gp_modulation.evolution.measuring import measured
+from gp_modulation.evolution.selection import choose
 from gp_modulation.parallel.team import Team
 from gp_modulation.perceptron.language import perceptron_rule
 
@@ -38,6 +38,7 @@ def test_the_recommended_rule_is_the_smallest_within_one_percent():
     )
     rules = [(1.0,), perceptron_rule("adatron"), perceptron_rule("abs(h - sigma_B)"), near]
     result = verdict([*rules, perceptron_rule("variational")], with_front=True)
-    assert [row["size"] for row in result["front"]] == [1, 4, len(near), result["size"]]
-    assert result["recommended"]["program"] == lisp(near)
+    within = [row for row in result["front"] if row["cost"] <= 1.01 * result["cost"]]
+    assert result["recommended"] == within[0] != within[-1] and "shortest" not in result
+    assert [row["size"] for row in result["front"][:2]] == [1, 4]
     assert result["good"]

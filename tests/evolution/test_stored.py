@@ -31,7 +31,7 @@ def test_the_changed_branch_is_the_smallest_that_holds_the_change(new, branch):
 def test_an_ancestry_leads_back_to_the_first_generation(config, tmp_path):
     gp_modulation.evolve(config, tmp_path, settings=SMALL | {"evolution.generations": 15})
     run = stored_run(tmp_path, Team(1))
-    best = run.parse(run.result.best_program)
+    best = run.parse(run.result.best.as_evolved)
     line = list(ancestors(best, 14, run.population))
     assert len(line) > 1 and line[0].program == best and line[-1].generation == 0
     for child, parent in pairwise(line):

@@ -89,6 +89,8 @@ def test_it_gathers_and_orders_as_a_person_would(text, expected):
         ("sqrt(a * a)", "abs(a)"),
         ("sqrt(-4 * a) * 3", "6 * sqrt(a)"),
         ("a * sign(a)", "abs(a)"),
+        ("sign(abs(a)) * pow(a, 1.3) * sign(exp(b))", "pow(a, 1.3)"),
+        ("pow(1.3, log(a))", "pow(a, 0.262)"),
         ("sign(a) * sign(a)", "pow(sign(a), 2)"),  # not 1, since it is 0 where a is
         ("exp(3 * log(a))", "pow(a, 3)"),
     ],

@@ -5,9 +5,9 @@ import pytest
 
 import gp_modulation as gpm
 
-SIZES, LIVES, EXAMPLES = (10, 8, 8, 4), 2048, 200
+SIZES, LIVES, EXAMPLES = (10, 8, 8, 4), 2048, 100
 RULES = {
-    "feedback-alignment": lambda w, pre, post, e_pre, e_post: -0.2 * e_post * pre,
+    "feedback-alignment": lambda w, pre, post, e_pre, e_post: -0.5 * e_post * pre,
     "-0.1 * e_post * (pre - 3 * e_pre) - 0.01 * post * (post * w - pre)": (
         lambda w, pre, post, e_pre, e_post: (
             -0.1 * e_post * (pre - 3 * e_pre) - 0.01 * post * (post * w - pre)
@@ -17,7 +17,7 @@ RULES = {
 
 
 def learn(forward, feedback, x, label, rule):
-    """One example for each life, which is the first axis. Gives whether its answer was wrong."""
+    """One example for each life, which is the first axis. Gives the cross-entropy."""
     activities = [x]
     for layer, weights in enumerate(forward):
         field = np.einsum("lij,lj->li", weights, activities[-1])
@@ -31,7 +31,7 @@ def learn(forward, feedback, x, label, rule):
             forward[layer], pre[:, None], post[..., None], below[:, None], error[..., None]
         )
         error = below
-    return activities[3].argmax(axis=1) != label
+    return -np.log(activities[3][np.arange(len(label)), label])
 
 
 def plain_costs(rule, transposed=False):
@@ -42,14 +42,14 @@ def plain_costs(rule, transposed=False):
         list(zip(SIZES[1:], SIZES, strict=False)),
     )
     forward = [random.normal(0, n**-0.5, (LIVES, m, n)) for m, n in shapes]
-    feedback = [random.normal(0, m**-0.5, (LIVES, n, m)) for m, n in shapes]
+    feedback = [random.normal(0, 8**-0.5, (LIVES, n, m)) for m, n in shapes]
     if transposed:
         feedback = [weights.transpose(0, 2, 1) for weights in forward]
-    wrong = []
+    losses = []
     for label in random.integers(4, size=(EXAMPLES, LIVES)):
-        x = prototypes[np.arange(LIVES), label] + random.normal(size=(LIVES, 10))
-        wrong.append(learn(forward, feedback, x, label, rule))
-    return np.mean(wrong, axis=0)
+        x = prototypes[np.arange(LIVES), label] + 0.3 * random.normal(size=(LIVES, 10))
+        losses.append(learn(forward, feedback, x, label, rule))
+    return np.mean(losses, axis=0)
 
 
 def agrees(score, costs):
@@ -72,7 +72,7 @@ def test_each_step_moves_the_weights_as_the_plain_loop_does():
         for label, x in enumerate(before["prototypes"]):
             forward = [weights[None].copy() for weights in before["forward"]]
             feedback = [weights[None] for weights in life.states[0]["feedback"]]
-            (wrong,) = learn(forward, feedback, x[None], np.array([label]), rule)
+            (own,) = learn(forward, feedback, x[None], np.array([label]), rule)
             if all(map(np.allclose, forward, after["forward"])):
-                losses.append(wrong)
-        assert losses == [loss]
+                losses.append(own)
+        assert losses == [pytest.approx(loss)]

@@ -10,7 +10,7 @@ import pytest
 
 import gp_modulation as gpm
 from gp_modulation.analysis.ancestry import largest_jumps
-from gp_modulation.report.answers import comparison
+from gp_modulation.report.verdicts import comparison
 from tests.problems import sources
 from tests.support import SMALL, flags
 
@@ -52,7 +52,8 @@ def test_a_problem_is_explained_by_its_docstring_and_compared_with_what_is_known
     sources.write("    size: int", about)
     out = gpmod("run", "mean.py", *flags(sources.SMALL)).out
     assert out.splitlines()[0].endswith("It finds a mean.")
-    assert "the known program 'average'" in out and "where W is the squared length" in out
+    assert "the known program, 'average', with its numbers tuned" in out
+    assert "where W is the squared length" in out
     assert "\n    rate = " in out and "\n    move = " in out
 
 

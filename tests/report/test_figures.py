@@ -89,7 +89,7 @@ def front(gaps, baseline="bound"):
     rows = [
         Candidate(size=2 * n + 1, gap=g, cost=500 * (1 + g), **same) for n, g in enumerate(gaps)
     ]
-    return front_figure(SimpleNamespace(front=rows, answer=rows[-1]), baseline, 0.01)
+    return front_figure(SimpleNamespace(front=rows, answer=rows[-1], rival=None), baseline)
 
 
 def comparison(conditions, measure="gap to bound"):

@@ -86,7 +86,7 @@ def test_a_foreign_result_is_noticed_in_format_1(gpmod):
     assert "result.json is not this run's" in gpmod("show", "run").err
     assert gpmod("resume", "run").status == 0
     own = gpm.open_run(FORMAT_1 / "archive").result
-    assert gpm.open_run("run").result["best_program"] == own["best_program"]
+    assert gpm.open_run("run").result["evolved"] == own["best_program"]
 
 
 def test_a_configuration_that_cannot_be_read_is_mended(run, originals, gpmod):

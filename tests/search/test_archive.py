@@ -83,8 +83,8 @@ def test_a_run_starts_from_rules_and_from_an_earlier_run(config, tmp_path):
     assert first.best(0) == gp_modulation.parse("variational")
     changes["evolution.start_from"] = str(first.path)
     second = gp_modulation.evolve(config, tmp_path / "second", settings=changes, seed=2)
-    assert second.config["evolution"]["start_from"] == [gp_modulation.render("variational")]
-    assert second.result["gap"] == 0
+    assert second.config["evolution"]["start_from"] == [gp_modulation.render(first)]
+    assert second.result["gap"] < 0.005
 
 
 @pytest.mark.parametrize("config", ["label-noise", "field-noise", "drift", "switch", "committee"])

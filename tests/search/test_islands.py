@@ -108,7 +108,7 @@ def test_programs_cross_between_islands_only_at_a_migration(config):
         slots = np.flatnonzero(joined.parents[:, 0] >= 0)
         survivors = [s for s in slots if joined.forest[s] == before[joined.parents[s, 0]]]
         assert max(survivors) > len(joined.forest) / 2  # so parents are found on later islands
-    best = run.parse(run.result.best_program)
+    best = run.parse(run.result.best.as_evolved)
     assert list(ancestors(best, 5, run.population))[-1].generation == 0
 
 

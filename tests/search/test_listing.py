@@ -5,14 +5,12 @@ import pytest
 
 from gp_modulation.language.atoms import Input
 from gp_modulation.language.language import Language
+from gp_modulation.language.memory import PROBLEM_OPERATORS, numbers_kept
 from gp_modulation.language.operators import ADD, MULTIPLY, SUBTRACT
 from gp_modulation.language.parser import parse_program
 from gp_modulation.language.printers import program_text
-from gp_modulation.language.program import compute, depth
-from gp_modulation.numerics.streams import derive_key
-from gp_modulation.search.archive import ArchiveScheme
-from gp_modulation.search.listing import small_programs
-from gp_modulation.search.paper import PaperScheme
+from gp_modulation.language.program import compute
+from gp_modulation.search.listing import shapes
 from tests.search.test_any_learner import ToySettings
 
 X, Y, W = map(Input, "xyw")
@@ -24,14 +22,14 @@ class OneRule(ToySettings):
     learner_language: ClassVar = OJA
 
 
+class Remembering(ToySettings):
+    learner_language: ClassVar = Language({"dw": (X, Y, W)}, PROBLEM_OPERATORS)
+
+
 def listed(kind=OneRule, language=None, **evolution):
     settings = kind(language=language or {}, evolution={"list_nodes": 7} | evolution)
     settings.resolve_language()
-    return small_programs(settings), settings.run_language
-
-
-def fingerprint(tree):
-    return tuple(np.round(compute(tree, POINTS) + np.zeros(20), 9) + 0.0)
+    return shapes(settings, 3000), settings.run_language
 
 
 def all_trees(nodes):
@@ -46,56 +44,39 @@ def all_trees(nodes):
     return [(operator, *a, *b) for operator in (ADD, SUBTRACT, MULTIPLY) for a, b in pairs]
 
 
-def test_every_function_is_listed_once_in_a_shortest_form():
+def shape(tree):
+    values = compute(tree, POINTS) + np.zeros(20)
+    return tuple(np.round(values / (abs(values).max().round(12) or 1), 9) + 0.0)
+
+
+def test_every_shape_is_listed_once_and_with_either_sign():
     programs, _ = listed(language={"operators": ["+", "-", "*"]}, list_nodes=5)
-    plain = [program for program in programs if 0.1 not in program]
-    shortest = {fingerprint(tree): len(tree) for nodes in (5, 3, 1) for tree in all_trees(nodes)}
-    assert {fingerprint(tree): len(tree) for tree in plain} == shortest
-    assert len(plain) == len(shortest)
+    trees = [tree for nodes in (1, 3, 5) for tree in all_trees(nodes)]
+    wanted = {shape(form) for tree in trees for form in (tree, (SUBTRACT, 0.0, *tree))}
+    assert set(map(shape, programs)) == wanted and len(programs) == len(wanted)
 
 
-def test_the_default_list_reaches_ojas_rule_and_holds_slower_rules_too():
+def test_the_default_list_reaches_ojas_rule_in_any_convention():
     programs, language = listed()
-    found = set(map(fingerprint, programs))
-    for text in ("y * (x - y * w)", "0.1 * x * y", "x / y", "exp(w)", "-x"):
-        assert fingerprint(parse_program(text, language)) in found
-    assert len(programs) == 8000
+    found = set(map(shape, programs))
+    for text in ("y * (x - y * w)", "y * (y * w - x)", "-y * (x + y * w)", "x / y", "-exp(w)"):
+        assert shape(parse_program(text, language)) in found
 
 
-def test_several_rules_are_listed_together_within_the_limits():
-    define = {"define": ["big(u) = u^99"]}
-    programs, language = listed(ToySettings, define, population=100, max_depth=2, max_nodes=8)
-    assert len(set(programs)) == len(programs) > 1000
+def test_several_rules_are_listed_together():
+    programs, language = listed(ToySettings)
+    assert len(set(programs)) == len(programs) == 3000
     for program in programs:
         assert parse_program(program_text(program, language), language) == program
-        assert len(program) <= 8 and depth(program) <= 2
+
+
+@pytest.mark.parametrize("memory", [0, 1, 2])
+def test_a_baseline_times_a_trace_is_listed_if_the_rule_may_keep_two_numbers(memory):
+    programs, language = listed(Remembering, {"memory": memory})
+    three_factors = parse_program("(w - average(w, 0.1)) * average(x * y, 0.3)", language)
+    assert (three_factors in programs) == (memory == 2)
+    assert max(map(numbers_kept, programs)) == memory
 
 
 def test_nothing_is_listed_unless_it_is_asked_for():
     assert listed(list_nodes=0)[0] == []
-
-
-@pytest.mark.parametrize("scheme", [PaperScheme, ArchiveScheme])
-def test_generation_0_holds_a_listed_program_that_is_perfect(scheme):
-    class Exact:
-        replicas, steps = 1, 0
-
-        def costs(self, forest, key, replicas, first=0):
-            wanted = POINTS["y"] * (POINTS["x"] - POINTS["y"] * POINTS["w"])
-            return np.array([1.0 - np.allclose(compute(tree, POINTS), wanted) for tree in forest])
-
-        def scale_of(self, program):
-            return None
-
-        def curves(self, forest, key, replicas):
-            return self.costs(forest, key, replicas), np.ones((len(forest), 2))
-
-    settings = OneRule(
-        language={"operators": ["-", "*"]}, evolution={"list_nodes": 7, "population": 100}
-    )
-    settings.resolve_language()
-    search = scheme(settings, Exact())
-    first = search.step(None, 0, derive_key(1, "breed", 0))
-    assert first.record(0).best_cost == pytest.approx(0, abs=1e-20)
-    with np.errstate(all="raise", under="ignore"):
-        assert search.step(first, 1, derive_key(1, "breed", 1)).record(1).best_size == 7

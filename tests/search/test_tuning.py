@@ -5,12 +5,16 @@ import pytest
 
 from gp_modulation.language.atoms import Input
 from gp_modulation.language.language import Language
+from gp_modulation.language.memory import PROBLEM_OPERATORS
 from gp_modulation.language.parser import parse_program
 from gp_modulation.language.program import compute, numbers
 from gp_modulation.numerics.streams import derive_key
-from gp_modulation.search.tuning import MOST_NUMBERS, tunable, tuned
+from gp_modulation.search.tuning import MOST_NUMBERS, polished, tunable, tuned
 
-LANGUAGE, KEY = Language({"guess": (Input("a"), Input("b"))}), derive_key(1, "test")
+LANGUAGE, KEY = (
+    Language({"guess": (Input("a"), Input("b"))}, PROBLEM_OPERATORS),
+    derive_key(1, "test"),
+)
 
 
 class Regression:
@@ -80,9 +84,19 @@ def test_a_gain_that_the_last_lives_deny_is_given_up():
 
 def test_a_program_is_tuned_alike_beside_any_others():
     first, second = read("5 * a - 3 * b"), read("9 * a")
-    bare, huge = read("a - b"), read(" + ".join(["2 * a"] * (MOST_NUMBERS + 1)))
+    bare, huge = read("0"), read(" + ".join(["2 * a"] * (MOST_NUMBERS + 1)))
     (alone,) = tuned(Regression(), [first], KEY)
     assert tuned(Regression(), [second, bare, first, huge], KEY)[1:] == [bare, alone, huge]
+
+
+def test_a_rule_without_a_number_gets_a_rate_if_that_helps():
+    assert tuned_numbers("a") == pytest.approx([0.7], rel=0.1)
+    assert tuned_numbers("a - a") == []
+
+
+def test_a_polish_mends_numbers_that_are_nearly_right():
+    program = polished(Regression(), read("0.9 * a - 16 * b"), KEY, 4096)
+    assert numbers(program) == pytest.approx([0.7, 20], rel=0.08)
 
 
 def test_the_largest_numbers_stay_finite():
@@ -96,7 +110,8 @@ def test_the_largest_numbers_stay_finite():
         ("max(0, 2 * a)", [1]),
         ("3 * (a / 6)^3", [1, 3]),
         ("((a / 6)^2 + 1)^2", [4, 2]),
+        ("average(2 * a, 0.1) / (1 + abs(average(2 * a, 0.1))) + average(b, 0.1)", [2, 2, 1, 1]),
     ],
 )
-def test_only_the_copies_in_a_power_are_one_number(text, counts):
+def test_only_the_copies_in_a_power_or_of_a_memory_are_one_number(text, counts):
     assert list(map(len, tunable(read(text)))) == counts

@@ -53,7 +53,7 @@ def assert_as_in_numpy(source, seeds=range(4)):
     reference = Reference(Trace({}, step, step))
     for seed in seeds:
         state = np.hstack([np.ravel(value) for value in inputs(seed).values()])[:, None]
-        found, _ = reference.step(state, {}, np.uint64(0), 0, 1)
+        found, _ = reference.step(state, {}, np.uint64(0), 0, 1, {})
         with np.errstate(all="ignore"):
             expected = np.asarray(value_of(source, inputs(seed)))
         assert (result.shape, result.dtype.kind) == (expected.shape, expected.dtype.kind), source

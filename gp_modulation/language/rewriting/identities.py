@@ -110,7 +110,7 @@ def _power(base: Term, exponent: Term) -> Term:
     is_protected = exponent.number < 0 and _is_often_zero(base)
     if not exponent.factors and not is_protected:
         return raised(base, exponent.number)
-    if [factor.atom for factor in base.factors] == [EXP]:
+    if abs(base.number) >= TINY and all(factor.atom is EXP for factor in base.factors):
         return _exponential(multiply(_logarithm(base), exponent))
     return call(POWER, raised(base, 1.0), exponent)
 
