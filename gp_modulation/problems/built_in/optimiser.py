@@ -31,21 +31,22 @@ class Optimiser(gpm.Problem):
 
     rules = {"dw": ["g", "w", "t"]}
     known = {
-        "adam": "-0.2 * (0.95 - t) * average(g, 0.7) / (sqrt(average(g^2, 0.13)) + 1.5e-5)",
-        "rmsprop": "-0.2 * (0.94 - t) * g / (sqrt(average(g^2, 0.14)) + 2e-5)",
-        "lion": "-0.084 * (0.9 - t) * sign(0.3 * g + average(g, 0.26))",
-        "momentum": "-0.033 * (7.5 - t) * average(g, 0.2)",
+        "adam": "-0.17 * (0.95 - t) * average(g, 0.6) / (sqrt(average(g^2, 0.17)) + 6e-6)",
+        "rmsprop": "-0.16 * (0.94 - t) * g / (sqrt(average(g^2, 0.2)) + 3e-6)",
+        "lion": "-0.07 * (0.94 - t) * sign(0.6 * g + average(g, 0.26))",
+        "momentum": "-0.008 * (3 - t) * average(g, 0.3)",
     }
     defaults = {
         "language.operators": ["+", "-", "*", "/", "abs", "sqrt", "sign"],
         "archive.max_nodes": 40,
+        "evolution.generations": 60,
     }
     memory = 4
     worst = 5.0
 
     def start(self, random: Any) -> dict:
         """Neither model's loss has a known scale. A feature's unit is unknown too."""
-        units = log_uniform(random, 1 / 3, 3, self.features)
+        units = log_uniform(random, 0.1, 10, self.features)
         return {
             "scales": log_uniform(random, self.least_scale, 1, 2),
             "units": units,

@@ -24,7 +24,11 @@ class Reward(gpm.Problem):
 
     rules = {"dw": ["pre", "post", "p", "R"]}
     known = {"three-factor": "0.97 * (R - average(R, 0.1)) * average(pre * post, 0.28)"}
-    defaults = {"language.operators": ["+", "-", "*", "/", "abs", "sqrt"], "archive.max_nodes": 40}
+    defaults = {
+        "language.operators": ["+", "-", "*", "/", "abs", "sqrt"],
+        "archive.max_nodes": 40,
+        "evolution.generations": 60,
+    }
     memory = 4
     worst = 1.0
 
