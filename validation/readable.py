@@ -14,13 +14,13 @@ from validation._studies import study
 
 SEEDS = range(201, 206)
 RELEASED_SIZES = {
-    "oja": (23, 35, 34, 22, 31),
-    "covariance": (16, 11, 12, 16, 12),
     "archive": (19, 23, 16, 23, 19),
+    "oja": (23, 35, 34, 22, 31),
     "label-noise": (19, 17, 17, 19, 24),
+    "covariance": (16, 11, 12, 16, 12),
+    "soft-committee": (47, 39, 25, 56, 31),
     "field-noise": (12, 16, 15, 13, 12),
     "drift": (15, 14, 16, 16, 14),
-    "soft-committee": (47, 39, 25, 56, 31),
     "classifier": (4, 12, 4, 8, 4),
     "error-signal": (21, 20, 35, 42, 20),
 }

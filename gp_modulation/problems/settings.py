@@ -51,10 +51,10 @@ class ProblemTask(TaskSettings):
 
 
 class ProblemLanguage(LanguageSettings):
-    """A problem's inputs may be exactly 0, so its rules need x/|x| and powers without a pole."""
+    """A problem's inputs may be exactly 0, so its rules need x/|x| without its pole."""
 
     operators: tuple[str, ...] = Field(
-        (*LanguageSettings().operators, "sign", "pow"),
+        (*LanguageSettings().operators, "sign"),
         description="The operators that evolution may use.",
     )
 

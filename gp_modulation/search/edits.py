@@ -75,7 +75,7 @@ to 8, as the rate of an average needs."""
 
 _HOLES = "X Y T D k c r a e U B retune leap atom".split()
 _X, _Y, _T, _D, _K, _C, _R, _A, _E, _U, _B, _RETUNE, _LEAP, _ATOM, _END = range(len(_HOLES) + 1)
-_LONGEST_TEMPLATE = max(len(template.split()) for template in EDITS)
+_LONGEST_TEMPLATE = 10
 _SMALL = 7  # nodes
 _ATTEMPTS = 8
 
@@ -108,6 +108,8 @@ class Editor(NamedTuple):
             del meanings["leap"]
         rows = []
         for template, weight in EDITS.items():
+            if "pow" not in meanings:  # a finalist is written with it all the same
+                template = template.replace("pow X k", "exp * k log X")
             if all(word in meanings for word in template.split()):
                 row = [meanings[word] for word in template.split()]
                 rows += [row + [_END] * (_LONGEST_TEMPLATE - len(row))] * weight

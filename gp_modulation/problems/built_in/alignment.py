@@ -29,7 +29,11 @@ class Alignment(gpm.Problem):
     rules = {"dw": ["w", "pre", "post", "e_pre", "e_post"]}
     known = {"feedback-alignment": "-0.5 * e_post * pre"}
     # A rule runs 176 times in each step, so large ones would take most of the time.
-    defaults = {"evolution.generations": 16, "archive.max_nodes": 20}
+    defaults = {
+        "evolution.generations": 16,
+        "archive.max_nodes": 20,
+        "language.operators": ["+", "-", "*", "/", "abs", "sqrt", "exp", "log", "sign", "pow"],
+    }
     worst = 10.0
 
     def start(self, random: Any) -> dict:
