@@ -22,13 +22,10 @@ DOCS = Path(__file__).parent.parent / "docs"
 WIDTH = 6.6  # inches: both columns of a journal
 MAGNIFIED = 1.3  # on a screen, so as to fill the width of a README
 
-ARCHIVE_BEST = (
-    "exp(abs(0.3362 * h - sigma_B)) / (4.06 + 0.0584 * exp(9.57 * "
-    "(dot(J, J) / (1.265 - 0.7471 * log(1.127 * sigma_B + h)))))"
-)
-"""The best rule of `gpmod run archive`."""
+ARCHIVE_RECOMMENDED = "5 / (2 + exp(Q * (0.8 + x)))"
+"""The rule that `gpmod run archive` recommends."""
 COVARIANCE_RECOMMENDED = "F = sqrt(exp(-0.06337 - z - exp(z))), G = exp(-0.4372 * exp(z))"
-"""The program that `gpmod run covariance` recommends."""
+"""The program that `gpmod run covariance` recommends at commit 7ff17f4."""
 
 
 def wide_figure(**options: Any) -> tuple[Any, list[Any]]:
@@ -51,7 +48,7 @@ def draw_curves(axes: Any, problem: str, programs: dict[str, str], loss: str) ->
 
 def draw_modulation() -> Any:
     figure, panels = wide_figure(sharey=True)
-    draw_beside_bound(panels, perceptron_rule(ARCHIVE_BEST), Task())
+    draw_beside_bound(panels, perceptron_rule(ARCHIVE_RECOMMENDED), Task())
     panels[0].set_xlabel(panels[1].get_xlabel())
     panels[1].set_ylabel("")
     return figure

@@ -39,7 +39,7 @@ _GUARDED_DIVIDE = replace(
     meaning="div(a, b) is a / b, or 1 where b is 0",
 )
 """For a divisor such as σ_B − σ_J, which is 0 so often that a plain fraction would be false."""
-_TRUE_DIVIDE = replace(DIVIDE)
+_TRUE_DIVIDE = replace(DIVIDE, guard="")
 """For a divisor that is never near 0. Only then may a factor or a sign move into the fraction."""
 _CALLED_POWER = replace(POWER, meaning="pow(a, p) is |a|^p")
 """For a whole power that, if pasted back, would become a quotient or a very long product."""
@@ -65,6 +65,11 @@ def formulas(program: Program, language: Language) -> list[Formula]:
     """An equation for each rule and each memory. Numbers stand as they are, so round them first."""
     equations = equations_of(_explicit(with_memories_shown(program)), language)
     return [Formula(one.text(_text), one.latex(_latex)) for one in equations]
+
+
+def with_plain_division(program: Program) -> Program:
+    """For `formulas` and `terms_of`, where the value of x/0 is known not to matter."""
+    return tuple(_TRUE_DIVIDE if node is DIVIDE else node for node in program)
 
 
 def as_text(tree: Program) -> str:

@@ -4,9 +4,10 @@ from gp_modulation.analysis.validity import Finding
 from gp_modulation.common.digits import brief, counted
 from gp_modulation.evolution.results import ProgramResult
 from gp_modulation.evolution.settings import ProgramSettings
-from gp_modulation.language.mathematics import formulas, terms_of
+from gp_modulation.language.mathematics import formulas, terms_of, with_plain_division
 from gp_modulation.language.parser import parse_program
 from gp_modulation.language.program import Program
+from gp_modulation.numerics.streams import derive_key
 from gp_modulation.parallel.team import Team
 from gp_modulation.report.contents import Answer, Ending
 from gp_modulation.report.formats import on_poles
@@ -14,9 +15,10 @@ from gp_modulation.report.tables import result_tables
 from gp_modulation.report.verdicts import against_rival, on_learning_nothing, verdict
 from gp_modulation.scoring.learner import LearnerScorer
 from gp_modulation.scoring.task import age_weights
-from gp_modulation.search.honesty import poles_within_reach
+from gp_modulation.search.honesty import honest, poles_within_reach
 from gp_modulation.search.simplify import TOLERANCE, simplify, with_short_numbers
 
+_HONESTY_REPLICAS = 1024
 _WORTH_PRUNING = 25  # nodes
 _MOST_PRUNED_EFFORT = 100_000  # that of a perceptron's life of 1,000 examples
 _AVERAGES = {
@@ -46,13 +48,23 @@ def answer(settings: ProgramSettings, result: ProgramResult, scorer: LearnerScor
         remarks.append(f"Caution: {on_poles(short, language, inputs)}.")
     remarks += [f"Caution: {caveat}." for caveat in settings.caveats([result])]
     others = _others(settings, result)
-    lines = terms_of(sum(others.values(), short), language)
+    own, *rest = _as_shown([short, *others.values()], settings, scorer)
+    lines = terms_of(sum(rest, own), language)
     terms = [*words.symbols, *(words.reworded.get(line, line) for line in lines)]
     judged = verdict(words, result)
     if result.learnt is False:
         judged = f"{on_learning_nothing(result)} {judged}"
-    written = [(sentence, formulas(program, language)) for sentence, program in others.items()]
-    return Answer(words.task, judged, formulas(short, language), terms, remarks, short, written)
+    written = [(line, formulas(one, language)) for line, one in zip(others, rest, strict=True)]
+    return Answer(words.task, judged, formulas(own, language), terms, remarks, short, written)
+
+
+def _as_shown(
+    programs: list[Program], settings: ProgramSettings, scorer: LearnerScorer
+) -> list[Program]:
+    """A quotient is marked only in a program whose cost rests on a protection."""
+    key, replicas = derive_key(settings.seed, "report"), scorer.affordable(_HONESTY_REPLICAS)
+    plain = honest(programs, scorer, settings.run_language, key, replicas)
+    return [with_plain_division(one) if one in plain else one for one in programs]
 
 
 def _others(settings: ProgramSettings, result: ProgramResult) -> dict[str, Program]:

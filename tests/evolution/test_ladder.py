@@ -77,7 +77,9 @@ def test_the_search_finds_the_honest_form_of_an_if(run):
 
 
 @pytest.mark.parametrize("scheme", ["archive", "paper"])
-def test_only_the_papers_scheme_keeps_a_founder_that_divides_by_zero(scheme, tmp_path, caplog):
+def test_only_the_papers_scheme_keeps_a_founder_that_divides_by_zero(
+    scheme, tmp_path, caplog, gpmod
+):
     cheat = "x * (0.35 / on)"
     changes = {
         "evolution.start_from": [cheat],
@@ -87,6 +89,7 @@ def test_only_the_papers_scheme_keeps_a_founder_that_divides_by_zero(scheme, tmp
     run = gpm.evolve(Switch, tmp_path, settings=BRIEF | changes | {"evolution.scheme": scheme})
     assert (run.result["infix"] == cheat) == (scheme == "paper")
     assert ("rests on the value of x/0" in caplog.text) == (scheme == "archive")
+    assert ("div(" in gpmod("resume", run.path).out) == (scheme == "paper")
 
 
 def test_a_finalist_is_simplified_polished_and_rounded():
