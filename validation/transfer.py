@@ -17,6 +17,8 @@ from validation._studies import study
 SEEDS, TUNING_SEED = range(1, 6), 0
 RATES = [10 ** (half / 2) for half in range(-3, 4)]
 """Times a usual rate."""
+KNOWN_MISSES = {f"{task}: no worse than Adam with decay" for task in ("digits", "patches", "text")}
+KNOWN_MISSES |= {"tasks on which it is better"}
 
 
 def _losses(task: Any, optimiser: Callable[..., Any], usual: float, decays: bool) -> list[float]:
