@@ -8,7 +8,7 @@ import numpy as np
 
 from gp_modulation.common.callers import tell_progress
 from gp_modulation.language.algebra import tidy
-from gp_modulation.language.program import Program
+from gp_modulation.language.program import Program, rounded
 from gp_modulation.language.protections import guarded, poles
 from gp_modulation.language.readable import readable
 from gp_modulation.numerics.streams import derive_key
@@ -26,6 +26,7 @@ TOLERANCE = 0.001
 _REPLICAS, _SURE = 2048, 3
 _MARGINS = (0.1, 0.01, 0.001, 1e-4, 1e-6, 1e-8)
 _NODES_A_GUARD = 3
+_MOST_DIGITS = 6  # where lives are chaotic, chance may refuse every rounding
 _NEARLY_BEST, _MOST_PRUNED = 1.025, 2
 
 
@@ -41,7 +42,7 @@ def finished(
     forms, finalists = {}, finisher.front(list(rewritten))
     for count, form in enumerate(finalists, 1):
         tell_progress(f"polishing finalist {count} of {len(finalists)}")
-        forms[finisher.final_form(form)] = rewritten[form]
+        forms[rounded(finisher.final_form(form), _MOST_DIGITS)] = rewritten[form]
     return forms
 
 
@@ -79,10 +80,9 @@ class _Finisher:
         origin = origin_of(self._scorer, [program], self._costs([program]))
 
         def costs(forms: list[Program], times: int) -> np.ndarray:
+            forest = self._scorer.forest(forms)
             replicas = min(self._replicas, times * self._scorer.replicas)
-            return above(
-                origin, self._scorer.costs(self._scorer.forest(forms), self._key, replicas)
-            )
+            return above(origin, self._scorer.costs(forest, self._key, replicas))
 
         forms = list(pruned(program, costs, partial(tidy, language=self._language)))
         return list(map(self.rewritten, self.honest_forms(forms))) if forms else []

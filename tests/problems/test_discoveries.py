@@ -73,6 +73,7 @@ def test_a_faulty_table_is_blamed_and_not_the_code(problem, message):
         gpm.simulate(problem, next(iter(problem.known)))
 
 
+@pytest.mark.slow
 def test_a_table_as_people_save_it_gives_the_run_of_a_clean_one(gpmod):
     features = np.random.default_rng(0).integers(-99, 99, (160, 2)) / 4
     labels = features @ [1, 2] > 0

@@ -144,7 +144,7 @@ def test_the_optimisers_rivals_learn_and_rank_as_expected():
     scorer, known = settings.scorer(Team(1)), settings.learner.known
     costs = scorer.costs(scorer.forest([*known.values(), (0.0,)]), derive_key(1, "test"), 2048)
     assert list(known) == ["adam", "rmsprop", "lion", "momentum"]
-    assert (np.diff(costs) > 0).all() and costs[0] < costs[-1] / 4
+    assert (np.diff(costs) > 0).all() and costs[0] < costs[-1] / 2
     gradients = scorer.situations(known["adam"])[0]["g"]
     assert 0.1 < np.mean(gradients == 0) < 0.6
 

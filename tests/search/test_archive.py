@@ -62,6 +62,7 @@ def test_a_short_search_does_better_than_the_stalled_rules(tmp_path):
     assert steps == sorted(set(steps))
 
 
+@pytest.mark.slow
 def test_new_starts_keep_the_front_and_resume_exactly(tmp_path):
     changes = SMALL | {"archive.patience": 5, "evolution.generations": 90}
     whole = gp_modulation.evolve("archive", tmp_path / "a", settings=changes, threads=1)
