@@ -22,6 +22,11 @@ def _seconds(*works: Callable[[], object]) -> np.ndarray:
     return np.min(turns, axis=0)
 
 
+def _read(path: Path, view: str) -> object:
+    """Anew each time, since a table keeps what it has read."""
+    return getattr(GivenTable(path, Path(), "task.table"), view)()
+
+
 def figures() -> Iterator[Figure]:
     random = np.random.default_rng(0)
     numbers = pd.DataFrame(random.normal(size=(ROWS, 10))).add_prefix("x")
@@ -39,7 +44,7 @@ def figures() -> Iterator[Figure]:
         path = Path(folder, "table.csv")
         for name, frame, dialect, view in cases:
             frame.to_csv(path, index=False, **dialect)
-            read = getattr(GivenTable(path, Path(), "task.table"), view)
+            read = partial(_read, path, view)
             ours, theirs = _seconds(read, partial(pd.read_csv, path, **dialect))
             target = "within 3 times pandas" if view == "numbers" else ""
             measured = f"{ours:.2f} s, {ours / theirs:.1f} times `pandas.read_csv`"
