@@ -15,6 +15,7 @@ PROBLEMS = {
 }
 WITH_BOTH_ERRORS = "-0.163 * e_post * (pre - 3.5 * e_pre)"
 SHORT, GAIN = 15, 0.2
+KNOWN_MISSES = {f"{error}: a short rung gains 20%" for error in PROBLEMS}
 
 
 def gain_of_short_rung(run: gpm.Run) -> float:

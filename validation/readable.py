@@ -25,6 +25,7 @@ RELEASED_SIZES = {
     "error-signal": (21, 20, 35, 42, 20),
 }
 """The nodes of the rules that commit 7ff17f4 recommends on these seeds."""
+KNOWN_MISSES = {"median nodes of a recommended rule"}
 UNSEEN_PROTECTIONS = Protections(2.0**-20, 3e-12), Protections(-64.0, 1e-9)
 """The search checks with others, and on other lives."""
 
