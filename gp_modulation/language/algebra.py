@@ -144,7 +144,7 @@ def _memory(plain: Program, x: Program, rate: Program | None = None) -> Program:
     return x if rate and interval_of(rate)[0] >= 1 else plain
 
 
-def _operands(branch: Program, operators: tuple[Operator, ...]) -> list[Any]:
+def operands(branch: Program, operators: tuple[Operator, ...]) -> list[Any]:
     """A chain of these operators in prefix order, with each operand as one item.
 
     A chain may be thousands long, so it is walked, and not recursed into.
@@ -164,7 +164,7 @@ def _factors(branch: Program) -> tuple[float, list[Program]]:
     if branch[0] is not MULTIPLY:
         return (1.0, [branch]) if isinstance(branch[0], Atom) else (branch[0], [])
     products, factors = list[float](), []
-    for item in reversed(_operands(branch, (MULTIPLY,))):
+    for item in reversed(operands(branch, (MULTIPLY,))):
         if item is MULTIPLY:
             products.append(products.pop() * products.pop())
         elif isinstance(item[0], Atom):
@@ -222,7 +222,7 @@ def _term(branch: Program) -> tuple[float, Program]:
 def _terms(branch: Program) -> dict[Program, float]:
     """A sum as the weight of each distinct term."""
     terms, signs = dict[Program, float](), [1.0]
-    for item in _operands(branch, (ADD, SUBTRACT)):
+    for item in operands(branch, (ADD, SUBTRACT)):
         sign = signs.pop()
         if isinstance(item, Operator):
             signs += [sign if item is ADD else -sign, sign]

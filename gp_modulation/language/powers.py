@@ -1,13 +1,14 @@
 """Products as people write them: the sign and the numbers first, and like factors as a power."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial, reduce
 
+from gp_modulation.language.algebra import operands
 from gp_modulation.language.atoms import Atom
 from gp_modulation.language.operators import MULTIPLY, POWER
-from gp_modulation.language.program import Node, Program, branch_end, fold, join
+from gp_modulation.language.program import Node, Program, fold, join
 
 RAISED = replace(POWER, name="^", latex="")
 """A whole power of 2 or more, with its usual meaning. It is only ever shown."""
@@ -16,21 +17,11 @@ RAISED = replace(POWER, name="^", latex="")
 def with_powers(tree: Program) -> Program:
     def visit(node: Node, *branches: Program) -> Program:
         branch = join(node, *branches)
-        return _product(_factors(branch)) if node is MULTIPLY else branch
+        if node is not MULTIPLY:
+            return branch
+        return _product(item for item in operands(branch, (MULTIPLY,)) if item is not MULTIPLY)
 
     return fold(tree, visit)
-
-
-def _factors(product: Program) -> Iterator[Program]:
-    """A product may have thousands, so it is walked, and not recursed into."""
-    start = 0
-    while start < len(product):
-        if product[start] is MULTIPLY:
-            start += 1
-        else:
-            end = branch_end(product, start)
-            yield product[start:end]
-            start = end
 
 
 def _product(factors: Iterable[Program]) -> Program:

@@ -153,16 +153,17 @@ def write_out(program: Program, definitions: Collection[Definition]) -> Program:
     if any(atom.parameters for atom in definitions):
         return sum(fold_trees(program, visit), ())
     bodies: dict[Node, Program] = {atom: atom.body for atom in definitions}  # the quick way
-    return _spliced(program, bodies) if bodies else program
+    return spliced(program, bodies) if bodies else program
 
 
-def _spliced(program: Program, branches: Mapping[Any, Program]) -> Program:
+def spliced(program: Program, branches: Mapping[Any, Program]) -> Program:
+    """The program with these branches in the place of some leaves."""
     return tuple(part for node in program for part in branches.get(node, (node,)))
 
 
 def substitute(program: Program, replacements: Mapping[Any, Program]) -> Program:
     """The program with some inputs replaced by branches, inside its defined atoms too."""
-    return _spliced(expand(program), replacements)
+    return spliced(expand(program), replacements)
 
 
 def value_of(node: Node, values: Sequence[Any], inputs: Mapping[str, Any]) -> Any:

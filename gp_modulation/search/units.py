@@ -12,7 +12,7 @@ import numpy as np
 from gp_modulation.language.atoms import Atom, Scalar
 from gp_modulation.language.language import Language
 from gp_modulation.language.operators import MULTIPLY
-from gp_modulation.language.program import Node, Program, trees
+from gp_modulation.language.program import Node, Program, spliced, trees
 from gp_modulation.scoring.scorer import Situations
 
 _ORDINARY = (0.1, 10)
@@ -50,7 +50,7 @@ class Units(NamedTuple):
     def applied(self, program: Program, language: Language, sign: int = 1) -> Program:
         if factors := self.input_factors(language):
             branches = {atom: (MULTIPLY, factor, atom) for atom, factor in factors.items()}
-            program = tuple(part for node in program for part in branches.get(node, (node,)))
+            program = spliced(program, branches)
         pairs = zip(self.outputs, trees(program), strict=True)
         return sum((times(sign * _power_of_ten(exponent), tree) for exponent, tree in pairs), ())
 
