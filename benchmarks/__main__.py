@@ -10,13 +10,20 @@ import benchmarks
 
 
 def main() -> None:
+    from gp_modulation.common.seeds import parse_seeds
     from gp_modulation.parallel.team import Team
     from gp_modulation.runs.provenance import describe_start
 
     topics = [m.name for m in pkgutil.iter_modules(benchmarks.__path__) if m.name[0] != "_"]
     parser = argparse.ArgumentParser(prog="scripts/benchmark", description=__doc__)
     parser.add_argument("topics", nargs="*", metavar="TOPIC", help=f"default: {', '.join(topics)}")
-    chosen = parser.parse_args().topics or topics
+    of_search = parser.add_argument_group("for the topic search", argument_default=argparse.SUPPRESS)
+    of_search.add_argument("--configurations", nargs="+", metavar="NAME", help="default: ten")
+    of_search.add_argument("--seeds", type=parse_seeds, help="default: 201-210")
+    options = vars(parser.parse_args())
+    chosen = options.pop("topics") or topics
+    if options and chosen != ["search"]:
+        parser.error(f"--{next(iter(options))} is for the topic search alone")
     if unknown := set(chosen) - set(topics):
         parser.error(f"unknown topic {unknown.pop()}; choose from {', '.join(topics)}")
     logging.disable(logging.WARNING)  # such as the advice of each pretended rank
@@ -25,7 +32,7 @@ def main() -> None:
     print(", ".join(map(" ".join, machine["versions"].items())), end="\n\n")
     print("| Work | Target | Measured |\n|---|---|---|")
     for topic in chosen:
-        for figure in import_module(f"benchmarks.{topic}").figures():
+        for figure in import_module(f"benchmarks.{topic}").figures(**options):
             print(f"| {' | '.join(figure)} |", flush=True)
 
 

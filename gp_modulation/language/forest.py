@@ -104,6 +104,18 @@ class Forest:
         shifts = np.repeat(self.starts[slots] - starts[:-1], sizes)
         return Forest(self.language, self.nodes[shifts + np.arange(starts[-1])], starts)
 
+    def spliced(self, branches: Mapping[Any, Program]) -> "Forest":
+        """With these nodes in the place of some atoms."""
+        others = Forest.of(branches.values(), self.language)
+        firsts, lengths = np.arange(len(self.nodes)), np.ones(len(self.nodes), np.int64)
+        for atom, first, length in zip(branches, others.starts, others.sizes, strict=False):
+            is_there = self.nodes == ~self.language.places[atom]
+            firsts[is_there], lengths[is_there] = len(self.nodes) + first, length
+        edges = np.concatenate(([0], np.cumsum(lengths)))
+        sources = np.repeat(firsts - edges[:-1], lengths) + np.arange(edges[-1])
+        nodes = np.concatenate((self.nodes, others.nodes))[sources]
+        return Forest(self.language, nodes, edges[self.starts])
+
     def __getitem__(self, index: int) -> Program:
         nodes = self.nodes[self.starts[index] : self.starts[index + 1]]
         atom_or_number = _atoms_of(self.language).get

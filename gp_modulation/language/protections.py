@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gp_modulation.language.atoms import Atom, Input
+from gp_modulation.language.forest import Forest
 from gp_modulation.language.intervals import interval_of
 from gp_modulation.language.language import Language
 from gp_modulation.language.operators import ABS, ADD, DIVIDE, LOG, MAX, MULTIPLY, POWER
@@ -58,6 +59,12 @@ def reprotected(program: Program, other: Protections = OTHER_PROTECTIONS[0]) -> 
         else:
             nodes.append(node)
     return tuple(nodes)
+
+
+def roughly_reprotected(forest: Forest) -> Forest:
+    """The same for many programs at once. It leaves powers and defined atoms as they are."""
+    changes = {atom: reprotected((atom,)) for atom in (DIVIDE, LOG)}
+    return forest.spliced(changes)
 
 
 def poles(program: Program, language: Language) -> list[Input]:

@@ -9,6 +9,7 @@ from gp_modulation.tracing.graph import RULE, Trace
 
 SEARCH_DEFAULTS: Mapping[str, Any] = {
     "evolution.scheme": "archive",
+    "evolution.population": 250,
     "evolution.generations": 200,
     "evolution.list_nodes": 7,
     "evolution.start_depths": (1, 4),
@@ -17,9 +18,9 @@ SEARCH_DEFAULTS: Mapping[str, Any] = {
 INTEGRATED_DEFAULTS: Mapping[str, Any] = {"archive.node_price": 2e-4}
 """What differs where the objective is "integrated"."""
 FINAL_DEFAULTS: Mapping[str, int] = {
-    "final.choose_replicas": 8192,
+    "final.choose_replicas": 4096,
     "final.check_replicas": 256,
-    "final.report_replicas": 65536,
+    "final.report_replicas": 16384,
 }
 """For a small problem. A larger one gets fewer."""
 

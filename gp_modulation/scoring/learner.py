@@ -39,6 +39,10 @@ class LearnerScorer(ABC):
         """The work of one life, roughly in instructions. This default is the perceptron's."""
         return 100 * self.examples
 
+    @property
+    def glance(self) -> int:
+        return self.replicas
+
     def forest(self, programs: Iterable[Program]) -> Forest:
         """Of the learner's own language, so the programs may come from runs with other atoms."""
         return Forest.of(map(expand, programs), self.language)

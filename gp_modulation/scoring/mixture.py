@@ -79,6 +79,10 @@ class Mixture(LearnerScorer):
     def effort(self) -> int:
         return sum(part.effort for part in self.parts)
 
+    @property
+    def glance(self) -> int:
+        return max(part.glance for part in self.parts)
+
     def affordable(self, replicas: int) -> int:
         return min(part.affordable(replicas) for part in self.parts)
 

@@ -21,9 +21,13 @@ class Scorer(Protocol):
     """
 
     replicas: int
-    """How many replicas a first look at a program should take."""
+    """How many replicas a look at a program should take."""
     steps: int
     """The learning steps that have been simulated so far."""
+
+    @property
+    def glance(self) -> int:
+        """How many will do to rule out most programs. It is fewer only if they take less time."""
 
     def costs(self, forest: Forest, key: np.uint64, replicas: int, first: int = 0) -> np.ndarray:
         """Each program's mean cost on so many of the key's replicas, from `first` on."""

@@ -1,14 +1,16 @@
 """Our scheme, for the best rule rather than the paper's dynamics.
 
-The archive holds the best program of each size class, its *elite*, by cost on one fixed set of
-replicas. Children are small edits of the elites, and race for their places. When the archive has
-stopped improving it starts anew, and the front of all that it has held is kept.
+A few *starts* run side by side. Each holds its best program of each size class, its *elite*, by
+cost on one fixed set of replicas. Children are small edits of the elites, and race for their
+places. A start that has stopped improving gives way to a new one, and the front of all that the
+starts have held is kept.
 """
 
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -21,41 +23,40 @@ from gp_modulation.language.program import Program, atoms_in, is_within_limits, 
 from gp_modulation.numerics.streams import derive_key
 from gp_modulation.parallel.team import Team
 from gp_modulation.runs.arrays import Arrays
+from gp_modulation.scoring.batches import ranges
 from gp_modulation.scoring.scorer import Scorer
 from gp_modulation.search.edits import Editor
-from gp_modulation.search.fitting import FIT_REPLICAS, fitted
+from gp_modulation.search.fitting import fitted
 from gp_modulation.search.grammar import Grammar
 from gp_modulation.search.history import GenerationRecord
 from gp_modulation.search.honesty import honest_forms
 from gp_modulation.search.opening import opening
 from gp_modulation.search.origin import above, origin_of
 from gp_modulation.search.population import NO_PARENT, Population, first_generation
-from gp_modulation.search.progress import Progress
 from gp_modulation.search.pruning import pruned
-from gp_modulation.search.race import Race
+from gp_modulation.search.race import Heat, Race
 from gp_modulation.search.settings import SearchSettings
-from gp_modulation.search.sizes import front, penalised, size_class
+from gp_modulation.search.sizes import front
+from gp_modulation.search.starts import Member, Prices, Progress, Start
 from gp_modulation.search.units import Units
 
 ARCHIVE_REPLICAS = 16
 """The fixed set, times `task.replicas`."""
 _PRUNE_WHEN_IDLE, _WORTH_PRUNING = 4, 1.015
+_WORTH_ANOTHER_FIT = 0.005
 _DIGITS = 4
 _FRONT_NODE_PRICE = 5e-5
-_NO_PARENTS = NO_PARENT, NO_PARENT
-
-_Entrants = dict[Program, tuple[int, int]]
-"""Programs that compete for a place, with their parents."""
 
 
-class _Member(NamedTuple):
-    """A program with its cost on the fixed replicas."""
+class _Descent(NamedTuple):
+    """What a `Member` knows of where it comes from."""
 
-    program: Program
-    cost: float
-    parents: tuple[int, int]
+    parents: tuple[int, int] = (NO_PARENT, NO_PARENT)
     fitted: bool = False
-    """Whether its numbers have had a Newton step."""
+
+
+_Entrants = dict[Program, _Descent]
+"""Programs that compete for a place in one start."""
 
 
 @dataclass(frozen=True)
@@ -63,29 +64,40 @@ class Archive:
     """The state of the archive scheme."""
 
     population: Population
-    """The elites, from the smallest up, and then the rest of the front."""
+    """The elites of each start, from the smallest up, and then the rest of the front."""
     fitted: np.ndarray
-    """For each elite, whether its numbers have had a Newton step."""
-    progress: Progress
+    """`Member.fitted` for each elite."""
+    elites: list[int]
+    """How many each start has."""
+    progress: list[Progress]
     learning_steps: int
     units: Units | None
     """What generation 0 found, if it listed programs."""
 
     def record(self, generation: int) -> GenerationRecord:
-        return self.population.record(generation, self.progress.starts, self.learning_steps)
+        starts = max(one.starts for one in self.progress)
+        return self.population.record(generation, starts, self.learning_steps)
 
     def pack(self) -> Arrays:
-        numbers = {"learning_steps": self.learning_steps, **self.progress._asdict()}
-        own = {"fitted": self.fitted} | {name: np.array(n) for name, n in numbers.items()}
+        columns = dict(zip(Progress._fields, zip(*self.progress, strict=True), strict=True))
+        own = {"fitted": self.fitted, "elites": self.elites, "learning_steps": self.learning_steps}
         if self.units:
-            own["units"] = np.array([*self.units.inputs, *self.units.outputs])
-        return self.population.pack() | own
+            own["units"] = [*self.units.inputs, *self.units.outputs]
+        return self.population.pack() | {name: np.array(v) for name, v in (columns | own).items()}
 
-    def members(self) -> list[_Member]:
+    def members(self) -> list[Member]:
         """As they enter the next generation, in which each is its own parent."""
         forest, costs = self.population.forest, self.population.costs.tolist()
         flags = self.fitted.tolist() + [False] * len(forest)
-        return [_Member(forest[i], costs[i], (i, NO_PARENT), flags[i]) for i in range(len(forest))]
+        return [Member(forest[i], costs[i], (i, NO_PARENT), flags[i]) for i in range(len(forest))]
+
+
+class _Brood(NamedTuple):
+    """The children of one start."""
+
+    children: Forest
+    parents: np.ndarray
+    """Places among its elites, shape (children, 2)."""
 
 
 class ArchiveScheme:
@@ -99,47 +111,53 @@ class ArchiveScheme:
         largest = max([settings.archive.max_nodes, *map(len, self._founders)])
         grammar = grammar._replace(max_nodes=min(grammar.max_nodes, largest))
         self._editor = Editor.of(grammar, self._language)
+        self._broods = list(map(len, ranges(settings.evolution.population, self._options.starts, 1)))
 
     def step(self, last: Archive | None, index: int, key: np.uint64) -> Archive:
         steps_before = self._scorer.steps
-        known = last.members() if last else []
-        elites = known[: len(last.fitted)] if last else []
-        progress = last.progress if last else Progress()
-        entrants = {} if last else dict.fromkeys(self._founders, _NO_PARENTS)
         listed, units = ([], last.units) if last else opening(self._settings, self._scorer)
+        known = last.members() if last else []
+        prices = self._prices(known)
+        starts = self._starts(last, known, prices)
 
-        starts_anew = progress.has_stalled(self._options.patience)
-        if starts_anew:
-            progress = Progress(progress.starts + 1)
-            elites = known if progress.polishes else []
-
-        origin = self._origin(known)
-        if not (starts_anew and progress.polishes):
-            if elites:
-                children, parents = self._edited(elites, known, key, origin, units)
+        broods, lenders = [], self._forest(known)
+        for place, start in enumerate(starts):
+            own_key, count = derive_key(int(key), "start", place), self._broods[place]
+            if start.elites:
+                broods.append(self._edited(own_key, count, start.elites, lenders, prices, units))
             else:
-                children = self._random(key, units) + Forest.of(listed, self._language)
-                parents = np.full((len(children), 2), NO_PARENT)
-            winners = self._race(children, parents, elites, index)
-            entrants |= {self._tidied(child): descent for child, descent in winners}
-            entrants |= self._fit(elites, origin)
-        if self._options.prune and progress.idle == _PRUNE_WHEN_IDLE:
-            entrants |= self._prune(elites, known, origin)
+                broods.append(self._random(own_key, count, listed[place :: len(starts)], units))
+        entrants = self._race(starts, broods, prices, index)
+        if not last:
+            entrants[0] |= dict.fromkeys(self._founders, _Descent())
+        for start, own in zip(starts, entrants, strict=True):
+            if self._options.prune and start.progress.idle == _PRUNE_WHEN_IDLE:
+                own |= self._prune(start.elites, known, prices)
+        turn = index % len(starts)
+        entrants[turn] |= self._fit(starts[turn].elites, prices)
 
-        rivals = elites + self._score(self._admitted(entrants, elites, index))
-        origin = self._origin(known + rivals)
-        elites = self._best_of_each_class(rivals, origin)
+        rivals = []
+        for start, own in zip(starts, self._scored(entrants, known, index), strict=True):
+            rivals.append(start.elites + own if start.elites or own else [self._idle()])
+        known = known + list(chain(*rivals))
+        prices = self._prices(known)
+        elites = list(map(prices.elites_among, rivals))
         return Archive(
-            self._with_front(elites, known + rivals, origin),
-            np.array([elite.fitted for elite in elites]),
-            progress.after(((len(elite.program), elite.cost) for elite in elites), origin),
+            self._with_front(list(chain(*elites)), known, prices.origin),
+            np.array([elite.fitted for elite in chain(*elites)]),
+            list(map(len, elites)),
+            [
+                start.progress.after(own, known, prices.origin)
+                for start, own in zip(starts, elites, strict=True)
+            ],
             (last.learning_steps if last else 0) + self._scorer.steps - steps_before,
             units,
         )
 
     def emigrants(self, last: Archive) -> Archive:
-        places = self._front_of(last.population)
-        return replace(last, population=last.population.take(places), fitted=np.zeros(0, bool))
+        population = last.population.take(self._front_of(last.population))
+        no_elites = [0] * len(last.elites)
+        return replace(last, population=population, fitted=np.zeros(0, bool), elites=no_elites)
 
     def welcome(self, last: Archive, emigrants: Sequence[Archive], island: int) -> Archive:
         """The front of all islands joins this one's, to lend branches and to be polished.
@@ -157,104 +175,146 @@ class ArchiveScheme:
         return front(forest.sizes.tolist(), costs.tolist(), _FRONT_NODE_PRICE)
 
     def finalists(self, last: Archive) -> list[Program]:
-        return [member.program for member in last.members()]
+        return [last.population.forest[place] for place in self._front_of(last.population)]
 
     def unpack(self, arrays: Arrays) -> Archive:
-        population = Population.unpack(arrays, self._language)
-        progress = Progress(*(arrays[name].item() for name in Progress._fields))
+        """Formats 1 and 2 hold a single start, and do not say whether it polishes."""
+        population, fits = Population.unpack(arrays, self._language), arrays["fitted"]
+        columns = (arrays[name].ravel().tolist() for name in Progress._fields if name in arrays)
+        progress = [Progress(*row) for row in zip(*columns, strict=True)]
+        elites = arrays["elites"].tolist() if "elites" in arrays else [len(fits)]
         steps, units = int(arrays["learning_steps"]), None
         if "units" in arrays:
             exponents, inputs = tuple(arrays["units"].tolist()), len(self._language.inputs)
             units = Units(exponents[:inputs], exponents[inputs:])
-        return Archive(population, arrays["fitted"], progress, steps, units)
+        return Archive(population, fits, elites, progress, steps, units)
 
-    def _random(self, key: np.uint64, units: Units | None) -> Forest:
-        """The children of a new start. Half of them are negated, so that no sign is preferred."""
-        grammar, evolution = self._editor.grammar, self._settings.evolution
-        children, _ = first_generation(key, grammar, evolution, self._forest([]))
-        if units is None:
-            return children
-        programs = []
-        for slot, child in enumerate(children):
-            scaled = units.applied(child, self._language, sign=(-1) ** slot)
-            programs.append(scaled if self._fits(scaled) else child)
-        return Forest.of(programs, self._language)
+    def _starts(self, last: Archive | None, known: list[Member], prices: Prices) -> list[Start]:
+        """Those of the last generation, with new ones in the place of any that have stalled."""
+        starts, members = list[Start](), iter(known)
+        for size, progress in zip(last.elites, last.progress, strict=True) if last else ():
+            starts.append(Start(list(islice(members, size)), progress))
+        count = max((start.progress.starts for start in starts), default=0)
+        for place in range(len(self._broods)):
+            if place == len(starts):
+                count += 1
+                starts.append(Start([], Progress(count)))
+            elif starts[place].progress.has_stalled(self._options.patience):
+                count += 1
+                starts[place] = starts[place].successor(count, known, prices)
+        return starts
+
+    def _random(
+        self, key: np.uint64, count: int, listed: list[Program], units: Units | None
+    ) -> _Brood:
+        """Half of them are negated, so that no sign is preferred. As in the list, half are ten
+        times as large as the units say."""
+        evolution = self._settings.evolution.model_copy(update={"population": count})
+        children, _ = first_generation(key, self._editor.grammar, evolution, self._forest([]))
+        programs = list(children)
+        if units:
+            for slot, child in enumerate(programs):
+                scaled = units.raised(slot // 2 % 2).applied(child, self._language, (-1) ** slot)
+                programs[slot] = scaled if self._fits(scaled) else child
+        children = Forest.of(programs + listed, self._language)
+        return _Brood(children, np.full((len(children), 2), NO_PARENT))
 
     def _edited(
         self,
-        elites: list[_Member],
-        known: list[_Member],
         key: np.uint64,
-        origin: float,
+        count: int,
+        elites: list[Member],
+        lenders: Forest,
+        prices: Prices,
         units: Units | None,
-    ) -> tuple[Forest, np.ndarray]:
+    ) -> _Brood:
         editor = self._editor.in_units(units, self._language) if units else self._editor
-        costs, count = self._penalised(elites, origin), self._settings.evolution.population
-        return editor.breed(key, self._forest(known), costs, count)
+        pool = self._forest(elites) + lenders
+        return _Brood(*editor.breed(key, pool, prices.of(elites), count))
 
     def _race(
-        self, children: Forest, parents: np.ndarray, elites: list[_Member], index: int
-    ) -> list[tuple[Program, tuple[int, int]]]:
-        """The children that come through the race, with their parents."""
-        key = derive_key(self._settings.seed, "replicas", index)
-        race = Race(self._scorer, key, self._forest(elites), self._options.node_price)
-        slots = race.finalists(children, parents[:, 0])
-        return [(children[slot], tuple(parents[slot])) for slot in slots]
+        self, starts: list[Start], broods: list[_Brood], prices: Prices, index: int
+    ) -> list[_Entrants]:
+        """For each start, the children that come through the race, tidied."""
+        heats, entrants = [], []
+        for (elites, _), (children, parents) in zip(starts, broods, strict=True):
+            costs = above(prices.origin, [elite.cost for elite in elites])
+            heats.append(
+                Heat(self._forest(elites), costs, children, parents[:, 0], prices.node_price)
+            )
+        race = Race(self._scorer, derive_key(self._settings.seed, "replicas", index), heats)
+        for start, brood, slots in zip(starts, broods, race.finalists(), strict=True):
+            own: _Entrants = {}
+            for slot in slots:
+                descent = _Descent()
+                if start.elites:
+                    parent, mate = (start.elites[place] for place in brood.parents[slot])
+                    descent = _Descent((parent.parents[0], mate.parents[0]))
+                own[self._tidied(brood.children[slot])] = descent
+            entrants.append(own)
+        return entrants
 
-    def _fit(self, elites: list[_Member], origin: float) -> _Entrants:
-        """Newton steps for the best elites that have had none. These are marked in the list."""
-        waiting = [slot for slot in self._ranking(elites, origin) if not elites[slot].fitted]
-        costs, found = partial(self._costs_above, origin, times=FIT_REPLICAS), {}
-        for slot in waiting[: self._options.fits]:
-            elites[slot] = elites[slot]._replace(fitted=True)
-            found[self._tidied(fitted(elites[slot].program, costs))] = slot, NO_PARENT
+    def _fit(self, elites: list[Member], prices: Prices) -> _Entrants:
+        """Newton steps from the best elites that wait for one. These are marked in the list."""
+        waiting = [place for place in prices.ranking(elites) if not elites[place].fitted]
+        costs, found = partial(self._costs_above, prices.origin), {}
+        for place in waiting[: self._options.fits]:
+            elite = elites[place] = elites[place]._replace(fitted=True)
+            form, gain = fitted(elite.program, costs)
+            found[self._tidied(form)] = _Descent(elite.parents, gain < _WORTH_ANOTHER_FIT)
         return found
 
-    def _prune(self, elites: list[_Member], known: list[_Member], origin: float) -> _Entrants:
-        """The best elite fitted with more care, and its ever smaller forms."""
-        slot, costs = self._ranking(elites, origin)[0], partial(self._costs_above, origin)
+    def _prune(self, elites: list[Member], known: list[Member], prices: Prices) -> _Entrants:
+        """Ever smaller forms of the best elite, unless that is far behind."""
+        best, costs = elites[prices.ranking(elites)[0]], partial(self._costs_above, prices.origin)
         lowest = min(member.cost for member in known)
-        if above(origin, elites[slot].cost) > _WORTH_PRUNING * above(origin, lowest):
+        if above(prices.origin, best.cost) > _WORTH_PRUNING * above(prices.origin, lowest):
             return {}
-        best = self._tidied(fitted(elites[slot].program, costs))
-        return dict.fromkeys([best, *pruned(best, costs, self._tidied)], (slot, NO_PARENT))
+        return dict.fromkeys(pruned(best.program, costs, self._tidied), _Descent(best.parents))
 
-    def _admitted(self, entrants: _Entrants, elites: list[_Member], index: int) -> _Entrants:
-        """Those that are new and honest. Repairs of the dishonest ones take their places."""
-        held, key = (
-            {elite.program for elite in elites},
-            derive_key(self._settings.seed, "honest", index),
-        )
-        new = [program for program in entrants if program not in held]
-        forms = honest_forms(new, self._scorer, self._language, key, self._scorer.replicas)
+    def _scored(
+        self,
+        entrants: list[_Entrants],
+        known: list[Member],
+        index: int,
+    ) -> list[list[Member]]:
+        """Each start's honest entrants, with their costs. No known program is scored again."""
+        costs = {member.program: member.cost for member in known}
+        programs = dict.fromkeys(chain(*entrants))
+        forms = self._honest_forms([one for one in programs if one not in costs], index)
+        if new := [form for form in forms if form not in costs]:
+            costs |= zip(new, self._costs(new).tolist(), strict=True)
+        forms |= {one: one for one in programs if one in costs}
+        return [
+            [Member(form, costs[form], *own[one]) for form, one in forms.items() if one in own]
+            for own in entrants
+        ]
+
+    def _honest_forms(self, programs: list[Program], index: int) -> dict[Program, Program]:
+        """The honest ones and repairs of the others, each as the key to its original."""
+        key = derive_key(self._settings.seed, "honest", index)
+        forms = honest_forms(programs, self._scorer, self._language, key, self._scorer.replicas)
         if index == 0 and not forms.keys() >= set(self._founders):
             warn_once(
                 logging.getLogger(__name__),
                 "the cost of a rule in start_from rests on the value of x/0 or log 0, so it enters "
                 "only if a small number added to its divisors mends that",
             )
-        admitted = {
-            form: entrants[source]
+        return {
+            form: source
             for form, source in forms.items()
             if form == source or (self._fits(form) and self._may_become(source, form))
         }
-        return admitted if admitted or elites else {(0.0,) * len(self._language.rules): _NO_PARENTS}
 
-    def _score(self, entrants: _Entrants) -> list[_Member]:
-        """With their costs on the fixed replicas."""
-        costs = self._costs(list(entrants)).tolist() if entrants else []
-        return list(map(_Member, entrants, costs, entrants.values()))
+    def _idle(self) -> Member:
+        """The program that does nothing, for a start that has found no honest one."""
+        program = (0.0,) * len(self._language.rules)
+        return Member(program, float(self._costs([program])[0]), *_Descent())
 
-    def _best_of_each_class(self, rivals: list[_Member], origin: float) -> list[_Member]:
-        best: dict[int, _Member] = {}
-        for place in self._ranking(rivals, origin):
-            best.setdefault(size_class(len(rivals[place].program)), rivals[place])
-        return [best[group] for group in sorted(best)]
-
-    def _with_front(self, elites: list[_Member], known: list[_Member], origin: float) -> Population:
+    def _with_front(self, elites: list[Member], known: list[Member], origin: float) -> Population:
         """The elites, and then whatever else is on the front of all known programs."""
         sizes, costs = [len(m.program) for m in known], above(origin, [m.cost for m in known])
-        on_front = [known[place] for place in front(sizes, costs, _FRONT_NODE_PRICE)]
+        on_front = [known[place] for place in front(sizes, costs.tolist(), _FRONT_NODE_PRICE)]
         held = {elite.program for elite in elites}
         members = elites + [member for member in on_front if member.program not in held]
         parents = np.array([member.parents for member in members], np.int32)
@@ -266,9 +326,7 @@ class ArchiveScheme:
         key = derive_key(self._settings.seed, "archive")
         return self._scorer.costs(forest, key, times * self._scorer.replicas)
 
-    def _costs_above(
-        self, origin: float, programs: list[Program], times: int = ARCHIVE_REPLICAS
-    ) -> np.ndarray:
+    def _costs_above(self, origin: float, programs: list[Program], times: int) -> np.ndarray:
         return above(origin, self._costs(programs, times))
 
     def _tidied(self, program: Program) -> Program:
@@ -287,16 +345,9 @@ class ArchiveScheme:
         """Whether the form brings in no atom that evolution may not use."""
         return atoms_in(form) <= self._usable | atoms_in(program)
 
-    def _origin(self, members: list[_Member]) -> float:
-        return origin_of(self._scorer, [m.program for m in members], [m.cost for m in members])
+    def _prices(self, members: list[Member]) -> Prices:
+        origin = origin_of(self._scorer, [m.program for m in members], [m.cost for m in members])
+        return Prices(origin, self._options.node_price)
 
-    def _penalised(self, members: list[_Member], origin: float) -> np.ndarray:
-        sizes, costs = np.array([len(m.program) for m in members]), [m.cost for m in members]
-        return penalised(above(origin, costs), sizes, self._options.node_price)
-
-    def _ranking(self, members: list[_Member], origin: float) -> list[int]:
-        """Their places, from the best down."""
-        return np.argsort(self._penalised(members, origin), kind="stable").tolist()
-
-    def _forest(self, members: list[_Member]) -> Forest:
+    def _forest(self, members: list[Member]) -> Forest:
         return Forest.of((member.program for member in members), self._language)

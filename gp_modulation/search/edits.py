@@ -35,15 +35,15 @@ from gp_modulation.search.trees import (
 from gp_modulation.search.units import Units
 
 EDITS = {
-    "retune": 2,
-    "atom": 8,
-    "D": 10,
-    "T": 7,
+    "retune": 5,
+    "atom": 6,
+    "D": 7,
+    "T": 5,
     "Y": 10,
-    "r": 4,
-    "U X": 4,
-    "B X T": 4,
-    "B T X": 3,
+    "r": 2,
+    "U X": 5,
+    "B X T": 3,
+    "B T X": 2,
     "* X k": 5,
     "+ X c": 5,
     "* X exp * c T": 10,
@@ -51,11 +51,11 @@ EDITS = {
     "/ X + k T": 4,
     "/ X + k * c T": 4,
     # What a search would otherwise spell with x/0 or log 0: an `if`, a guarded divisor, a power.
-    "* X + k * c T": 2,
+    "* X + k * c T": 5,
     "* X step T": 1,
-    "/ X + k abs T": 2,
-    "pow X k": 1,
-    "* sign X pow X k": 2,
+    "/ X + k abs T": 3,
+    "pow X k": 3,
+    "* sign X pow X k": 3,
     # A memory and its use, of which neither would help alone.
     "average X a": 5,
     "- X average X a": 4,
@@ -78,6 +78,7 @@ _X, _Y, _T, _D, _K, _C, _R, _A, _E, _U, _B, _RETUNE, _LEAP, _ATOM, _END = range(
 _LONGEST_TEMPLATE = 10
 _SMALL = 7  # nodes
 _ATTEMPTS = 8
+_FOCUS = 0.4
 
 
 class Editor(NamedTuple):
@@ -92,6 +93,7 @@ class Editor(NamedTuple):
     """By place, the factor that a new branch gives to an input."""
     times: int
     """The node of ×."""
+    focus: float
 
     @classmethod
     def of(cls, grammar: Grammar, language: Language) -> "Editor":
@@ -114,7 +116,7 @@ class Editor(NamedTuple):
                 row = [meanings[word] for word in template.split()]
                 rows += [row + [_END] * (_LONGEST_TEMPLATE - len(row))] * weight
         room, units = np.zeros(4 * grammar.max_nodes + 16, np.int64), np.ones(len(grammar.arities))
-        return cls(grammar, np.array(rows), room, units, ~language.places[MULTIPLY])
+        return cls(grammar, np.array(rows), room, units, ~language.places[MULTIPLY], _FOCUS)
 
     def in_units(self, units: Units, language: Language) -> "Editor":
         factors = units.input_factors(language)
@@ -123,7 +125,8 @@ class Editor(NamedTuple):
     def breed(
         self, key: np.uint64, pool: Forest, costs: np.ndarray, count: int
     ) -> tuple[Forest, np.ndarray]:
-        """Children and their parents, each the better of two draws from the pool.
+        """Children and their parents. Half come from the best of the pool, since most gains do.
+        The other parents are each the better of two draws.
 
         Only the first of the pool have costs. The others lend small branches, but do not breed.
         """
@@ -277,10 +280,16 @@ def _breed(
     def member(index: int) -> np.ndarray:
         return pool[pool_starts[index] : pool_starts[index + 1]]
 
+    best = 0
+    for place in range(len(costs)):
+        if costs[place] < costs[best]:
+            best = place
     for slot in range(len(parents)):
         stream, out = open_stream(key, slot), nodes[starts[slot] :]
         first, second = below(stream, len(costs)), below(stream, len(costs))
         parent = first if costs[first] <= costs[second] else second
+        if uniform(stream) < editor.focus:
+            parent = best
         mate = below(stream, len(costs))
         tree, lender, length = member(parent), member(below(stream, len(pool_starts) - 1)), 0
         for _ in range(_ATTEMPTS):

@@ -1,6 +1,6 @@
 """Makes the archive's members fit to be read: honest, simplified, polished and rounded."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from itertools import compress
 
@@ -23,7 +23,7 @@ from gp_modulation.search.tuning import polished
 
 TOLERANCE = 0.001
 """The share of the cost that a better reading may add, in each of its steps."""
-_REPLICAS, _SURE = 2048, 3
+_REPLICAS, _HONESTY_REPLICAS, _SURE = 2048, 256, 3
 _MARGINS = (0.1, 0.01, 0.001, 1e-4, 1e-6, 1e-8)
 _NODES_A_GUARD = 3
 _MOST_DIGITS = 6  # where lives are chaotic, chance may refuse every rounding
@@ -36,7 +36,7 @@ def finished(
     """The final forms of the members that may be on the front. Each is the key to its member."""
     finisher = _Finisher(settings, scorer)
     repairs = finisher.honest_forms(members)
-    rewritten = {finisher.rewritten(form): member for form, member in repairs.items()}
+    rewritten = dict(zip(finisher.rewritten(*repairs), repairs.values(), strict=True))
     for form in finisher.nearly_best(list(rewritten)):
         rewritten = dict.fromkeys(finisher.pruned(form), rewritten[form]) | rewritten
     forms, finalists = {}, finisher.front(list(rewritten))
@@ -53,16 +53,27 @@ class _Finisher:
         self._scorer, self._language = scorer, settings.run_language
         self._key, self._most = derive_key(settings.seed, "finish"), settings.final.choose_replicas
         self._replicas = min(self._most, scorer.affordable(_REPLICAS))
+        self._honesty = scorer, self._language, self._key, min(self._replicas, _HONESTY_REPLICAS)
+        self._known: dict[Program, float] = {}
 
-    def _costs(self, programs: Iterable[Program]) -> np.ndarray:
-        return self._scorer.costs(self._scorer.forest(programs), self._key, self._replicas)
+    def _costs(self, programs: Sequence[Program]) -> np.ndarray:
+        if new := [program for program in programs if program not in self._known]:
+            costs = self._scorer.costs(self._scorer.forest(new), self._key, self._replicas)
+            self._known |= zip(new, costs.tolist(), strict=True)
+        return np.array([self._known[program] for program in programs])
+
+    def _highest(self, program: Program) -> float:
+        """What another form of it may cost."""
+        costs = self._costs([program])
+        origin = origin_of(self._scorer, [program], costs)
+        return float(origin + above(origin, costs[0]) * (1 + TOLERANCE))
 
     def _is_honest(self, program: Program) -> bool:
-        return bool(honest([program], self._scorer, self._language, self._key, self._replicas))
+        return bool(honest([program], *self._honesty))
 
     def honest_forms(self, programs: Sequence[Program]) -> dict[Program, Program]:
         """If there is none, the program that does nothing stands for the first."""
-        forms = honest_forms(programs, self._scorer, self._language, self._key, self._replicas)
+        forms = honest_forms(programs, *self._honesty)
         return forms or {(0.0,) * len(self._language.rules): programs[0]}
 
     def front(self, programs: list[Program]) -> list[Program]:
@@ -85,25 +96,30 @@ class _Finisher:
             return above(origin, self._scorer.costs(forest, self._key, replicas))
 
         forms = list(pruned(program, costs, partial(tidy, language=self._language)))
-        return list(map(self.rewritten, self.honest_forms(forms))) if forms else []
+        return self.rewritten(*self.honest_forms(forms)) if forms else []
 
-    def rewritten(self, program: Program) -> Program:
-        return self._first_as_good(program, [readable(program, self._language)])
+    def rewritten(self, *programs: Program) -> list[Program]:
+        forms = [readable(program, self._language) for program in programs]
+        self._costs([*programs, *forms])  # at once, so that each replica is drawn only once
+        return [self._first_as_good(*pair) for pair in zip(programs, zip(forms), strict=True)]
 
     def _first_as_good(self, program: Program, forms: Sequence[Program]) -> Program:
         """Or else the program itself. Mere rounding sends chaotic lives apart, hence the error."""
-        if not (forms := [form for form in forms if form != program]):
-            return program
-        scores = self._scorer.scores(forms, self._key, self._replicas, baseline=program)
-        for form, score in zip(forms, scores, strict=True):
-            if score.figures().least_share(_SURE) <= TOLERANCE and self._is_honest(form):
-                return form
-        return program
+
+        def is_as_good(form: Program) -> bool:
+            if self._costs([form])[0] <= self._highest(program):
+                return True
+            (score,) = self._scorer.scores([form], self._key, self._replicas, baseline=program)
+            return score.figures().least_share(_SURE) <= TOLERANCE
+
+        others = (form for form in forms if form != program)
+        return next((form for form in others if is_as_good(form) and self._is_honest(form)), program)
 
     def final_form(self, program: Program) -> Program:
         form = polished(self._scorer, self._without_poles(program), self._key, self._most)
         form = self._rounded(form)
-        if (shorter := self.rewritten(form)) != form:  # a number may have become 1
+        (shorter,) = self.rewritten(form)
+        if shorter != form:  # a number may have become 1
             form = self._rounded(shorter)
         return form if self._is_honest(form) else program
 
@@ -116,9 +132,7 @@ class _Finisher:
         return self._first_as_good(program, forms) if is_worth_it else program
 
     def _rounded(self, program: Program) -> Program:
-        costs = self._costs([program])
-        origin = origin_of(self._scorer, [program], costs)
-        highest = origin + above(origin, costs[0]) * (1 + TOLERANCE)
+        highest = self._highest(program)
 
         def first_accepted(forms: list[Program]) -> Program | None:
             pairs = zip(forms, self._costs(forms), strict=True)

@@ -28,13 +28,22 @@ def _solve(matrix: np.ndarray, vector: np.ndarray) -> np.ndarray | None:
     return table[:, -1]
 
 
-def fitted(program: Program, costs: Callable[[list[Program]], np.ndarray]) -> Program:
-    """The best of some damped steps, or the program itself if none is better."""
+def fitted(
+    program: Program, costs: Callable[[list[Program], int], np.ndarray]
+) -> tuple[Program, float]:
+    """The best of some damped steps, or the program itself, with the share of the cost it saves.
+
+    `costs` takes a multiple of replicas. Most probes are for the curvature, which needs fewer.
+    """
     copies = memory_copies(program)  # they move with their originals, and so stay one memory
     numbers = (place for place, node in enumerate(program) if not isinstance(node, Atom))
     places = [place for place in numbers if place not in copies][:_MOST_NUMBERS]
     if not places:
-        return program
+        return program, 0.0
+
+    def changes_by(probes: list[np.ndarray], times: int) -> np.ndarray:
+        probed = costs([program, *map(moved, probes)], times)
+        return probed[1:] / probed[0] - 1
 
     def moved(changes: np.ndarray) -> Program:
         nodes: list = list(program)
@@ -46,13 +55,14 @@ def fitted(program: Program, costs: Callable[[list[Program]], np.ndarray]) -> Pr
         return tuple(nodes)
 
     axes, pairs = np.eye(len(places)) * _PROBE, list(combinations(range(len(places)), 2))
-    probes = [*axes, *-axes, *(axes[i] + axes[j] for i, j in pairs)]
-    probed = costs([program, *map(moved, probes)])
-    up, down, both = np.split(probed[1:] / probed[0] - 1, [len(places), 2 * len(places)])
-    slope, curvature = (up - down) / (2 * _PROBE), np.diag(up + down)
+    changes = changes_by([*axes, *-axes, *(axes[i] + axes[j] for i, j in pairs)], 1)
+    up, down, both = np.split(changes, [len(places), 2 * len(places)])
+    slope = (changes_by(list(axes), FIT_REPLICAS) - (up + down) / 2) / _PROBE
+    curvature = np.diag(up + down)
     for (i, j), change in zip(pairs, both, strict=True):
         curvature[i, j] = curvature[j, i] = change - up[i] - up[j]
     curvature /= _PROBE * _PROBE
     steps = (_solve(curvature + damping * np.eye(len(places)), -slope) for damping in _DAMPINGS)
     forms = [program, *(moved(step) for step in steps if step is not None)]
-    return forms[int(np.argmin(costs(forms)))]
+    found = costs(forms, FIT_REPLICAS)
+    return forms[int(np.argmin(found))], float(1 - found.min() / found[0])

@@ -23,7 +23,7 @@ from gp_modulation.search.sizes import size_class
 from gp_modulation.search.units import Units, input_units, times
 
 # Times the population.
-_ALL_SHAPES, _SIMPLEST_SHAPES, _RESCALED = 6, 0.3, 0.1
+_ALL_SHAPES, _SIMPLEST_SHAPES, _RESCALED = 12, 0.6, 0.2
 _SCALES = (0, -1, 1, -2, 2, -3, 3, -4)  # powers of ten
 _NEARBY_SCALES, _BETWEEN_SCALES = (-1, 1, -2, 2), (0.3, 3.0)
 _USUAL_SCALE = -1
@@ -76,7 +76,7 @@ class _Trials:
     def _program(self, one: _Listed) -> Program:
         return one.units.applied(one.shape, self._language)
 
-    def _ranked(self, entries: Iterable[_Listed], looks: int = 1) -> _Costs:
+    def _ranked(self, entries: Iterable[_Listed], replicas: int) -> _Costs:
         programs = {
             one: program
             for one in entries
@@ -86,11 +86,14 @@ class _Trials:
         if not programs:
             return {}
         forest = Forest.of(map(reprotected, programs.values()), self._language)
-        costs = self._scorer.costs(forest, self._key, looks * self._scorer.replicas)
+        costs = self._scorer.costs(forest, self._key, replicas)
         return _sorted(dict(zip(programs, costs.tolist(), strict=True)))
 
+    def _glanced(self, entries: Iterable[_Listed]) -> _Costs:
+        return self._ranked(entries, self._scorer.glance)
+
     def costs(self, listed: Sequence[Program], units: Sequence[Units]) -> _Costs:
-        return self._ranked(_Listed(shape, one) for shape in listed for one in units)
+        return self._glanced(_Listed(shape, one) for shape in listed for one in units)
 
     def rescaled(self, costs: _Costs) -> _Costs:
         """With the best programs at other scales too, for each rule and for all."""
@@ -106,12 +109,12 @@ class _Trials:
             for shape, units in best
             for factor in _BETWEEN_SCALES
         ]
-        return _sorted(costs | self._ranked(one for one in others if one not in costs))
+        return _sorted(costs | self._glanced(one for one in others if one not in costs))
 
     def clear_winner(self, costs: _Costs, usual: Units) -> tuple[_Listed, float]:
         """The best on a second look, with its cost. Doing nothing wins unless it clearly loses."""
         idle = _Listed(self._idle, usual)
-        again = self._ranked([idle, *list(costs)[:_KEPT_A_CLASS]], _SECOND_LOOK)
+        again = self._ranked([idle, *list(costs)[:_KEPT_A_CLASS]], _SECOND_LOOK * self._scorer.replicas)
         best = next(iter(again))
         origin = origin_of(self._scorer, [self._program(best)], [again[best]])
         gain = 1 - above(origin, again[best]) / above(origin, again[idle])
@@ -135,7 +138,7 @@ class _Trials:
 
     def _telling_units(self, costs: _Costs, units: Units) -> Units:
         """For when no simple shape learns: the smallest in which most of them do clear harm."""
-        ((idle, idle_cost),) = self._ranked([_Listed(self._idle, units)]).items()
+        ((idle, idle_cost),) = self._glanced([_Listed(self._idle, units)]).items()
         origin = origin_of(self._scorer, [idle.shape], [idle_cost])
         harmful = origin + _CLEAR_HARM * above(origin, idle_cost)
         for tried in map(units.raised, sorted(_SCALES)):

@@ -42,7 +42,7 @@ def pruned(
         if not forms:
             return
         best = ranked(list(dict.fromkeys(forms)), 1)[0][:_REFITTED]
-        refitted = [fitted(trim(form), lambda p: costs(p, FIT_REPLICAS)) for form in best]
+        refitted = [fitted(trim(form), costs)[0] for form in best]
         (program, *_), (cost, *_) = ranked(refitted, FIT_REPLICAS)
         if cost > _GIVE_UP * start:
             return

@@ -1,121 +1,173 @@
 """Picks the few children of a generation that are worth many replicas.
 
-Each child is compared with the elite that it would replace, on the same new replicas. Only a
-fixed share goes on from each stage, so a generation's effort is bounded. In a mixture the first
-stage takes the parts one by one, from the cheapest up, and hopeless children never meet the rest.
-In the second stage x/0 and log 0 have other values, which ruins most children that live on them.
+Each child is compared with its parent on the same new replicas, and so with the elite that it would
+have to beat. Only a fixed share goes on from each stage, so a generation's effort is bounded. In a
+mixture the first stage takes the parts one by one, from the cheapest up, and hopeless children
+never meet the rest. In the last stage x/0 and log 0 have other values, which ruins most children
+that live on them.
 """
 
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from gp_modulation.language.forest import Forest
-from gp_modulation.language.protections import reprotected
+from gp_modulation.language.protections import roughly_reprotected
 from gp_modulation.scoring.mixture import Mixture, part_key
 from gp_modulation.scoring.scorer import Scorer
 from gp_modulation.search.origin import above, origin_of
-from gp_modulation.search.sizes import NODE_PRICE, penalised, size_class
+from gp_modulation.search.sizes import penalised, size_class
 
-_SECOND_REPLICAS = 4  # times those of the first stage
-_SECOND_SHARE, _FINAL_SHARE, _FINALISTS_A_CLASS = 8, 40, 2
-_FIRST_SLACK, _SECOND_SLACK = 1.03, 1.002
+
+class _Cut(NamedTuple):
+    """Which children go on."""
+
+    one_in: int
+    slack: float
+    """The highest standing that still has a chance."""
+    a_class: int | None = None
+    """The most of one size class."""
+
+
+_AFTER_A_GLANCE, _AFTER_A_LOOK, _FINAL = _Cut(4, 1.15), _Cut(12, 1.03), _Cut(40, 1.002, 2)
+_BEFORE_A_PART, _BEFORE_A_COSTLIER_PART = _Cut(1, 1.15), _Cut(3, 1.15)
+_LAST_REPLICAS = 3  # times `task.replicas`
 _NEUTRAL = 1e-5
-_COSTLIER_SHARE, _HOPELESS = 3, 1.1  # between the parts of a mixture
+_MORE_WITHOUT_ELITES = 2  # times as many go on, as they have all size classes to fill
 
 
-@dataclass(frozen=True)
+class Heat:
+    """The children of one start, which compete only with each other.
+
+    Its *runners* are the elites and then the children. Costs are given for all of them, by place.
+    """
+
+    def __init__(
+        self,
+        elites: Forest,
+        elite_costs: np.ndarray,
+        children: Forest,
+        parents: np.ndarray,
+        node_price: float,
+    ) -> None:
+        """The elites go from the smallest up, with their costs above the origin on the fixed
+        replicas. Each child's parent is one of them, if there are any."""
+        self.runners, self._elite_costs, self._price = elites + children, elite_costs, node_price
+        self._sizes, self._elites = self.runners.sizes, len(elites)
+        self._parents = np.append(np.arange(self._elites), parents)
+        self._left = np.arange(self._elites, len(self.runners))
+        self._field = len(children) * (1 if self._elites else _MORE_WITHOUT_ELITES)
+
+    @property
+    def children_left(self) -> list[int]:
+        """Their slots, from the best down."""
+        return (self._left - self._elites).tolist()
+
+    def running(self) -> np.ndarray:
+        """The places of the children that are left, and of their parents."""
+        return np.union1d(self._left, self._parents[self._left]) if self._elites else self._left
+
+    def drop_repeats(self, costs: np.ndarray) -> None:
+        """A child that behaves like its parent or like another is of use only if it is smaller."""
+        left = self._left[np.lexsort((self._sizes[self._left], costs[self._left]))]
+        is_new = np.diff(costs[left], prepend=-np.inf) != 0
+        if self._elites:
+            parents = self._parents[left]
+            differs = abs(costs[left] - costs[parents]) > _NEUTRAL * costs[left]
+            is_new &= differs | (self._sizes[left] < self._sizes[parents])
+        self._left = left[is_new]
+
+    def cut(self, costs: np.ndarray, cut: _Cut) -> None:
+        standing = self._standing(costs)
+        best = np.argsort(standing, kind="stable")
+        left = self._left[best[standing[best] < cut.slack]]
+        if cut.a_class:
+            seen, is_kept = Counter[int](), []
+            for group in size_class(self._sizes[left]).tolist():
+                seen[group] += 1
+                is_kept.append(seen[group] <= cut.a_class)
+            left = left[np.array(is_kept, bool)]
+        self._left = left[: 1 + self._field // cut.one_in]
+
+    def _standing(self, costs: np.ndarray) -> np.ndarray:
+        """Each child's cost over the lowest in its size class and below. That is the lowest of the
+        elites, or of the children where there are none."""
+        sizes, own = self._sizes[self._left], costs[self._left]
+        if self._elites:
+            parents = self._parents[self._left]
+            own = own / costs[parents] * self._elite_costs[parents]
+            rival_sizes, rival_costs = self._sizes[: self._elites], self._elite_costs
+        else:
+            by_size = np.argsort(sizes, kind="stable")
+            rival_sizes, rival_costs = sizes[by_size], own[by_size]
+        bars = np.minimum.accumulate(penalised(rival_costs, rival_sizes, self._price))
+        rivals = np.searchsorted(size_class(rival_sizes), size_class(sizes), "right") - 1
+        return penalised(own, sizes, self._price) / bars[np.maximum(rivals, 0)]
+
+
 class Race:
-    """One generation's race, in two stages."""
+    """One generation's race. Its heats are scored together, which draws each replica only once."""
 
-    scorer: Scorer
-    key: np.uint64
-    elites: Forest
-    """The best program of each size class, from the smallest up."""
-    node_price: float = NODE_PRICE
+    def __init__(self, scorer: Scorer, key: np.uint64, heats: Sequence[Heat]) -> None:
+        self._scorer, self._key, self._heats = scorer, key, heats
+        self._runners = sum((heat.runners for heat in heats[1:]), heats[0].runners)
+        self._firsts = np.cumsum([0, *(len(heat.runners) for heat in heats[:-1])])
 
-    def finalists(self, children: Forest, parents: np.ndarray) -> list[int]:
-        """The slots of the most promising children, given each one's parent among the elites."""
-        few, count = self.scorer.replicas, len(self.elites)
-        slots, runners, first_costs = self._first_look(children)
-        origin = origin_of(self.scorer, runners, first_costs)
-        elite_costs, costs = np.split(above(origin, first_costs), [count])
-        best = self._first_stage(children.sizes[slots], costs, parents[slots], elite_costs)
-        best = best[: 1 + len(children) // _SECOND_SHARE]
-        if not len(best):
-            return []
+    def finalists(self) -> list[list[int]]:
+        """For each heat, the slots of its most promising children."""
+        done, few = self._scorer.glance, self._scorer.replicas
+        costs = self._first_look()
+        origin = self._origin(costs)
+        for heat, own in self._by_heat(above(origin, costs)):
+            heat.drop_repeats(own)
+        stages = [(_AFTER_A_LOOK, _LAST_REPLICAS * few, roughly_reprotected(self._runners))]
+        if done < few:
+            stages.insert(0, (_AFTER_A_GLANCE, few, self._runners))
+        for cut, replicas, runners in stages:
+            self._cut(above(origin, costs), cut)
+            more = self._costs(self._scorer, runners, self._key, replicas, done)
+            costs, done = (done * costs + replicas * more) / (done + replicas), done + replicas
+        self._cut(above(origin, costs), _FINAL)
+        return [heat.children_left for heat in self._heats]
 
-        slots, costs = slots[best], costs[best]
-        survivors, further = children.take(slots), _SECOND_REPLICAS - 1
-        runners = self.elites + Forest.of(map(reprotected, survivors), survivors.language)
-        more = self.scorer.costs(runners, self.key, further * few, few)
-        more_elite_costs, more_costs = np.split(above(origin, more), [count])
-        standing = self._standing(
-            costs + further * more_costs,
-            survivors.sizes,
-            elite_costs + further * more_elite_costs,
-        )
-        chosen = self._second_stage(survivors.sizes, standing)
-        return slots[chosen[: 1 + len(children) // _FINAL_SHARE]].tolist()
-
-    def _first_look(self, children: Forest) -> tuple[np.ndarray, Forest, np.ndarray]:
-        """The slots of the children that met the whole task; the elites and those; their costs."""
-        slots, few, count = np.arange(len(children)), self.scorer.replicas, len(self.elites)
-        runners = self.elites + children
-        if not isinstance(self.scorer, Mixture):
-            return slots, runners, self.scorer.costs(runners, self.key, few)
-        parts = self.scorer.parts
+    def _first_look(self) -> np.ndarray:
+        scorer, runners = self._scorer, self._runners
+        if not isinstance(scorer, Mixture):
+            return self._costs(scorer, runners, self._key, scorer.glance)
+        parts, table = scorer.parts, list[np.ndarray]()
         order = sorted(range(len(parts)), key=lambda place: parts[place].effort)
-        table = np.empty((0, len(runners)))  # by part, and by elite or child
         for done, place in enumerate(order):
             if done:
+                costs = scorer.combined(table, order[:done])
                 is_costlier = parts[place].effort > parts[order[done - 1]].effort
-                most = 1 + len(children) // _COSTLIER_SHARE if is_costlier else len(children)
-                kept = self._hopeful(runners, self.scorer.combined(table, order[:done]), most)
-                slots, table = slots[kept], table[:, np.append(np.arange(count), count + kept)]
-                runners = self.elites + children.take(slots)
-            table = np.vstack((table, parts[place].costs(runners, part_key(self.key, place), few)))
-        return slots, runners, self.scorer.combined(table, order)
+                cut = _BEFORE_A_COSTLIER_PART if is_costlier else _BEFORE_A_PART
+                self._cut(above(self._origin(costs), costs), cut)
+            key = part_key(self._key, place)
+            table.append(self._costs(parts[place], runners, key, scorer.glance))
+        return scorer.combined(table, order)
 
-    def _hopeful(self, runners: Forest, costs: np.ndarray, most: int) -> np.ndarray:
-        """The places of the children that may still win. The elites are the first runners."""
-        count, costs = len(self.elites), above(origin_of(self.scorer, runners, costs), costs)
-        standing = self._standing(costs[count:], runners.sizes[count:], costs[:count])
-        best = np.argsort(standing, kind="stable")[:most]
-        return np.sort(best[standing[best] < _HOPELESS])
+    def _running(self) -> np.ndarray:
+        pairs = zip(self._firsts, self._heats, strict=True)
+        return np.concatenate([first + heat.running() for first, heat in pairs])
 
-    def _standing(
-        self, costs: np.ndarray, sizes: np.ndarray, elite_costs: np.ndarray
+    def _costs(
+        self, scorer: Scorer, runners: Forest, key: np.uint64, replicas: int, first: int = 0
     ) -> np.ndarray:
-        """Each child's cost over that of its class's elite, or else of the next smaller elite."""
-        costs = penalised(costs, sizes, self.node_price)
-        if not len(self.elites):
-            return costs / costs.max()
-        rivals = np.searchsorted(size_class(self.elites.sizes), size_class(sizes), "right") - 1
-        bars = penalised(elite_costs, self.elites.sizes, self.node_price)
-        return costs / np.where(rivals >= 0, bars[rivals], bars.max())
+        """By place. Those of runners that have dropped out mean nothing."""
+        costs, running = np.ones(len(runners)), self._running()
+        if len(running):
+            costs[running] = scorer.costs(runners.take(running), key, replicas, first)
+        return costs
 
-    def _first_stage(
-        self, sizes: np.ndarray, costs: np.ndarray, parents: np.ndarray, elite_costs: np.ndarray
-    ) -> np.ndarray:
-        """The places of the promising children that do something new, from the best down."""
-        standing = self._standing(costs, sizes, elite_costs)
-        if len(self.elites):  # a child that behaves like its parent is of use only if it is smaller
-            like_parent = abs(costs - elite_costs[parents]) <= _NEUTRAL * costs
-            standing[like_parent & (sizes >= self.elites.sizes[parents])] = np.inf
-        by_cost = np.lexsort((sizes, costs))
-        like_a_smaller_child = by_cost[1:][np.diff(costs[by_cost]) == 0]
-        standing[like_a_smaller_child] = np.inf
-        best = np.argsort(standing, kind="stable")
-        return best[standing[best] < _FIRST_SLACK]
+    def _origin(self, costs: np.ndarray) -> float:
+        running = self._running()
+        return origin_of(self._scorer, self._runners.take(running), costs[running])
 
-    def _second_stage(self, sizes: np.ndarray, standing: np.ndarray) -> list[int]:
-        """The places of the best few of each size class, from the best down."""
-        seen, chosen = Counter[int](), []
-        for place in np.argsort(standing, kind="stable").tolist():
-            group = size_class(sizes[place])
-            seen[group] += 1
-            if standing[place] < _SECOND_SLACK and seen[group] <= _FINALISTS_A_CLASS:
-                chosen.append(place)
-        return chosen
+    def _by_heat(self, costs: np.ndarray) -> list[tuple[Heat, np.ndarray]]:
+        return list(zip(self._heats, np.split(costs, self._firsts[1:]), strict=True))
+
+    def _cut(self, costs: np.ndarray, cut: _Cut) -> None:
+        for heat, own in self._by_heat(costs):
+            heat.cut(own, cut)

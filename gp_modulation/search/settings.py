@@ -151,6 +151,9 @@ class ArchiveOptions(Section):
         le=1,
         description="The share of the cost that a node must save to be worth keeping.",
     )
+    starts: int = Field(
+        2, ge=1, le=64, description="Starts that run side by side, and share the population."
+    )
     fits: int = Field(
         1, ge=0, le=100, description="Rules whose numbers are fitted in each generation."
     )

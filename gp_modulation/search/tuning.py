@@ -26,13 +26,14 @@ from gp_modulation.language.operators import MULTIPLY
 from gp_modulation.language.program import Program, arguments, branch_end, rounded, trees
 from gp_modulation.numerics.streams import derive_key
 from gp_modulation.scoring.learner import LearnerScorer
+from gp_modulation.scoring.sums import BLOCK
 from gp_modulation.search.adaptation import Cloud, exp, next_cloud, normals
 from gp_modulation.search.origin import above, origin_of
 
 MOST_NUMBERS = 30
 
 # Replicas. A scorer takes fewer of long lives.
-_GLANCE, _FEW, _SOME, _MANY, _LAST = 64, 256, 1024, 4096, 16_384
+_FEW, _SOME, _MANY, _LAST = 256, 1024, 4096, 16_384
 # Shares of the cost.
 _WORTH_A_JUMP, _WORTH_A_SIGN, _WORTH_A_DIGIT = 0.003, 0.01, 0.001
 
@@ -128,8 +129,10 @@ class _Tuner:
         return forms[np.argmin(above(origin_of(self._scorer, forms, costs), costs) * (1 + prices))]
 
     def _shortlist(self, forms: Sequence[Program]) -> list[Program]:
-        order = np.argsort(self._costs(forms, _GLANCE, next(self._keys)), kind="stable")
-        return [forms[place] for place in order[:_SHORTLIST]]
+        for replicas, count in (min(self._scorer.glance, BLOCK), 4 * _SHORTLIST), (BLOCK, _SHORTLIST):
+            order = np.argsort(self._costs(forms, replicas, next(self._keys)), kind="stable")
+            forms = [forms[place] for place in order[:count]]
+        return list(forms)
 
     def _scanned(self, form: Program, may_flip: bool) -> Program:
         """It also starts from the given numbers, since the form's may have shrunk to nothing."""
