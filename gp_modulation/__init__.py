@@ -16,10 +16,12 @@ if TYPE_CHECKING:
     from gp_modulation.tracing.problem import Problem
 
     Table: TypeAlias = Any  # it is given as a path or an array, and then used as an array
+    Recordings: TypeAlias = Any
 
 __all__ = [
     "InputError",
     "Problem",
+    "Recordings",
     "Run",
     "Score",
     "Study",
@@ -54,6 +56,7 @@ _HOMES = {
     "scoring.score": "Score",
     "tracing.arrays": "array",
     "tracing.problem": "Problem Table",
+    "tracing.replay": "Recordings",
 }
 
 

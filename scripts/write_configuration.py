@@ -45,7 +45,10 @@ ABOUT = {
     "backprop": "This evolves the numbers in [backpropagation](backprop.md).",
     "problem": "This evolves the rules of a [learner written in NumPy](problems.md), whose own "
     "settings also go\nunder `task`.",
+    "recordings": "A problem that replays [recordings](recordings.md) is of this kind. "
+    "`archive.node_price` is\nby default 6 over the number of searched trials, and at least 0.0001.",
 }
+LIKE = {"problem": "modulation", "recordings": "problem"}
 _BOUNDS = {"ge": "≥", "gt": ">", "le": "≤", "lt": "<"}
 
 
@@ -71,21 +74,20 @@ def _lines() -> Iterator[str]:
     for name in built_in_names():
         comments = (line[2:] for line in locate(name).read_text().splitlines() if line[:1] == "#")
         yield f"| `{name}` | {next(comments)} |"
-    first_rows: list[str] = []
-    for name in KINDS:
-        rows = list(_rows(name))
+    tables = {name: list(_rows(name)) for name in KINDS}
+    for name, rows in tables.items():
         yield f'\n## `experiment = "{name}"`\n\n{ABOUT[name]}\n'
-        if len(set(rows) & set(first_rows)) > len(rows) / 2:
-            rows = [row for row in rows if row not in first_rows]
-            yield 'The keys that are not listed here are as for `"modulation"`.\n'
+        if like := LIKE.get(name):
+            rows = [row for row in rows if row not in tables[like]]
+            yield f'The keys that are not listed here are as for `"{like}"`.\n'
         yield "| Key | Default | Allowed | Meaning |\n|---|---|---|---|"
         yield from rows
-        first_rows = first_rows or rows
 
 
 def _rows(name: str) -> Iterator[str]:
-    defaults = {**SEARCH_DEFAULTS, **FINAL_DEFAULTS} if name == "problem" else {}
-    for key, field in fields(kind_named(name).settings).items():
+    model = kind_named(name).settings
+    defaults = SEARCH_DEFAULTS | FINAL_DEFAULTS | model.defaults_for(None) if name in LIKE else {}
+    for key, field in fields(model).items():
         if key != "experiment":
             default = json.dumps(defaults.get(key, field.default))
             yield f"| `{key}` | `{default}` | {_allowed(field)} | {field.description} |"

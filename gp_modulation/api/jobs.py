@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import logging
 import math
 from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
@@ -21,6 +22,8 @@ from gp_modulation.runs.loop import drive
 from gp_modulation.runs.records import HistoryRecord, Result
 from gp_modulation.runs.settings import RunSettings, validate
 from gp_modulation.runs.study import MAX_RUNS, Study, condition_name
+
+log = logging.getLogger(__name__)
 
 
 def _out() -> str:
@@ -77,6 +80,8 @@ def plan_run(settings: RunSettings, out: Path | None, team: Team, resume: bool) 
     if resume and out is None:
         raise InputError(f"resuming needs the run's directory: give {_out()}")
     require_compiler()
+    if settings.preface:
+        log.info(settings.preface)
     experiment = kind_named(settings.experiment).experiment(settings, team)
     team.lead(lambda: None if out and holds_run(out) else settings.check_new_run())
     return Job(experiment, settings, out or team.lead(lambda: new_folder(settings.run_name)))
@@ -113,6 +118,8 @@ def plan_study(
         conditions[name] = settings.model_copy(update={"seed": 0})
         if not (out and _seeds_in(out / name)):
             settings.check_new_run()
+    for preface in dict.fromkeys(filter(None, (one.preface for one in conditions.values()))):
+        log.info(preface)
     path = out or new_folder(f"{settings.run_name}-study")
     study = Study(kind_named(settings.experiment).experiment, conditions, seeds, path)
     return _with_earlier_runs(study) if resume else study

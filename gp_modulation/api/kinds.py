@@ -16,6 +16,7 @@ KINDS = {
     "modulation": "gp_modulation.perceptron.kind",
     "backprop": "gp_modulation.backprop.kind",
     "problem": "gp_modulation.problems.kind",
+    "recordings": "gp_modulation.problems.recorded.kind",
 }
 """The module that has the `KIND` of each, so that a command imports only the one that it needs."""
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from gp_modulation.analysis.ancestry import Milestone, ancestors, milestones
 from gp_modulation.analysis.lesions import Traits
-from gp_modulation.api.kinds import run_settings
+from gp_modulation.api.kinds import kind_of, run_settings
 from gp_modulation.api.query import Query, entries_of, given_settings
 from gp_modulation.common.errors import InputError
 from gp_modulation.evolution.cautions import (
@@ -21,6 +21,7 @@ from gp_modulation.evolution.settings import ProgramSettings
 from gp_modulation.evolution.stored import StoredRun
 from gp_modulation.evolution.tuning import TunedEntry, known_entries, tuned_entries
 from gp_modulation.parallel.team import Team
+from gp_modulation.problems.recorded.results import RecordedResult
 from gp_modulation.runs.directory import RunDirectory
 from gp_modulation.scoring.score import Score
 from gp_modulation.search.simplify import Simplified, simplify
@@ -49,8 +50,7 @@ def traits_as_json(entry: Entry, found: Traits) -> dict[str, Any]:
 
 def simplified(entry: Entry, tolerance: float, team: Team) -> Simplified:
     warn_of_rounding([entry])
-    scorer = entry.settings.scorer(team, held_out=True)
-    return simplify(entry.formula(), scorer, tolerance, entry.settings.seed)
+    return simplify(entry.formula(), entry.settings.scorer(team), tolerance, entry.settings.seed)
 
 
 def tunings(query: Query, team: Team) -> list[TunedEntry]:
@@ -67,6 +67,15 @@ def stored_run(path: str | Path, team: Team) -> StoredRun:
     if not isinstance(settings := run_settings(directory), ProgramSettings):
         raise InputError(f"{path} is not a run of programs, so it holds no rule")
     return StoredRun(directory, settings, team)
+
+
+def recorded_result(path: str | Path) -> RecordedResult:
+    directory = RunDirectory(path)
+    if kind_of(directory.table()).settings.result_record is not RecordedResult:
+        raise InputError(f"{path} is not a run on recordings, so it has no subjects")
+    if not (result := directory.result(RecordedResult)):
+        raise InputError(f"{path} has not finished, so it has no table of subjects yet")
+    return result
 
 
 def ancestry(run: StoredRun, choice: Choice) -> tuple[list[Milestone], int]:

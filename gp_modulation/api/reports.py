@@ -23,16 +23,21 @@ from gp_modulation.runs.settings import RunSettings
 log = logging.getLogger(__name__)
 
 
-def write_report(path: Path, team: Team, progress: ShowProgress, form: str = "svg") -> Path:
+def write_report(
+    path: Path, team: Team, progress: ShowProgress, form: str = "svg", names: bool = False
+) -> Path:
     """Write the page, with its figures as files of this form, and return the page's path."""
     if not isinstance(form, str) or form not in FIGURE_FORMS:
         raise InputError(f"figures should be one of {', '.join(FIGURE_FORMS)}, not {form!r:.60}")
+    if names and (holds_study(path) or "report" not in RunDirectory(path).table()):
+        raise InputError("only the report of one run on recordings has subjects to name")
     if holds_study(path):
         return _study_report(path, team, progress, form)
     run = RunDirectory(path)
     pages = kind_of(run.table()).pages()
     make_figures_folder(path)
-    return _write_run_page(run, pages.run(run, run_settings(run), team), form)
+    settings = run_settings(run, {"report.names": True} if names else {})
+    return _write_run_page(run, pages.run(run, settings, team), form)
 
 
 def _write_run_page(

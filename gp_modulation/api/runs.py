@@ -22,6 +22,7 @@ from gp_modulation.api.boundary import (
 from gp_modulation.api.interrupts import saving_on_interrupt
 from gp_modulation.api.kinds import configured_run, kind_of, load_settings, settings_in
 from gp_modulation.api.query import Query, entries_of
+from gp_modulation.api.questions import recorded_result
 from gp_modulation.api.status import run_status
 from gp_modulation.api.trees import given_out
 from gp_modulation.common.callers import called_from_python
@@ -34,7 +35,7 @@ from gp_modulation.evolution.results import ProgramResult
 from gp_modulation.language.mathematics import SHOWN_DIGITS, formulas
 from gp_modulation.language.parser import parse_program
 from gp_modulation.language.program import rounded
-from gp_modulation.report.progress import progress_bar
+from gp_modulation.report.progress import announce, progress_bar
 from gp_modulation.report.tables import measure_cells
 from gp_modulation.report.verdicts import on_learning_nothing
 from gp_modulation.runs.directory import RunDirectory, holds_study
@@ -133,16 +134,34 @@ class Run:
             rows.append(one.as_json() | marks)
         return rows
 
+    @property
+    @called_from_python()
+    def subjects(self) -> list[dict[str, Any]]:
+        """For a run on recordings, a dict for each subject, which `pandas.DataFrame` takes.
+
+        It has their trials, the costs of the answer and of the tuned known programs, and any
+        personal numbers.
+
+        >>> pandas.DataFrame(run.subjects)  # doctest: +SKIP
+        """
+        return recorded_result(self.path).subjects
+
     def report(
-        self, *, figures: str = "svg", threads: Whole | None = None, progress: bool = True
+        self,
+        *,
+        figures: str = "svg",
+        names: bool = False,
+        threads: Whole | None = None,
+        progress: bool = True,
     ) -> Path:
         """Do what `gpmod report` does, and give the path of the page.
 
-        `figures` is the form of the files in `figures/`: "svg", "pdf" or "png".
+        `figures` is the form of the files in `figures/`: "svg", "pdf" or "png". With `names`, a
+        report on recordings says who the subjects are.
 
         >>> run.report()  # doctest: +SKIP
         """
-        return write_report(self.path, figures, threads, progress)
+        return write_report(self.path, figures, threads, progress, names)
 
     def _result(self) -> Result | None:
         return self._directory.result(kind_of(self.config).settings.result_record)
@@ -171,11 +190,13 @@ class Run:
 
 
 @called_from_python()
-def write_report(path: Path, figures: str, threads: Whole | None, progress: bool) -> Path:
+def write_report(
+    path: Path, figures: str, threads: Whole | None, progress: bool, names: bool = False
+) -> Path:
     from gp_modulation.api import reports  # Matplotlib is slow to import
 
     with progress_bar("writing the report", progress, at_once=False) as show:
-        return reports.write_report(path, team_of(threads), show, figures)
+        return reports.write_report(path, team_of(threads), show, figures, names)
 
 
 def open_run(path: PathLike) -> Run:
@@ -219,6 +240,9 @@ def evolve(
     else:
         chosen = load_settings(source, changes)
     job, failures = jobs.plan_run(chosen, path, team, resume), list[BaseException]()
+
+    if progress and chosen.preface:
+        announce(chosen.preface)
 
     def follow(record: HistoryRecord) -> None:
         try:

@@ -140,6 +140,7 @@ def build_parser() -> argparse.ArgumentParser:
     add("--simplify", action="store_true", help="shrink the rule by algebra, pruning and rounding")
     add("--tolerance", type=share, metavar="X", help="of cost, for --simplify; default: 0.2%%")
     add("--ancestry", action="store_true", help="show the ancestors at which the rule improved")
+    add("--subjects", action="store_true", help="of a run on recordings: a row for each, as CSV")
 
     flags = ("--file", *_CHOOSE, "--json", *_JUDGE)
     add = command("evaluate", "score rules by simulation", "--plot", "--vary", *flags)
@@ -163,6 +164,7 @@ def build_parser() -> argparse.ArgumentParser:
     add = command("report", "write the HTML page and figures of a run or a study", *_COMPUTE)
     add("directory", type=Path, metavar="DIR")
     add("--figures", choices=FIGURE_FORMS, default="svg", help="the form of the files in figures/")
+    add("--names", action="store_true", help="on recordings, show the names of the subjects")
 
     command("doctor", "check the installation, on every rank", *_COMPUTE)
     return parser

@@ -12,4 +12,4 @@ def command(arguments: Namespace, team: Team) -> None:
     if team.ranks > 1:
         raise InputError("report works on one machine's cores: start it without a launcher")
     with progress("runs analysed", team) as show:
-        print(write_report(arguments.directory, team, show, arguments.figures))
+        print(write_report(arguments.directory, team, show, arguments.figures, arguments.names))

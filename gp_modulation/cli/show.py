@@ -10,6 +10,7 @@ from gp_modulation.cli.common import progress, query_of
 from gp_modulation.cli.terminal import print_formulas, print_paragraph, print_table
 from gp_modulation.common.digits import brief, counted
 from gp_modulation.common.errors import InputError
+from gp_modulation.common.text import csv_text
 from gp_modulation.evolution.entries import Entry
 from gp_modulation.evolution.results import ProgramResult
 from gp_modulation.language.exports import LATEX_LEGEND, under_names
@@ -32,6 +33,9 @@ def command(arguments: Namespace, team: Team) -> None:
         from gp_modulation.cli import genes
 
         genes.show(query, arguments)
+        return
+    if arguments.subjects:
+        _print_subjects(rule, arguments)
         return
     if arguments.ancestry and (form or arguments.simplify):
         raise InputError("--ancestry goes with neither --format nor --simplify")
@@ -58,6 +62,17 @@ def command(arguments: Namespace, team: Team) -> None:
     print(text := written(program, entry.settings, form))
     if form == "latex" and "^{*}" in text:
         print(LATEX_LEGEND, file=sys.stderr)
+
+
+def _print_subjects(path: str, arguments: Namespace) -> None:
+    """As CSV, so that it can be saved. What its columns mean goes to standard error."""
+    others = "format simplify ancestry best recommended shortest config set".split()
+    if any(getattr(arguments, flag) for flag in others) or arguments.generation is not None:
+        raise InputError("--subjects goes with no other flag")
+    result = questions.recorded_result(path)
+    print(result.on_subjects(), file=sys.stderr)
+    rows = result.subjects
+    print(csv_text([list(rows[0]), *(row.values() for row in rows)]), end="")
 
 
 def _print_mathematics(program: Program, language: Language) -> None:
@@ -90,10 +105,13 @@ def _simplified(entry: Entry, arguments: Namespace, team: Team) -> Program:
     tolerance = TOLERANCE if arguments.tolerance is None else arguments.tolerance
     with progress("working", team, at_once=False):
         found = questions.simplified(entry, tolerance, team)
+    lives = f"{found.after.replicas:,} held-out replicas"
+    if entry.settings.learner.words.sample:
+        lives = "the searched trials"
     print(
         f"before: {len(entry.program)} nodes, cost {brief(found.before.cost)}\n"
         f"after:  {len(found.program)} nodes, cost {brief(found.after.cost)} "
-        f"({found.after.figures().gap_text} on {found.after.replicas:,} held-out replicas)\n",
+        f"({found.after.figures().gap_text} on {lives})\n",
         file=sys.stderr if arguments.format else sys.stdout,
     )
     return found.program

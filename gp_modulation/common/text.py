@@ -1,10 +1,14 @@
 """The text that users supply: reading their files, and fitting their words into a label."""
 
+import csv
 import gzip
+import io
 import re
 import shlex
 import zlib
+from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import webencodings
 
@@ -36,6 +40,18 @@ def shortened(label: str, width: int = 48) -> str:
 def as_argument(path: Path) -> str:
     """The path as one word of a command, which is not taken for a flag."""
     return shlex.quote(f"./{path}" if str(path).startswith("-") else str(path))
+
+
+def csv_text(rows: Iterable[Iterable[Any]]) -> str:
+    """No spreadsheet will read a text in it as a formula."""
+
+    def cell(value: Any) -> Any:
+        is_formula = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
+        return f"'{value}" if is_formula else value
+
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(map(cell, row) for row in rows)
+    return printable(text.getvalue())
 
 
 def printable(text: str) -> str:

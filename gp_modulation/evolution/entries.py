@@ -89,6 +89,9 @@ def _task_scores(
     programs = [program for program in programs if program]
     score = scorer.reference_scores if reference else scorer.scores
     scores = score(programs, key, replicas) if programs else []
+    if programs and not reference:
+        measured = zip(scores, scorer.measures(programs, key, replicas), strict=True)
+        scores = [replace(own, measures=measures) for own, measures in measured]
     for place, own in named.items():
         scores.insert(place, own)
     return [replace(own, task=task) for own in scores]

@@ -1,7 +1,7 @@
 """A learner, as the value that the engine is handed."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from gp_modulation.analysis.lesions import Traits, hide_each_input
 from gp_modulation.common.digits import brief
@@ -39,6 +39,14 @@ class Words(NamedTuple):
     loss_text: Callable[[float], str] = brief
     on_errors: str = ""
     """What a standard error covers, if more than the chance of the lives."""
+    sample: str = ""
+    """What a cost is a mean over, if that is fixed data and not new lives."""
+    has_likelihood: bool = False
+    """Whether a cost is minus the mean log of a probability, so that exp(−cost) is a score."""
+    chance: str = "chance"
+    """What it calls the program whose rules are all 0."""
+    verdict: Callable[[Any, str], str] | None = None
+    """Its own, from a result and the usual one."""
     axes: Axes = Axes()
     terms: Mapping[str, str] = {}
     """The words of its pages, each with its definition."""

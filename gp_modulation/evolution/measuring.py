@@ -1,6 +1,7 @@
 """A run's result: its chosen programs and the known ones, on replicas that no choice has seen."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from gp_modulation.evolution.results import Candidate, ProgramResult, Tuned
 from gp_modulation.evolution.selection import Chosen
@@ -24,12 +25,15 @@ def measured(
     scores = dict(zip(programs, held_out.scores(programs, key, replicas), strict=True))
     known = [held_out.baseline_score(key, replicas).figures()] if learner.known else []
     known += [scores[program].figures() for program in others]
+    rivals = list(chosen.tuned.values())
+    for program, own in zip(rivals, held_out.measures(rivals, key, replicas), strict=True):
+        scores[program] = replace(scores[program], measures=own)
     tuned = {
         name: Tuned(
             **dict(scores[program].figures()),
             rule=program_text(program, language, infix),
             size=len(program),
-            curve=scores[program].curve.tolist(),
+            **scores[program].curves_as_json(),
             replicas=replicas,
             task=settings.task_table,
         )
@@ -66,15 +70,16 @@ def measured(
         front=list(map(candidate, chosen.front)),
         recommended=candidate(chosen.recommended) if chosen.recommended else None,
         shortest=candidate(chosen.shortest) if chosen.shortest else None,
-        good=_is_good(best.to_rival or best, yardsticks[0], learner.good_gap) if known else None,
+        good=is_good(best.to_rival or best, yardsticks[0], learner.good_gap) if known else None,
         known=dict(zip(learner.known, known, strict=True)),
         tuned=tuned,
         rival=rival,
+        sample=learner.words.sample,
         learnt=_has_learnt(chosen.best, yardsticks, settings, held_out),
     )
 
 
-def _is_good(best: Estimate, rival: Figures, good_gap: float) -> bool | None:
+def is_good(best: Estimate, rival: Figures, good_gap: float) -> bool | None:
     if best.is_mostly_clipped or rival.is_mostly_clipped:
         return None
     return best.cost <= rival.cost if best.share is None else best.share <= good_gap

@@ -7,7 +7,7 @@ from pydantic import model_validator
 
 from gp_modulation.analysis.validity import Validity
 from gp_modulation.runs.arrays import Arrays
-from gp_modulation.runs.records import Count, Measures, Number, Result, Size
+from gp_modulation.runs.records import Amount, Count, Measures, Number, Result, Size
 from gp_modulation.scoring.figures import Estimate, Figures, with_fitness
 
 _NUMBER_IN_LISP = re.compile(r"(?<![^\s(])-?\d[^\s(),]*")
@@ -40,6 +40,8 @@ class Tuned(Figures):
     rule: str
     size: Size
     curve: list[Number]
+    curve_error: list[Amount | None] | None = None
+    measures: dict[str, dict[str, list[Number | None]]] | None = None
     replicas: Size
     task: dict[str, Any]
 
@@ -114,6 +116,10 @@ class ProgramResult(Selection):
     """The name of the tuned program that costs least."""
     learnt: bool | None = None
     """Whether the best program does clearly better than nothing. Formats 1 and 2 do not say."""
+    chance: Figures | None = None
+    """On recordings, the figures of the program whose rules are all 0."""
+    sample: str = ""
+    """On recordings, which trials the costs are means over."""
 
     @model_validator(mode="after")
     def _has_its_rival(self) -> Self:

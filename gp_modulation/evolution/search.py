@@ -11,6 +11,7 @@ from gp_modulation.evolution.selection import choose
 from gp_modulation.evolution.settings import ProgramSettings
 from gp_modulation.language.memory import remembers
 from gp_modulation.language.printers import definitions_in
+from gp_modulation.language.program import Program
 from gp_modulation.parallel.team import Team
 from gp_modulation.runs.arrays import Arrays
 from gp_modulation.runs.experiment import Step
@@ -64,9 +65,12 @@ class ProgramSearch:
     def advance(self, state: Any, done: int, most: int) -> list[Step]:
         return self._search.advance(state, done, most)
 
+    def finalists(self, state: Any) -> list[Program]:
+        return self._search.finalists(state)
+
     def finish(self, state: Any) -> ProgramResult:
         settings, replicas = self._settings, self._settings.final.report_replicas
-        chosen = choose(self._search.finalists(state), settings, self._scorer)
+        chosen = choose(self.finalists(state), settings, self._scorer)
         result = measured(chosen, settings, settings.scorer(self._team, held_out=True), replicas)
         holds = validity(chosen.recommended or chosen.best, self._probes(), settings.seed, replicas)
         return result.model_copy(update={"validity": holds})

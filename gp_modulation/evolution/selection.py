@@ -38,21 +38,34 @@ class Chosen(NamedTuple):
 
 
 def choose(
-    finalists: Sequence[Program], settings: ProgramSettings, scorer: LearnerScorer
+    finalists: Sequence[Program],
+    settings: ProgramSettings,
+    scorer: LearnerScorer,
+    judge: LearnerScorer | None = None,
+    node_price: float = 0.0,
 ) -> Chosen:
-    """By the search's own scorer, on replicas that the search has not seen."""
+    """By the search's own scorer, on replicas that the search has not seen.
+
+    Where there are no such replicas, a node must save a share of the cost to count as a gain. A
+    judge takes the scorer's place once the programs have their final forms.
+    """
     final, finalists = settings.final, list(dict.fromkeys(finalists))
     has_front = settings.evolution.scheme == "archive"
     evolved = finished(finalists, settings, scorer) if has_front else {}
     programs, rivals = list(evolved or finalists), _tuned_rivals(settings, scorer)
-    scores = _against_best_rival(programs, list(rivals.values()), settings, scorer)
+    scores = _against_best_rival(programs, list(rivals.values()), settings, judge or scorer)
 
     @cache
     def is_confirmed(program: Program) -> bool:
         """Whether float64 agrees, which it does not for a rule that lives on rounding."""
         return scorer.confirms(program, derive_key(settings.seed, "check"), final.check_replicas)
 
-    ranked = sorted(programs, key=lambda program: (scores[program].cost, len(program)))
+    def scale(program: Program) -> float:
+        return scorer.scale_of(program) or abs(scores[program].cost)
+
+    price = node_price * scale(min(programs, key=lambda one: scores[one].cost)) if node_price else 0
+    charged = {program: scores[program].cost + price * len(program) for program in programs}
+    ranked = sorted(programs, key=lambda program: (charged[program], len(program)))
     confirmed = next(filter(is_confirmed, ranked[:_MOST_CHECKS]), None)
     if confirmed is None:
         logging.getLogger(__name__).warning("the float64 reference confirms none of the finalists")
@@ -60,8 +73,8 @@ def choose(
     if not has_front:
         return Chosen(best, confirmed is not None, rivals)
     kept = ranked[ranked.index(best) :]
-    on_front = [kept[i] for i in front(map(len, kept), (scores[one].cost for one in kept))]
-    margin = final.within * (scorer.scale_of(best) or abs(scores[best].cost))
+    on_front = [kept[i] for i in front(map(len, kept), (charged[one] for one in kept))]
+    margin = final.within * scale(best)
     rungs = ladder({program: scores[program] for program in on_front}, margin, is_confirmed)
     return Chosen(best, confirmed is not None, rivals, on_front, *rungs, evolved)
 
@@ -98,6 +111,7 @@ def _against_best_rival(
 ) -> dict[Program, Score]:
     """Without rivals, the gaps are to the scorer's own baseline, if it has one."""
     key, replicas = derive_key(settings.seed, "choose"), settings.final.choose_replicas
-    rival = rivals[scorer.costs(scorer.forest(rivals), key, replicas).argmin()] if rivals else None
+    costs = [score.cost for score in scorer.scores(rivals, key, replicas)] if rivals else []
+    rival = rivals[costs.index(min(costs))] if rivals else None
     scores = scorer.scores(programs, key, replicas, baseline=rival)
     return dict(zip(programs, scores, strict=True))

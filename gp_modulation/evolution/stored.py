@@ -29,6 +29,8 @@ class StoredRun:
         self.is_finished = self._final is not None
         self.history = directory.history(settings.history_record)
         self.scorer = settings.scorer(team, held_out=True)
+        self.search_scorer = settings.scorer(team)
+        """For whatever changes a formula, which held-out data must have no say in."""
         self.report_key = derive_key(settings.seed, "report")
         self.replicas = self.scorer.affordable(EVALUATION_REPLICAS)
         """For figures that the result does not have."""

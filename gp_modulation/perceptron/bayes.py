@@ -64,21 +64,21 @@ def bayes_score(name: str, task: Task, replicas: int, seed: int, team: Team) -> 
         random = np.random.default_rng([seed, first])
         return _lives(full, task, min(batch, replicas - first), random, team.halt)
 
-    sums, firsts = np.zeros(2 + task.examples), iter(range(0, replicas, batch))
+    sums, firsts = np.zeros(2 + 2 * task.examples), iter(range(0, replicas, batch))
     while some := list(islice(firsts, _BATCHES_PER_WORKER * team.workers)):
         for part in team.map(work, some):
             sums += part
-    return Score.from_sums(replicas, sums[0], sums[1], sums[2:])
+    return Score.from_sums(replicas, sums[0], sums[1], sums[2:].reshape(2, -1))
 
 
 def _lives(
     full: bool, task: Task, replicas: int, random: np.random.Generator, halt: Halt
 ) -> np.ndarray:
-    """Sums over the replicas: of the cost, of its square, and of e_g at each age."""
+    """Sums over the replicas: of the cost, of its square, of e_g at each age, and of its square."""
     N = task.dimension
     m = np.zeros((replicas, N))
     C = np.tile(np.eye(N), (replicas, 1, 1)) if full else np.ones((replicas, 1))
-    costs, curve = np.zeros(replicas), np.zeros(task.examples)
+    costs, curve = np.zeros(replicas), np.zeros((2, task.examples))
     for age, weight in enumerate(age_weights(task.objective, task.examples), 1):
         if halt.reason:
             break
@@ -95,6 +95,6 @@ def _lives(
         C -= np.einsum("ri,rj->rij", shrinkage * reach, reach) if full else C * shrinkage / N
 
         error = np.arctan2(np.linalg.norm(m[:, 1:], axis=1), m[:, 0]) / np.pi
-        curve[age - 1] = error.sum()
+        curve[:, age - 1] = error.sum(), (error * error).sum()
         costs += weight * error
-    return np.concatenate(([costs.sum(), costs @ costs], curve))
+    return np.concatenate(([costs.sum(), costs @ costs], *curve))

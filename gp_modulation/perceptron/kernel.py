@@ -198,4 +198,7 @@ def _live(
             error = step.error(world, students[block], scratch)
             store(scratch, _COST, load(scratch, _COST, BLOCK) + error * weight)
             if len(curve):
-                curve[lived] += total(error * load(space.counted, block * BLOCK, BLOCK))
+                counted = error * load(space.counted, block * BLOCK, BLOCK)
+                curve[lived] += total(counted)
+                if len(curve) > world.examples:
+                    curve[world.examples + lived] += total(counted * counted)

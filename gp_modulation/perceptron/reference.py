@@ -69,14 +69,14 @@ def reference_score(
 ) -> Score:
     """The program's score from explicit vectors. After a halt it is meaningless."""
     random, batch = np.random.default_rng(seed), max(1, _NUMBERS_AT_ONCE // task.dimension)
-    curve, sums = np.zeros(task.examples), np.zeros(2)
+    curve, sums = np.zeros((2, task.examples)), np.zeros(2)
     weights = age_weights(task.objective, task.examples)
     for first in range(0, replicas, batch):
         costs = np.zeros(min(batch, replicas - first))
         for age, lesson in enumerate(lessons(program, task, len(costs), random), 1):
             if halt and halt.reason:
                 break
-            curve[age - 1] += lesson.error.sum()
+            curve[:, age - 1] += lesson.error.sum(), (lesson.error**2).sum()
             costs += weights[age - 1] * lesson.error
         sums += costs.sum(), (costs**2).sum()
     return Score.from_sums(replicas, sums[0], sums[1], curve)

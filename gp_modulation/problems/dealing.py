@@ -106,5 +106,5 @@ def _first_steps(problem: Problem, ages: int = _AGES_TRIED) -> tuple[Draws, list
         lambda age, rows: drawn[age].append(rows),
     )
     with np.errstate(all="ignore"):
-        losses = [loss for _, loss in islice(life, min(ages, problem.examples) + 1)]
+        losses = [moment.loss for moment in islice(life, min(ages, problem.examples) + 1)]
     return [np.vstack(drawn[0]), np.vstack(drawn[1])], losses

@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, KeysView, Mapping, Sequence
 from functools import partial
 from itertools import product
 from pathlib import Path
@@ -18,7 +18,7 @@ from gp_modulation.evolution.settings import ProgramSettings
 from gp_modulation.language.language import Language
 from gp_modulation.numerics.streams import derive_key
 from gp_modulation.parallel.team import Team
-from gp_modulation.problems.defaults import affordable
+from gp_modulation.problems.defaults import affordable, search_defaults
 from gp_modulation.problems.scorer import ProblemScorer
 from gp_modulation.problems.traced import SUFFIX, TracedProblem
 from gp_modulation.runs.settings import validate
@@ -59,16 +59,18 @@ class ProblemLanguage(LanguageSettings):
     )
 
 
-def unknown_task_key(key: str, attributes: Collection[str]) -> InputError:
-    known = (f"task.{name}" for name in dict.fromkeys([*attributes, *ProblemTask.model_fields]))
+def unknown_task_key(key: str, keys: Collection[str]) -> InputError:
+    known = (f"task.{name}" for name in dict.fromkeys(keys))
     return InputError(f"unknown key 'task.{key}': {suggestion(f'task.{key}', known)}")
 
 
-def _variant_for(task: Mapping[str, Any], traced: TracedProblem) -> TracedProblem:
+def _variant_for(
+    task: Mapping[str, Any], traced: TracedProblem, task_keys: Collection[str]
+) -> TracedProblem:
     built_in = traced.description.settings
     for key in task:
-        if key not in built_in and key not in ProblemTask.model_fields:
-            raise unknown_task_key(key, built_in)
+        if key not in built_in and key not in task_keys:
+            raise unknown_task_key(key, [*built_in, *task_keys])
     if variant := traced.under(task):
         return variant
     differing = [key for key in built_in if task.get(key, built_in[key]) != built_in[key]]
@@ -120,7 +122,7 @@ def _check_clipping(part: "ProblemSettings") -> None:
 class ProblemSettings(ProgramSettings):
     """A search for a problem's rules."""
 
-    experiment: Literal["problem"] = "problem"
+    experiment: Literal["problem", "recordings"] = "problem"
     problem: str = Field(
         "", description="A built-in name, `FILE.py`, `FILE.py:Class`, or a run's stored problem."
     )
@@ -133,6 +135,15 @@ class ProblemSettings(ProgramSettings):
     def _suits_the_learner(self) -> Self:
         """That has to wait for `with_problem`."""
         return self
+
+    @classmethod
+    def task_keys(cls) -> KeysView[str]:
+        """Those of `[task]` that are no attributes of a problem, and `examples`."""
+        return type(cls.model_fields["task"].default).model_fields.keys()
+
+    @classmethod
+    def defaults_for(cls, objective: Any) -> dict[str, Any]:
+        return search_defaults(objective)
 
     @property
     def traced(self) -> TracedProblem:
@@ -215,14 +226,14 @@ class ProblemSettings(ProgramSettings):
 
     def with_problem(self, traced: TracedProblem) -> Self:
         """With the problem's own settings filled in, and the language resolved."""
-        check_keys(self.mixture, [*traced.description.settings, *ProblemTask.model_fields])
-        given = self.task.model_dump(exclude_unset=True)
-        variants = [_variant_for(given | condition, traced) for condition in self.conditions]
+        check_keys(self.mixture, [*traced.description.settings, *self.task_keys()])
+        given = self.task.model_dump(mode="json", exclude_unset=True)
+        variants = [_variant_for(given | one, traced, self.task_keys()) for one in self.conditions]
         traced = variants[0]
         first, *others = (variant.description.settings for variant in variants)
         shared = {key: first[key] for key in first if all(o.get(key) == first[key] for o in others)}
         mixed = {key: first[key] for key in first if key in self.mixture}
-        task = validate(ProblemTask, given | shared | mixed)
+        task = validate(type(self.task), given | shared | mixed)
         settings = self.model_copy(update={"problem": traced.file_name, "task": task})
         settings._traced, settings._files = traced, traced.files
         for condition in self.conditions:

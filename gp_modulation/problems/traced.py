@@ -27,7 +27,7 @@ from gp_modulation.tables.split import Split
 from gp_modulation.tracing.graph import Trace
 
 SUFFIX, _SOURCE_SUFFIX = ".npz", ".py.txt"
-_DESCRIPTION, _HELD_OUT, _SPLIT = "problem.json", "held_out_", "split_"
+_DESCRIPTION, _HELD_OUT, _SPLIT, _RECORDED = "problem.json", "held_out_", "split_", "recorded_"
 
 
 def _checked_name(name: str) -> str:
@@ -99,6 +99,8 @@ class Variant(NamedTuple):
     """The same on the rows of a table that are kept from the search, if there are any."""
     split: Split | None = None
     """Of that table. Format 2 does not have it."""
+    recorded: Arrays | None = None
+    """For recordings, whose each trial is."""
 
     def pack(self) -> Arrays:
         text = json.dumps(self.description.model_dump())
@@ -106,6 +108,7 @@ class Variant(NamedTuple):
         arrays |= (
             {_SPLIT + name: a for name, a in self.split._asdict().items()} if self.split else {}
         )
+        arrays |= {_RECORDED + name: array for name, array in (self.recorded or {}).items()}
         held_out = self.held_out_trace.pack() if self.held_out_trace else {}
         return arrays | {_HELD_OUT + name: array for name, array in held_out.items()}
 
@@ -117,7 +120,8 @@ class Variant(NamedTuple):
         split = None
         if stored := _with_prefix(arrays, _SPLIT):
             split = Split(stored["prints"], stored["is_held_out"].astype(bool))
-        return cls(description, trace, Trace.unpack(held_out, rules) if held_out else None, split)
+        held_out_trace = Trace.unpack(held_out, rules) if held_out else None
+        return cls(description, trace, held_out_trace, split, _with_prefix(arrays, _RECORDED))
 
 
 def _prefix(place: int) -> str:
@@ -157,6 +161,10 @@ class TracedProblem:
     @property
     def split(self) -> Split | None:
         return self.variants[self.chosen].split
+
+    @property
+    def recorded(self) -> Arrays:
+        return self.variants[self.chosen].recorded or {}
 
     @property
     def decks(self) -> list[Deck]:

@@ -29,8 +29,7 @@ _AVERAGES = {
 
 
 def program_ending(settings: ProgramSettings, result: ProgramResult, team: Team) -> Ending:
-    scorer = settings.scorer(team, held_out=True)
-    return Ending(answer(settings, result, scorer), result_tables(settings, result))
+    return Ending(answer(settings, result, settings.scorer(team)), result_tables(settings, result))
 
 
 def answer(settings: ProgramSettings, result: ProgramResult, scorer: LearnerScorer) -> Answer:
@@ -52,7 +51,9 @@ def answer(settings: ProgramSettings, result: ProgramResult, scorer: LearnerScor
     lines = terms_of(sum(rest, own), language)
     terms = [*words.symbols, *(words.reworded.get(line, line) for line in lines)]
     judged = verdict(words, result)
-    if result.learnt is False:
+    if words.verdict:
+        judged = words.verdict(result, judged)
+    elif result.learnt is False:
         judged = f"{on_learning_nothing(result)} {judged}"
     written = [(line, formulas(one, language)) for line, one in zip(others, rest, strict=True)]
     return Answer(words.task, judged, formulas(own, language), terms, remarks, short, written)
@@ -104,9 +105,9 @@ def _meaning_of_cost(settings: ProgramSettings, result: ProgramResult) -> str:
             f"Its cost of {brief(own.cost)} is a mean over the parts of the mixture. "
             f"In those {words.loss_sentence.format(f'from {lowest} to {highest}')}."
         )
+    average = f"on average over {result.sample}" if result.sample else _AVERAGES[tasks[0].objective]
     text = (
-        f"Its cost of {brief(own.cost)} means that {words.loss_sentence.format(lowest)}, "
-        f"{_AVERAGES[tasks[0].objective]}."
+        f"Its cost of {brief(own.cost)} means that {words.loss_sentence.format(lowest)}, {average}."
     )
     if result.validity and tasks[0].objective != "final":
         late = words.loss_text(result.validity.trained.late_loss)

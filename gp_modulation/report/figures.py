@@ -1,6 +1,5 @@
 """A figure together with its caption and its data, and the look that all figures share."""
 
-import csv
 import io
 import re
 import warnings
@@ -16,7 +15,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from gp_modulation.common.files import write_whole
-from gp_modulation.common.text import printable
+from gp_modulation.common.text import csv_text
 
 # Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
@@ -95,10 +94,8 @@ class ReportFigure:
     def save(self, folder: Path, form: str = "svg") -> None:
         """Write the picture as NAME.FORM, and its data as NAME.csv."""
         write_whole(folder / f"{self.name}.{form}", self.drawn(form))
-        table = io.StringIO()
         rows = [list(self.columns), *zip_longest(*self.columns.values())]
-        csv.writer(table).writerows([map(_cell, row) for row in rows])
-        write_whole(folder / f"{self.name}.csv", printable(table.getvalue()).encode())
+        write_whole(folder / f"{self.name}.csv", csv_text(rows).encode())
 
 
 @paper_style()
@@ -138,12 +135,6 @@ def thinned(items: Sequence, most: int) -> list:
     """Evenly spaced items, with the first and the last."""
     places = np.linspace(0, len(items) - 1, min(most, len(items))).round().astype(int)
     return [items[place] for place in places]
-
-
-def _cell(value: Any) -> Any:
-    """Keep a spreadsheet from reading text as a formula."""
-    is_formula = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
-    return f"'{value}" if is_formula else value
 
 
 def looks() -> Iterator[dict[str, Any]]:

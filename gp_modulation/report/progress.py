@@ -21,6 +21,11 @@ _COUNTING = "{bar:20} {n:,}/{total:,} {unit}  {elapsed}<{remaining}{postfix}"
 _one_bar = threading.Lock()
 
 
+def announce(text: str) -> None:
+    """For a Python caller, who is not shown the log's notes."""
+    print(text, file=sys.stderr)
+
+
 def _is_watched() -> bool:
     shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
     is_terminal = bool(sys.stderr and sys.stderr.isatty())

@@ -82,7 +82,7 @@ def summary(run: StoredRun) -> Contents:
     known = {name: program for name, program in learner.known.items() if name in run.language.named}
     known |= {f"{name}, tuned": run.parse(one.rule) for name, one in result.tuned.items()}
     if known:
-        rows = (known.get(name) for name in compared(result))
+        rows = (known.get(name) for name in compared(settings, result))
         cells = (Equations(formulas(program, run.language)) if program else "" for program in rows)
         first = first.with_column("known formula", cells)
     programs = [
@@ -104,7 +104,7 @@ def summary(run: StoredRun) -> Contents:
 
 
 def _answer(run: StoredRun) -> Answer:
-    found = answer(run.settings, run.result, run.scorer)
+    found = answer(run.settings, run.result, run.search_scorer)
     state = (
         "" if run.is_finished else f"Not finished: this is generation {len(run.history) - 1:,}. "
     )
@@ -113,7 +113,7 @@ def _answer(run: StoredRun) -> Answer:
 
 
 def _equations(run: StoredRun, program: Program) -> Equations:
-    short = with_short_numbers(program, run.scorer, run.settings.seed)
+    short = with_short_numbers(program, run.search_scorer, run.settings.seed)
     return Equations(formulas(short, run.language), lay_out(under_names(short, run.language)))
 
 

@@ -143,8 +143,9 @@ def _remarks(run: StoredRun) -> dict[Program, str]:
 
 
 def _note(run: StoredRun, spans: list[Span], replicas: int, are_fewer: bool) -> str:
+    sample = run.settings.learner.words.sample or f"{replicas:,} held-out replicas"
     note = (
-        f"To compare them fairly, all are scored again on the same {replicas:,} held-out replicas. "
+        f"To compare them fairly, all are scored again on the same {sample}. "
         "The dots mark the largest jumps."
     )
     if are_fewer:

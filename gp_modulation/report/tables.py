@@ -1,5 +1,6 @@
 """Tables of results and scores. A terminal, a notebook and a page all show the same ones."""
 
+import math
 import statistics
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -16,6 +17,7 @@ from gp_modulation.scoring.score import Score
 from gp_modulation.search.mixture import condition_text
 
 _MOST_PARTS_ABREAST = 3
+_SCORE = "A score is exp(−cost): the typical probability given to what happened."
 _MEASURE_NAMES = {
     "size": "nodes",
     "recommended_size": "recommended nodes",
@@ -58,6 +60,8 @@ def _figures_table(
 ) -> Table:
     """After the labels: the cost, the gap, and then each part of a small mixture, if asked for."""
     table = labels.with_column("cost", (row.cost_text for row in rows))
+    if settings.learner.words.has_likelihood:
+        table = table.with_column("score", (f"{math.exp(-max(row.cost, -99)):.4f}" for row in rows))
     if baseline := settings.learner.baseline:
         table = table.with_column(f"gap to {baseline}", (row.gap_text for row in rows))
     if any(row.clipped_text for row in rows):
@@ -69,21 +73,25 @@ def _figures_table(
     return table
 
 
-def compared(result: ProgramResult) -> dict[str, Figures]:
+def compared(settings: ProgramSettings, result: ProgramResult) -> dict[str, Figures]:
     """The rows of a result's table. A known program has a second one, if tuning changed it."""
     rows: dict[str, Figures] = dict(result.ladder)
     for name, given in result.known.items():
         rows[f"{name}, known" if name in rows else name] = given
         if name in result.tuned and result.tuned[name].cost != given.cost:
             rows[f"{name}, tuned"] = result.tuned[name]
+    if result.chance:
+        rows.setdefault(settings.learner.words.chance, result.chance)
     return rows
 
 
 def result_tables(settings: ProgramSettings, result: ProgramResult) -> list[Table]:
     """A run's programs beside the known ones: as a whole, and in each part of a mixture."""
-    learner, rows = settings.learner, list(compared(result).items())
+    learner, rows = settings.learner, list(compared(settings, result).items())
     lives = f"{result.replicas:,} new lives (replicas)" if result.replicas > 1 else "one new life"
-    note = f"A cost is a mean over {lives}, and lower is better."
+    note = f"A cost is a mean over {result.sample or lives}, and lower is better."
+    if learner.words.has_likelihood:
+        note += f" {_SCORE}"
     note += f" {learner.words.on_errors}".rstrip()
     if learner.baseline:
         note += f" A gap is how much it exceeds that of '{learner.baseline}'."
@@ -114,9 +122,10 @@ def front_table(settings: ProgramSettings, result: ProgramResult) -> Table:
     marks = {one.program: name for name, one in result.ladder.items()}
     sizes = [[f"{one.size}, {marks.get(one.program, '')}".rstrip(", ")] for one in result.front]
     noun = settings.learner.words.noun
+    sample = result.sample or f"{result.replicas:,} held-out replicas"
     note = (
-        f"The best {noun} of each size, from the shortest on, measured on {result.replicas:,} "
-        f"held-out replicas. A size is left out if a shorter {noun} does as well."
+        f"The best {noun} of each size, from the shortest on, measured on {sample}. "
+        f"A size is left out if a shorter {noun} does as well."
     )
     return _figures_table(settings, result.front, Table("The front", ["nodes"], sizes, note), True)
 
@@ -124,13 +133,15 @@ def front_table(settings: ProgramSettings, result: ProgramResult) -> Table:
 def score_tables(settings: ProgramSettings, labels: list[str], scores: list[Score]) -> list[Table]:
     """Of rules on one task. A mixture's table is followed by one for each part."""
     learner, task = settings.learner, settings.task
-    title = f"{learner.words.task_in_short}, {counted(task.replicas, 'replica')}"
+    sample = learner.words.sample or counted(task.replicas, "replica")
+    title = f"{learner.words.task_in_short}, {sample}"
     names = Table(title, [learner.words.noun], [[shortened(label)] for label in labels])
     table = _figures_table(settings, [score.figures() for score in scores], names, True)
     if settings.mixture:
         by_part = zip(settings.parts, zip(*(s.parts for s in scores), strict=True), strict=True)
         return [table, *(score_tables(part, labels, list(own))[0] for part, own in by_part)]
-    usual = (max(1, task.examples // 10), max(1, task.examples // 2), task.examples)
+    last = len(scores[0].curve)
+    usual = (max(1, last // 10), max(1, last // 2), last)
     for age in dict.fromkeys(learner.tabulated_ages or usual):
         losses = (f"{score.curve[age - 1]:#.4g}" for score in scores)
         table = table.with_column(f"{learner.words.loss}({age})", losses)

@@ -75,7 +75,9 @@ def terms(settings: ProgramSettings) -> dict[str, str]:
             "Several tasks, called its parts, that one program must serve. Its cost is the "
             "geometric mean of the costs in the parts, unless some of those come near 0 or below."
         )
-    return terms
+    if learner.words.sample:
+        del terms["replica"]
+    return terms | dict(learner.words.terms)
 
 
 def search_in_words(run: StoredRun) -> str:

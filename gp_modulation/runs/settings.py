@@ -99,6 +99,11 @@ class RunSettings(Section):
         """What the name of a new run's folder begins with."""
         return self.experiment
 
+    @property
+    def preface(self) -> str:
+        """What a run says of its data before it starts."""
+        return ""
+
     def check_new_run(self) -> None:
         """Refuse what is valid, but could give no true result. A stored run is never refused."""
 

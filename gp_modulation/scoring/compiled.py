@@ -49,7 +49,7 @@ class CompiledScorer(SummedScorer):
         else:
             parts = team.map_arrays(partial(compile_programs, forest), slots, brief=True)
             code = distinct_code(parts, forest.language)
-        columns = CURVE + self.examples if curves else CURVE
+        columns = CURVE + self.examples * curves * (1 + paired)
         sums = np.zeros((len(code.spans), columns))
         self.steps += len(code.spans) * replicas * self.examples
 

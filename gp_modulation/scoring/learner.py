@@ -12,7 +12,7 @@ from gp_modulation.language.language import Language
 from gp_modulation.language.program import Program, expand
 from gp_modulation.numerics.streams import derive_key
 from gp_modulation.parallel.team import Team
-from gp_modulation.scoring.score import Score
+from gp_modulation.scoring.score import Measure, Score
 from gp_modulation.scoring.scorer import Situations
 from gp_modulation.scoring.sums import BLOCK
 
@@ -87,6 +87,12 @@ class LearnerScorer(ABC):
 
     @abstractmethod
     def situations(self, program: Program) -> Situations: ...
+
+    def measures(
+        self, programs: Sequence[Program], key: np.uint64, replicas: int
+    ) -> list[dict[str, Measure]]:
+        """For each program, what else the learner says of each step than its loss."""
+        return [{} for _ in programs]
 
     def reference_scores(
         self, programs: Sequence[Program], key: np.uint64, replicas: int

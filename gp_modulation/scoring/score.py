@@ -1,6 +1,7 @@
 """What a simulation says of one program."""
 
 import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -13,12 +14,30 @@ from gp_modulation.scoring.figures import Figures, Part
 def standard_error(count: int, total: Any, squares: Any) -> Any:
     """Of a mean, from the sum and the sum of squares. One replica has no spread, and gives NaN."""
     if count < 2:
-        return math.nan
+        return total * math.nan
     return np.sqrt(np.maximum(squares - total * total / count, 0) / (count * (count - 1)))
 
 
 def _if_known(error: float | None) -> float | None:
     return None if error is None or math.isnan(error) else error
+
+
+def _listed(values: np.ndarray) -> list[float | None]:
+    return list(map(_if_known, values.tolist()))
+
+
+class Measure(NamedTuple):
+    """The mean of some number at each age, and its standard error. NaN where it is not known."""
+
+    curve: np.ndarray
+    curve_error: np.ndarray
+
+    @classmethod
+    def from_sums(cls, count: int, totals: np.ndarray, squares: np.ndarray) -> "Measure":
+        return cls(totals / count, standard_error(count, totals, squares))
+
+    def as_json(self) -> dict[str, Any]:
+        return {"curve": _listed(self.curve), "curve_error": _listed(self.curve_error)}
 
 
 class Pairing(NamedTuple):
@@ -60,6 +79,12 @@ class Score:
     clipped: float = 0.0
     """The share of losses that counted as the problem's `worst`, in place of their own value."""
     pairing: Pairing | None = field(default=None, repr=False)
+    curve_error: np.ndarray = field(default_factory=lambda: np.empty(0), repr=False)
+    """The standard error of `curve`."""
+    measures: Mapping[str, Measure] = field(default_factory=dict, repr=False)
+    """The further numbers that a problem's `step` returns, by name."""
+    subjects: Sequence[dict[str, Any]] = field(default=(), repr=False)
+    """On recordings, each scored subject's `trials`, `cost` and any personal numbers."""
 
     @property
     def gap_scale(self) -> float | None:
@@ -101,9 +126,14 @@ class Score:
             parts=[Part(task=part.task or {}, **dict(part.figures())) for part in self.parts],
         )
 
+    def curves_as_json(self) -> dict[str, Any]:
+        measures = {name: measure.as_json() for name, measure in self.measures.items()}
+        return Measure(self.curve, self.curve_error).as_json() | {"measures": measures}
+
     def as_json(self) -> dict[str, Any]:
         """As `gpmod evaluate --json` prints it."""
-        own = {"curve": self.curve.tolist(), "replicas": self.replicas, "task": self.task}
+        own = self.curves_as_json() | {"replicas": self.replicas, "task": self.task}
+        own |= {"subjects": list(self.subjects)} if self.subjects else {}
         parts = {"parts": [part.as_json() for part in self.parts]} if self.parts else {}
         return self.figures().as_json() | own | parts
 
@@ -131,6 +161,10 @@ class Score:
         return bool(abs(self.cost - other.cost) <= 4 * spread)
 
     @classmethod
-    def from_sums(cls, count: int, total: float, squares: float, curve: np.ndarray) -> "Score":
-        error = standard_error(count, total, squares)
-        return cls(float(total / count), float(error), curve / count, count)
+    def from_sums(cls, count: int, total: float, squares: float, by_age: np.ndarray) -> "Score":
+        """`by_age` has two rows: the sums of the losses, and of their squares."""
+        error, (curve, errors) = (
+            standard_error(count, total, squares),
+            Measure.from_sums(count, *by_age),
+        )
+        return cls(float(total / count), float(error), curve, count, curve_error=errors)

@@ -3,13 +3,14 @@
 import math
 from abc import abstractmethod
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from gp_modulation.language.forest import Forest
 from gp_modulation.language.program import Program
 from gp_modulation.scoring.learner import LearnerScorer
-from gp_modulation.scoring.score import Pairing, Score
+from gp_modulation.scoring.score import Measure, Pairing, Score
 from gp_modulation.scoring.sums import CLIPPED, CURVE, NEGATIVE, PRODUCTS, SQUARES, TOTAL
 
 _STRAY_SHARE = 0.001
@@ -34,7 +35,8 @@ class SummedScorer(LearnerScorer):
     ) -> np.ndarray:
         """A row for each program, with the columns of `sums.py`.
 
-        The losses by age are needed only if `curves`, and the products only if `paired`.
+        The losses by age are needed only if `curves`. Their squares and the products of costs are
+        needed only if it is also `paired`.
         """
 
     def costs(self, forest: Forest, key: np.uint64, replicas: int, first: int = 0) -> np.ndarray:
@@ -64,7 +66,9 @@ class SummedScorer(LearnerScorer):
         scores = []
         for place, row in enumerate(rows[1:], 1):
             error, clipped = math.sqrt(variances[place]), float(row[CLIPPED] / losses)
-            score = Score(means[place], error, row[CURVE:] / replicas, replicas, clipped=clipped)
+            curve = Measure.from_sums(replicas, *np.split(row[CURVE:], 2))
+            score = Score(means[place], error, curve.curve, replicas, clipped=clipped)
+            score = replace(score, curve_error=curve.curve_error)
             own_scale = scale if is_signed[0] or is_signed[place] else None
             moments = variances[place], variances[0], covariances[place]
             scores.append(
@@ -89,7 +93,8 @@ class SummedScorer(LearnerScorer):
         It is how far the cost lies above the lowest point of its own learning curve, plus its
         spread between lives. So adding a constant to the loss does not change it.
         """
-        mean, lowest = row[TOTAL] / replicas, self.life_weight * row[CURVE:].min() / replicas
+        mean, curve = row[TOTAL] / replicas, row[CURVE : CURVE + self.examples] / replicas
+        lowest = self.life_weight * curve.min()
         spread = math.sqrt(max(row[SQUARES] / replicas - mean * mean, 0))
         return float(max(mean - lowest + spread, _FLOAT32_NOISE * abs(mean), _LEAST_SCALE))
 

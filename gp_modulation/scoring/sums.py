@@ -9,7 +9,8 @@ BLOCK = 64
 
 TOTAL, SQUARES, PRODUCTS, CLIPPED, NEGATIVE, CURVE = range(6)
 """The columns: cost, its square, and its product with the first program's cost; how many losses
-were clipped, and how many were negative; and from there on the loss at each age."""
+were clipped, and how many were negative; and from there on the loss at each age. Paired sums go on
+with its square at each age."""
 
 
 @inline

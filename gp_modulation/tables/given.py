@@ -15,6 +15,7 @@ from gp_modulation.tables.labelled import features_and_labels, gaps_filled, has_
 from gp_modulation.tables.mappings import quasireg, what
 from gp_modulation.tables.reader import Table, array_table, text_table
 from gp_modulation.tables.split import row_prints
+from gp_modulation.tables.trials import Trials
 from gp_modulation.tables.views import frame_of, mapping_of, numbers_of
 
 if TYPE_CHECKING:
@@ -65,10 +66,15 @@ class GivenTable:
             text = read_text(self._path) if self._path and not self._table else None
         except InputError as error:
             raise TableError(str(error)) from None
-        with blaming(self._path or self._key):
+        with blaming(self.source):
             if not self._table:
                 self._table = array_table(self._given) if text is None else text_table(text)
             yield self._table
+
+    @property
+    def source(self) -> str | Path:
+        """What a message calls it."""
+        return self._path or self._key
 
     def _places(self, is_given: np.ndarray) -> Any:
         """Where the rows of the order stand in a view, which gives only some of the table's."""
@@ -80,6 +86,11 @@ class GivenTable:
         """The same for a view that gives the last so many rows."""
         total = len(self._table.cells) if self._table else count
         return self._places(np.arange(total) >= total - count)
+
+    def trials(self, subject: str, session: str, order: str, missing: Sequence[Any]) -> Trials:
+        """Its rows as recorded trials."""
+        with self._read() as table:
+            return Trials(table, subject, session, order, missing)
 
     def numbers(self) -> np.ndarray:
         """All of it, as rows of numbers."""

@@ -13,7 +13,8 @@ from gp_modulation.tracing.mistakes import Misuse
 StatePath = tuple[Any, ...]
 """The keys that lead to one array of a state, which may hold lists and dicts of arrays."""
 
-_DEEPEST_STATE = 8
+MAX_MEASURES = 32
+_DEEPEST_STATE, _LONGEST_NAME = 8, 60
 
 
 class Rules:
@@ -81,9 +82,9 @@ def check_birth(state: Any) -> None:
 
 
 def check_step(before: Any, outcome: Any) -> None:
-    """Refuse what a step has returned, unless it is a state like the one before, and a loss."""
-    is_pair = isinstance(outcome, tuple | list) and len(outcome) == 2
-    if not is_pair or not isinstance(outcome[0], Mapping):
+    """Refuse all but a state like the one before, a loss, and perhaps some measures."""
+    has_parts = isinstance(outcome, tuple | list) and len(outcome) in (2, 3)
+    if not has_parts or not isinstance(outcome[0], Mapping):
         raise Misuse('step must return the new state and a loss, as in state | {"w": w}, loss')
     old, new, loss = arrays_in(before), arrays_in(outcome[0]), outcome[1]
     for path in new:
@@ -98,7 +99,25 @@ def check_step(before: Any, outcome: Any) -> None:
                 f"{state_name(path)} has the shape {np.shape(value)} before the step and "
                 f"{np.shape(new[path])} after it; give it its final shape in start"
             )
-    if not holds_traced(loss) and np.asarray(loss).dtype.kind not in "biuf":
-        raise Misuse(f"the loss must be a number, not {loss!r:.40}")
-    if shape := np.asarray(loss).shape:
-        raise Misuse(f"the loss must be one number, and has the shape {shape}; write np.mean(…)")
+    _check_number("the loss", loss)
+    measures = measures_in(outcome)
+    if not isinstance(measures, Mapping) or not all(isinstance(name, str) for name in measures):
+        raise Misuse('after the loss, step may return named numbers, as in {"accuracy": a}')
+    if len(measures) > MAX_MEASURES:
+        raise Misuse(f"step returns more than the limit of {MAX_MEASURES} measures")
+    for name, value in measures.items():
+        if not name.isprintable() or not 0 < len(name.strip()) <= _LONGEST_NAME:
+            raise Misuse(f"a measure's name is one line of up to {_LONGEST_NAME} characters")
+        _check_number(f"the measure {name!r}", value)
+
+
+def measures_in(outcome: Sequence[Any]) -> Mapping[str, Any]:
+    """Of what a step has returned."""
+    return outcome[2] if len(outcome) > 2 else {}
+
+
+def _check_number(what: str, value: Any) -> None:
+    if not holds_traced(value) and np.asarray(value).dtype.kind not in "biuf":
+        raise Misuse(f"{what} must be a number, not {value!r:.40}")
+    if shape := np.asarray(value).shape:
+        raise Misuse(f"{what} must be one number, and has the shape {shape}; write np.mean(…)")

@@ -9,9 +9,13 @@ of `start` have the age 0. A draw is a row of five integers:
 | NORMAL  | its own        |            |               | standard normal                    |
 | INTEGER | its own        | of choices |               | one of 0 … count − 1               |
 | CARD    | that of a deck | of cards   | see below     | one of 0 … count − 1, as if dealt  |
+| ROW     |                | of rows    |               | a row of the recordings            |
 
 A deck is dealt through, shuffled anew, and so on for a whole life. A card is the one at the
 position (age − 1)·stride + place of that, or in `start` at the position `place`.
+
+Rows follow one another from a random start. That serves to check a trace; a replay of sessions
+puts their own rows in the place of these.
 """
 
 import numpy as np
@@ -21,7 +25,7 @@ from gp_modulation.numerics.jit import inline, kernel, loop
 from gp_modulation.numerics.simd import load, sqrt, store
 from gp_modulation.numerics.streams import bits, uniform_pair
 
-UNIFORM, NORMAL, INTEGER, CARD = range(4)
+UNIFORM, NORMAL, INTEGER, CARD, ROW = range(5)
 MAX_CHOICES = 2**24
 """float32 counts exactly up to here."""
 SLICE = 16
@@ -35,7 +39,12 @@ def are_sound(draws: np.ndarray) -> bool:
     if draws.shape[1] != COLUMNS or not ((draws >= 0) & (draws <= MAX_CHOICES)).all():
         return False
     needs_count = draws[:, _KIND] >= INTEGER
-    return bool((draws[:, _KIND] <= CARD).all() and draws[needs_count, _COUNT].all())
+    return bool((draws[:, _KIND] <= ROW).all() and draws[needs_count, _COUNT].all())
+
+
+def dealt_rows(draws: np.ndarray) -> np.ndarray:
+    """The places of the draws that are rows of the recordings."""
+    return np.flatnonzero(draws[:, _KIND] == ROW)
 
 
 def draw_numbers(
@@ -90,6 +99,9 @@ def draw_rows(
             choices = bits(stream, number)
             for lane in range(lanes):
                 own[lane] = _below(bits(choices, first + lane), count)
+        elif kind == ROW:
+            for lane in range(lanes):
+                own[lane] = (_below(bits(key, first + lane), count) + max(0, age - 1)) % count
         else:
             position = max(0, age - 1) * draws[row, _STRIDE] + draws[row, _PLACE]
             deck = bits(bits(bits(key, min(age, 1)), CARD), number)

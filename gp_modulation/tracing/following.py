@@ -108,7 +108,7 @@ class OwnLife:
         """Each with its loss at the end."""
         follower = self._follower
         try:
-            for state, loss in islice(self._ages, count):
+            for state, loss, _ in islice(self._ages, count):
                 arrays = [_at(state, path) for path in follower.traces.paths]
                 if is_birth:
                     self._sizes = list(map(np.size, arrays))

@@ -6,7 +6,7 @@ gives a loss. A state is a flat list of numbers.
 
 import hashlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import numpy as np
@@ -82,6 +82,17 @@ class Trace:
     """The longest life that float32 can be trusted with. A longer one is compiled in float64."""
     longest_life: int = ANY_LIFE
     """A longer life may fail, as when it reads past the end of a table."""
+    measures: tuple[str, ...] = ()
+    """The names of the further numbers that a step returns."""
+    measured: Graph | None = None
+    """The step with those for its last outputs, in the place of the loss."""
+
+    def measuring(self, name: str) -> "Trace":
+        """The trace whose loss is this measure. No check has seen that, so it takes float64."""
+        assert self.measured
+        outputs, size = self.measured.outputs, self.state_size
+        own = np.append(outputs[:size], outputs[size + self.measures.index(name)])
+        return Trace(self.rules, self.start, replace(self.measured, outputs=own), 0)
 
     @property
     def state_size(self) -> int:
@@ -98,7 +109,10 @@ class Trace:
     def _graphs(self) -> dict[str, np.ndarray]:
         """As arrays. They name their kinds, and so outlive changes to the table."""
         arrays = {"kind_names": np.array(KINDS)}
-        for part, graph in (("start", self.start), ("step", self.step)):
+        graphs = {"start": self.start, "step": self.step}
+        if self.measured:
+            arrays["measure_names"], graphs["measured"] = np.array(self.measures), self.measured
+        for part, graph in graphs.items():
             for field in fields(Graph):
                 kind = np.float64 if field.name == "numbers" else np.int64
                 arrays[f"{part}_{field.name}"] = np.asarray(getattr(graph, field.name), kind)
@@ -121,13 +135,21 @@ class Trace:
         _require(lives.dtype == np.int64 and lives.shape == (2,), "its lives have no lengths")
         named = {name: tuple(inputs) for name, inputs in rules.items()}
         trace = cls(named, start, step, *lives.tolist())
+        if "measure_names" in arrays:
+            names = tuple(map(str, np.ravel(arrays["measure_names"])))
+            trace = replace(trace, measures=names, measured=_unpack_graph(arrays, "measured"))
         trace.check()
         return trace
 
     def check(self) -> None:
         _require(len(self.step.outputs) == self.state_size + 1, "its state changes size")
         _check_graph(self.start, 0, [])
-        _check_graph(self.step, self.state_size, [len(inputs) for inputs in self.rules.values()])
+        arities = [len(inputs) for inputs in self.rules.values()]
+        _check_graph(self.step, self.state_size, arities)
+        if self.measured:
+            outputs = self.state_size + len(self.measures)
+            _require(len(self.measured.outputs) == outputs, "its measures lack their names")
+            _check_graph(self.measured, self.state_size, arities)
 
 
 def _require(holds: Any, fault: str) -> None:

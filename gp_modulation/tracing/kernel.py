@@ -12,6 +12,7 @@ from gp_modulation.numerics.simd import (
     aligned_zeros,
     call_native,
     load,
+    minimum,
     splat,
     starting_at,
     store,
@@ -28,6 +29,7 @@ _EXAMPLE_BYTES, _FEWEST_AGES, _MOST_AGES = 2**17, 8, 128
 """Examples are made so many ages at a time, and all programs meet them while they are in cache."""
 _COST, _CLIPPED, _NEGATIVE, _OVERFLOWS, _TALLIES = range(5)
 """What is added up in each life: its weighted losses, and three counts of losses."""
+_LARGEST_SQUARED = 1e18  # in float32
 
 
 class Lives(NamedTuple):
@@ -111,24 +113,18 @@ def simulate_lives(
 ) -> None:
     """Add the replicas from `first` on to each program's row of sums, in a fixed order."""
     mode = simd.flush_denormals()
-    learners, tallies = space.learners, space.tallies
+    tallies = space.tallies
     for start in range(first, first + count, lives.lanes):
         wanted = min(lives.lanes, first + count - start)
         for lane in range(lives.lanes):
             space.counted[lane] = lane < wanted
-        _run_without_rules(lives.birth, lives.lanes, key, start, 0, space, 0)
-        for program in range(1, len(spans)):
-            for i in range(0, learners.shape[1], SLICE):
-                store(learners[program], i, load(learners[0], i, SLICE))
-        for program in range(len(spans)):
-            for i in range(0, space.memories.shape[1], SLICE):
-                store(space.memories[program], i, splat(0, SLICE))
+        draw(lives.birth, lives.lanes, key, start, 0, space)
+        give_birth(lives, space)
         for lived in range(0, lives.examples, len(space.examples)):
             ages = min(len(space.examples), lives.examples - lived)
             for age in range(ages):
-                _run_without_rules(
-                    lives.world, lives.lanes, key, start, lived + age + 1, space, age
-                )
+                draw(lives.world, lives.lanes, key, start, lived + age + 1, space)
+                run_without_rules(lives.world, space, age)
             for program in range(len(spans)):
                 if simd.is_set(halt):
                     simd.restore_denormals(mode)
@@ -158,13 +154,30 @@ def _settle(lives: Lives, tallies: np.ndarray, wanted: int, sums: np.ndarray) ->
 
 
 @loop
-def _run_without_rules(
-    routine: Routine, lanes: int, key: np.uint64, first: int, age: int, space: Workspace, slot: int
+def draw(
+    routine: Routine, lanes: int, key: np.uint64, first: int, age: int, space: Workspace
 ) -> None:
-    """Birth, which fills the first program's state; or the world's step, which fills an example."""
+    """The routine's random numbers, and then the age."""
     draw_rows(routine.draws, key, first, lanes, age, space.draws)
     for lane in range(lanes):
         space.draws[len(routine.draws) * lanes + lane] = age
+
+
+@loop
+def give_birth(lives: Lives, space: Workspace) -> None:
+    """All programs get the same state, and empty memories."""
+    learners = space.learners
+    run_without_rules(lives.birth, space, 0)
+    for program in range(len(learners)):
+        for i in range(0, learners.shape[1], SLICE):
+            store(learners[program], i, load(learners[0], i, SLICE))
+        for i in range(0, space.memories.shape[1], SLICE):
+            store(space.memories[program], i, splat(0, SLICE))
+
+
+@loop
+def run_without_rules(routine: Routine, space: Workspace, slot: int) -> None:
+    """Birth, which fills the first program's state; or the world's step, which fills an example."""
     example, learner = space.examples[slot], space.learners[0]
     for piece in range(len(routine.pieces)):
         arrays = space.world, space.draws, example, learner, space.scratch, routine.numbers
@@ -183,31 +196,49 @@ def _live(
     curve: np.ndarray,
 ) -> None:
     """Take one program through the examples at hand. An empty curve is not kept."""
-    pieces, scratch = lives.learn.pieces, space.scratch
     learner, memory = space.learners[program], space.memories[program]
-    for rule in range(len(space.registers)):
-        code = words[span[2 * rule] :]
-        machine.set_constants(code, space.registers[rule], lives.input_registers, BLOCK)
+    set_constants(lives, words, span, space)
     for tally in range(_TALLIES):
         for lane in range(lives.lanes):
             space.recent[tally, lane] = 0
     for slot in range(ages):
-        example, recalled = space.examples[slot], 0
-        for piece in range(len(pieces)):
-            arrays = space.world, space.draws, example, learner, scratch, lives.learn.numbers
-            call_native(pieces[piece, 0], arrays)
-            rule, first_row, elements = pieces[piece, 1], pieces[piece, 2], pieces[piece, 3]
-            if rule >= 0:
-                start, end = span[2 * rule], span[2 * rule + 1]
-                recalled += _call_rule(
-                    words[start + 1 + words[start] : end],
-                    lives.inputs[rule],
-                    space.registers[rule],
-                    starting_at(scratch, first_row * lives.lanes),
-                    elements * lives.lanes,
-                    starting_at(memory, recalled),
-                )
+        take_step(lives, words, span, space.examples[slot], learner, memory, space)
         _count_loss(lives, lived + slot + 1, space, curve)
+
+
+@inline
+def set_constants(lives: Lives, words: np.ndarray, span: np.ndarray, space: Workspace) -> None:
+    for rule in range(len(space.registers)):
+        code = words[span[2 * rule] :]
+        machine.set_constants(code, space.registers[rule], lives.input_registers, BLOCK)
+
+
+@inline
+def take_step(
+    lives: Lives,
+    words: np.ndarray,
+    span: np.ndarray,
+    example: np.ndarray,
+    learner: np.ndarray,
+    memory: np.ndarray,
+    space: Workspace,
+) -> None:
+    """One program learns from one example. Its loss is then in the scratch."""
+    pieces, scratch, recalled = lives.learn.pieces, space.scratch, 0
+    for piece in range(len(pieces)):
+        arrays = space.world, space.draws, example, learner, scratch, lives.learn.numbers
+        call_native(pieces[piece, 0], arrays)
+        rule, first_row, elements = pieces[piece, 1], pieces[piece, 2], pieces[piece, 3]
+        if rule >= 0:
+            start, end = span[2 * rule], span[2 * rule + 1]
+            recalled += _call_rule(
+                words[start + 1 + words[start] : end],
+                lives.inputs[rule],
+                space.registers[rule],
+                starting_at(scratch, first_row * lives.lanes),
+                elements * lives.lanes,
+                starting_at(memory, recalled),
+            )
 
 
 @inline
@@ -245,7 +276,7 @@ def _add(row: np.ndarray, lane: int, amounts: Any) -> None:
 @inline
 def _count_loss(lives: Lives, age: int, space: Workspace, curve: np.ndarray) -> None:
     weight = age if lives.weighs_by_age else int(age >= lives.first_counted_age)
-    wanted = nothing = splat(0, SLICE)
+    wanted = squares = nothing = splat(0, SLICE)
     for i in range(0, lives.lanes, SLICE):
         loss = load(space.scratch, LOSS_ROW * lives.lanes + i, SLICE)
         is_sound = (loss >= -LARGEST_WORST) & (loss <= lives.worst)
@@ -254,6 +285,11 @@ def _count_loss(lives: Lives, age: int, space: Workspace, curve: np.ndarray) -> 
         _add(space.recent[_OVERFLOWS], i, where(abs(loss) <= LARGEST_WORST, nothing, 1))
         loss = where(is_sound, loss, lives.worst)
         _add(space.recent[_COST], i, loss * weight)
-        wanted += loss * load(space.counted, i, SLICE)
+        if len(curve):
+            counted = loss * load(space.counted, i, SLICE)
+            size = minimum(abs(counted), _LARGEST_SQUARED)
+            wanted, squares = wanted + counted, squares + size * size
     if len(curve):
         curve[age - 1] += total(wanted)
+    if len(curve) > lives.examples:
+        curve[lives.examples + age - 1] += total(squares)

@@ -30,8 +30,8 @@ class Tally:
         self._weights, self._worst = weights, worst
         self._costs, self._clipped = np.zeros((2, lives))
         self._has_overflowed, self._has_gained = np.zeros((2, lives), bool)
-        self.curve = np.zeros(len(weights))
-        """The sum of the lives' losses at each age."""
+        self.curve = np.zeros((2, len(weights)))
+        """The sums of the lives' losses at each age, and of their squares."""
 
     def add(self, index: int, raw: np.ndarray) -> None:
         losses = counted(raw, self._worst)
@@ -39,7 +39,7 @@ class Tally:
         self._clipped += losses != raw
         self._has_overflowed |= ~(abs(raw) <= LARGEST_WORST)
         self._has_gained |= (losses == raw) & (raw < least_loss(self._worst))
-        self.curve[index] = losses.sum()
+        self.curve[:, index] = losses.sum(), (losses * losses).sum()
 
     @property
     def costs(self) -> np.ndarray:

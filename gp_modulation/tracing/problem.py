@@ -26,6 +26,7 @@ from gp_modulation.tracing.mistakes import (
     first_line,
     mistake,
 )
+from gp_modulation.tracing.replay import Recordings
 
 SomeProblem = TypeVar("SomeProblem", bound="Problem")
 
@@ -71,6 +72,8 @@ class Problem:
     """The largest loss that counts."""
     memory: ClassVar[int] = 0
     """The most numbers that evolution may keep in a rule, with `average` and `previous`."""
+    log_loss: ClassVar[bool] = False
+    """On recordings: whether the loss is minus the log of the probability of what happened."""
     objective: ClassVar[str] = "mean"
     """The cost is the "mean" loss, the "integrated" sum of age times loss, or the "final" loss."""
 
@@ -107,8 +110,11 @@ class Problem:
         """The state at birth: a dict of numbers and arrays."""
         raise NotImplementedError
 
-    def step(self, state: Any, rule: Any, random: Any, age: Any) -> tuple[dict[str, Any], Any]:
-        """Learn from one example, with `age` counting from 1. Gives the new state and one loss."""
+    def step(self, state: Any, rule: Any, random: Any, age: Any) -> tuple[Any, ...]:
+        """Learn from one example, with `age` counting from 1.
+
+        Gives the new state and one loss, and then perhaps a dict of other numbers to measure.
+        """
         raise NotImplementedError
 
 
@@ -136,9 +142,9 @@ def memory_of(problem: Problem) -> Any:
     return 0 if "memory" in setting_fields(type(problem)) else problem.memory
 
 
-def table_setting(problem_class: type[Problem]) -> str | None:
-    """The name of the setting that is annotated as a `Table`, if there is one."""
-    return next(iter(_tables(problem_class)), None)
+def data_setting(problem_class: type[Problem], *kinds: type) -> str | None:
+    """The name of the setting that is annotated as such a kind of data, if there is one."""
+    return next(iter(_data_settings(problem_class, kinds)), None)
 
 
 def with_settings(problem: SomeProblem, **changes: Any) -> SomeProblem:
@@ -190,11 +196,11 @@ def _settings_model(problem_class: type[Problem]) -> type[Section]:
         raise mistake(problem_class._defined_at, cause) from None
 
 
-def _tables(problem_class: type[Problem]) -> list[str]:
-    def is_table(annotation: Any) -> bool:
-        return annotation is Table or any(map(is_table, get_args(annotation)))
+def _data_settings(problem_class: type[Problem], kinds: Sequence[type]) -> list[str]:
+    def is_data(annotation: Any) -> bool:
+        return annotation in kinds or any(map(is_data, get_args(annotation)))
 
-    return [name for name, (hint, _) in setting_fields(problem_class).items() if is_table(hint)]
+    return [name for name, (hint, _) in setting_fields(problem_class).items() if is_data(hint)]
 
 
 def _faults(problem: Problem) -> Iterator[tuple[str, str]]:
@@ -224,8 +230,8 @@ def _faults(problem: Problem) -> Iterator[tuple[str, str]]:
     for name in setting_fields(type(problem)):
         if name in _TAKEN_SETTINGS:
             yield name, f"task.{name} is a setting of every problem, so give this another name"
-    for name in _tables(type(problem))[1:]:
-        yield name, "only one setting may be a gpm.Table"
+    for name in _data_settings(type(problem), (Table, Recordings))[1:]:
+        yield name, "only one setting may be a gpm.Table or gpm.Recordings"
 
 
 def _faults_of_rules(rules: Any) -> Iterator[str]:

@@ -19,7 +19,7 @@ from gp_modulation.tracing.arrays import (
     require,
     traced,
 )
-from gp_modulation.tracing.draws import CARD, COLUMNS, INTEGER, MAX_CHOICES, NORMAL, UNIFORM
+from gp_modulation.tracing.draws import CARD, COLUMNS, INTEGER, MAX_CHOICES, NORMAL, ROW, UNIFORM
 from gp_modulation.tracing.linear import cholesky
 from gp_modulation.tracing.mistakes import Misuse
 from gp_modulation.tracing.python_numbers import python_number
@@ -49,6 +49,7 @@ class Random:
         self._draw, self._strides = draw, strides
         self._used = defaultdict[int, int](int)
         self._decks: list[_Deck] = []
+        self._row: Any = None
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
@@ -159,6 +160,13 @@ class Random:
 def strides_of(random: Random) -> dict[int, int]:
     """Once a step is over, how many cards it has dealt from each deck."""
     return {deck.number: deck.dealt for deck in random._decks}
+
+
+def recorded_row(random: Random, count: int) -> Any:
+    """Which of so many recorded trials this call of `start` or `step` meets."""
+    if random._row is None:
+        random._row = random._draw(np.array([[ROW, 0, count, 0, 0]], np.int64), INT).reshape(())[()]
+    return random._row
 
 
 def _as_given(drawn: Any) -> Any:

@@ -1,13 +1,13 @@
 """A trace run slowly in float64 by NumPy, on the very random numbers that the fast path meets."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import count, islice
 
 import numpy as np
 
 from gp_modulation.language.program import Program
 from gp_modulation.parallel.halt import Halt
-from gp_modulation.tracing.draws import draw_numbers, draws_by_age
+from gp_modulation.tracing.draws import dealt_rows, draw_numbers, draws_by_age
 from gp_modulation.tracing.graph import (
     AGE,
     CONSTANT,
@@ -91,13 +91,20 @@ class _Interpreter:
 class Reference:
     """Lives of a traced problem."""
 
-    def __init__(self, trace: Trace) -> None:
-        self._trace = trace
+    def __init__(self, trace: Trace, rows_at: Callable[[int], np.ndarray] | None = None) -> None:
+        """`rows_at(age)` gives each replica's row of the recordings, if sessions are replayed."""
+        self._trace, self._rows_at = trace, rows_at
         self._start, self._step = (_Interpreter(g, trace.rules) for g in (trace.start, trace.step))
+
+    def _drawn(self, graph: Graph, key: np.uint64, first: int, count: int, age: int) -> np.ndarray:
+        drawn = draw_numbers(graph.draws, key, first, count, age)
+        if self._rows_at:
+            drawn[dealt_rows(graph.draws)] = self._rows_at(age)
+        return drawn
 
     def birth(self, key: np.uint64, first: int, replicas: int) -> np.ndarray:
         """The state, with the shape (its numbers, replicas)."""
-        drawn = draw_numbers(self._trace.start.draws, key, first, replicas, 0)
+        drawn = self._drawn(self._trace.start, key, first, replicas, 0)
         with np.errstate(all="ignore"):
             return self._start.run(np.empty((0, replicas)), drawn, 0, {}, {})
 
@@ -111,7 +118,7 @@ class Reference:
         memories: dict[int, KeptNumbers],
     ) -> tuple[np.ndarray, np.ndarray]:
         """The next state, and each replica's loss as the step gives it. It updates `memories`."""
-        drawn = draw_numbers(self._trace.step.draws, key, first, state.shape[1], age)
+        drawn = self._drawn(self._trace.step, key, first, state.shape[1], age)
         with np.errstate(all="ignore"):
             outputs = self._step.run(state, drawn, age, rules, memories)
         return outputs[:-1], outputs[-1]

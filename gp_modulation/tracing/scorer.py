@@ -3,8 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property, partial
-from itertools import islice
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -18,7 +17,7 @@ from gp_modulation.scoring.batches import Batch
 from gp_modulation.scoring.compiled import CompiledScorer
 from gp_modulation.scoring.cores import Cores
 from gp_modulation.scoring.pairs import evaluators_agree
-from gp_modulation.scoring.score import Score
+from gp_modulation.scoring.score import Measure, Score
 from gp_modulation.scoring.scorer import Situations
 from gp_modulation.scoring.sums import CURVE
 from gp_modulation.scoring.task import age_weights
@@ -27,11 +26,11 @@ from gp_modulation.tracing.graph import Trace
 from gp_modulation.tracing.kernel import Lives, Workspace, simulate_lives
 from gp_modulation.tracing.losses import LARGEST_WORST, Tally, least_loss
 from gp_modulation.tracing.reference import Reference
-from gp_modulation.tracing.rule_functions import KeptNumbers, rule_functions
 from gp_modulation.tracing.schedule import LEARNER
+from gp_modulation.tracing.situations import situations_in
 
 _LEARNER_BYTES = 2**26  # of one thread's batch
-_SAMPLE_REPLICAS, _SAMPLE_AGES, _SAMPLE_SIZE = 16, 1000, 4000
+_MEASURED_REPLICAS = 4096
 
 
 class _TracedCores(Cores):
@@ -84,21 +83,7 @@ class TracedScorer(CompiledScorer):
         compiled = compile_trace(trace, is_wide=examples > trace.float32_life)
         self._weights = age_weights(objective, examples)
         self.life_weight = math.fsum(self._weights)
-        lives = Lives(
-            compiled.birth,
-            compiled.world,
-            compiled.learn,
-            compiled.lanes,
-            inputs=_input_registers(language),
-            input_registers=len(language.registers),
-            examples=int(examples),
-            weighs_by_age=objective == "integrated",
-            first_counted_age=int(examples) if objective == "final" else 1,
-            scale=1 / examples if objective == "mean" else 1.0,
-            least_loss=least_loss(worst),
-            worst=float(worst),
-            worst_cost=worst * self.life_weight,
-        )
+        lives = lives_of(compiled, language, examples, objective, worst)
         self._cores = _TracedCores(compiled, lives, team)
         super().__init__(language, self._cores, team, examples, replicas, baseline)
         self._trace, self._worst = trace, worst
@@ -117,6 +102,25 @@ class TracedScorer(CompiledScorer):
         costs, curve = np.hstack([t.costs for t in tallies]), np.sum([t.curve for t in tallies], 0)
         score = Score.from_sums(replicas, math.fsum(costs), math.fsum(costs * costs), curve)
         return replace(score, clipped=float(np.hstack([t.clipped for t in tallies]).mean()))
+
+    def measures(
+        self, programs: Sequence[Program], key: np.uint64, replicas: int
+    ) -> list[dict[str, Measure]]:
+        """Each takes lives of its own, so on no more than the first few thousand replicas."""
+        found: list[dict[str, Measure]] = [{} for _ in programs]
+        replicas = min(replicas, self.affordable(_MEASURED_REPLICAS))
+        task: Any = {"examples": self.examples, "replicas": replicas, "objective": "mean"}
+        for name in self._trace.measures if programs else ():
+            trace = self._trace.measuring(name)
+            scorer = TracedScorer(
+                trace, self.language, self.team, worst=LARGEST_WORST, baseline=None, **task
+            )
+            rows = scorer.sums(self.forest(programs), key, replicas, curves=True, paired=True)
+            for own, row in zip(found, rows, strict=True):
+                totals, squares = np.split(row[CURVE:], 2)
+                totals[abs(totals) > LARGEST_WORST / 2] = np.nan  # some life gave no number
+                own[name] = Measure.from_sums(replicas, totals, squares)
+        return found
 
     def single_costs(
         self, programs: Sequence[Program], key: np.uint64, first: int, count: int
@@ -137,36 +141,27 @@ class TracedScorer(CompiledScorer):
         return evaluators_agree(both_costs, replicas, 0.1 * rounding)
 
     def situations(self, program: Program) -> Situations:
-        """Each input has a row for every age, and a column for each of some uses of the rule."""
-        functions = rule_functions(program, self._trace.rules)
-        shown: dict[str, list[np.ndarray]] = {rule: [] for rule in functions}
-        ages = min(self.examples, _SAMPLE_AGES)
-        uses = max(_SAMPLE_REPLICAS, _SAMPLE_SIZE // ages)
-
-        def watched(rule: str, memory: KeptNumbers, /, **inputs: np.ndarray) -> Any:
-            if inputs:
-                shown[rule].append(_at_most(uses, np.array(list(map(np.ravel, inputs.values())))))
-            return functions[rule](memory, **inputs)
-
-        def by_input(rule: str, inputs: Sequence[str]) -> np.ndarray:
-            if not shown[rule]:
-                return np.zeros((len(inputs), 1, 1))
-            return _at_most(uses, np.hstack(shown[rule]).reshape(len(inputs), ages, -1))
-
-        rules = {rule: partial(watched, rule) for rule in functions}
-        for _ in islice(self._reference.losses(rules, np.uint64(0), 0, _SAMPLE_REPLICAS), ages):
-            pass
-        return [
-            dict(zip(inputs, by_input(rule, inputs), strict=True))
-            for rule, inputs in self._trace.rules.items()
-        ]
+        return situations_in(self._reference, self._trace.rules, program, self.examples)
 
 
-def _at_most(count: int, columns: np.ndarray) -> np.ndarray:
-    """Evenly spaced columns."""
-    if columns.shape[-1] <= count:
-        return columns
-    return columns[..., np.linspace(0, columns.shape[-1] - 1, count).astype(int)]
+def lives_of(
+    compiled: CompiledTrace, language: Language, examples: int, objective: str, worst: float
+) -> Lives:
+    return Lives(
+        compiled.birth,
+        compiled.world,
+        compiled.learn,
+        compiled.lanes,
+        inputs=_input_registers(language),
+        input_registers=len(language.registers),
+        examples=int(examples),
+        weighs_by_age=objective == "integrated",
+        first_counted_age=int(examples) if objective == "final" else 1,
+        scale=1 / examples if objective == "mean" else 1.0,
+        least_loss=least_loss(worst),
+        worst=float(worst),
+        worst_cost=worst * math.fsum(age_weights(objective, examples)),
+    )
 
 
 def _input_registers(language: Language) -> np.ndarray:

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from gp_modulation.tracing.draws import CARD, COLUMNS, INTEGER
+from gp_modulation.tracing.draws import COLUMNS, INTEGER
 from gp_modulation.tracing.graph import (
     CONSTANT,
     DRAW,
@@ -123,7 +123,7 @@ class Tape:
         """A random number, as `draws.py` describes it."""
         self._draws.append(row)
         code = self.node(DRAW, detail=len(self._draws) - 1)
-        if row[0] in (INTEGER, CARD):
+        if row[0] >= INTEGER:
             self._choices[code] = row[2]
         return code
 

@@ -16,6 +16,7 @@ from gp_modulation.tracing.calls import (
     check_birth,
     check_step,
     map_state,
+    measures_in,
     state_name,
 )
 from gp_modulation.tracing.diversion import namespaces_of
@@ -26,6 +27,7 @@ from gp_modulation.tracing.problem import Problem
 from gp_modulation.tracing.python_numbers import is_python_number, python_number
 from gp_modulation.tracing.randomness import Random, strides_of
 from gp_modulation.tracing.recording import recording
+from gp_modulation.tracing.replay import at_age
 from gp_modulation.tracing.tape import ZERO, Tape, each, has_nodes
 from gp_modulation.tracing.ties import copied_with_ties, ties_among
 
@@ -57,6 +59,12 @@ class _Assumptions(NamedTuple):
     """Whether the arrays that are tied at birth stay so, and no others become tied."""
     strides: dict[int, int]
     """How many cards it deals from each deck."""
+
+
+class _Step(NamedTuple):
+    graph: Graph
+    measures: tuple[str, ...]
+    measured: Graph | None
 
 
 def _random(tape: Tape, strides: Mapping[int, int]) -> Random:
@@ -93,7 +101,8 @@ class _Tracer:
         self._problem, self._namespaces = problem, namespaces_of(type(problem))
         self._first_call: Place | None = None
         with self._recording(problem.start) as self._birth_tape:
-            self._born = problem.start(_random(self._birth_tape, {}))
+            with at_age(random := _random(self._birth_tape, {}), None):
+                self._born = problem.start(random)
             check_birth(self._born)
             arrays = arrays_in(self._born)
             self._birth_codes = copied_with_ties(_codes_of(arrays))
@@ -124,13 +133,14 @@ class _Tracer:
             start = birth.graph([*born, birth.unless_failed(ZERO)] if may_fail else born)
         rules = {name: tuple(inputs) for name, inputs in self._problem.rules.items()}
         doubts = [*tape.doubts, *birth.doubts]
-        return Traces(Trace(rules, start, step), self._paths, may_fail, doubts, self._first_call)
+        trace = Trace(rules, start, step.graph, measures=step.measures, measured=step.measured)
+        return Traces(trace, self._paths, may_fail, doubts, self._first_call)
 
     @property
     def _paths(self) -> list[StatePath]:
         return [path for path in self._birth_codes if path in self._assumed.variable]
 
-    def _step(self, tape: Tape) -> Graph | None:
+    def _step(self, tape: Tape) -> _Step | None:
         """None if the step has shown that an assumption was wrong."""
         assumed, places = self._assumed, itertools.count()
         codes = copied_with_ties(self._birth_codes)
@@ -143,7 +153,8 @@ class _Tracer:
         state = map_state(lambda path, _: self._given(path, codes[path]), self._born)
         rules = Rules(self._problem.rules, partial(self._call, tape))
         random, age = _random(tape, assumed.strides), python_number(Traced(tape.node(AGE), INT))
-        outcome = self._problem.step(state, rules, random, age)
+        with at_age(random, age):
+            outcome = self._problem.step(state, rules, random, age)
         check_step(self._born, outcome)
 
         returned = arrays_in(outcome[0])
@@ -160,11 +171,13 @@ class _Tracer:
             return None
         if not assumed.keeps_ties:
             _refuse_ties(_differing(before, codes), [*self._birth_ties, *ties_among(after)])
-        outputs, loss = _flat(after[path] for path in self._paths), int(traced(outcome[1]).codes)
-        if not (tape.may_fail or self._birth_tape.may_fail):
-            return tape.graph([*outputs, loss])
-        failure = tape.unless_failed(tape.node(STATE, detail=next(places)))
-        return tape.graph([*outputs, failure, tape.operation("add", loss, failure)])
+        outputs, measures = _flat(after[path] for path in self._paths), measures_in(outcome)
+        numbers = [int(traced(number).codes) for number in (outcome[1], *measures.values())]
+        if tape.may_fail or self._birth_tape.may_fail:
+            outputs.append(failure := tape.unless_failed(tape.node(STATE, detail=next(places))))
+            numbers = [tape.operation("add", number, failure) for number in numbers]
+        measured = tape.graph([*outputs, *numbers[1:]]) if measures else None
+        return _Step(tape.graph([*outputs, numbers[0]]), tuple(measures), measured)
 
     def _given(self, path: StatePath, codes: np.ndarray) -> Any:
         value = Traced(codes, self._assumed.dtypes[path])

@@ -25,9 +25,10 @@ class Guessing(SummedScorer):
         x = np.random.default_rng(int(key)).normal(size=first + replicas)[first:]
         costs = np.array([np.fmin(abs(compute(p, {"reading": x}) - x * x), 9) for p in forest])
         totals = costs.sum(axis=1)  # it never learns, so its loss is the same at every age
-        by_age = [totals] * self.examples
+        squares = (costs**2).sum(axis=1)
+        by_age = [totals] * self.examples + [squares] * self.examples * paired
         none = 0 * totals  # clipped or negative
-        return np.c_[totals, (costs**2).sum(axis=1), costs @ costs[0], none, none, *by_age]
+        return np.c_[totals, squares, costs @ costs[0], none, none, *by_age]
 
     def confirms(self, program, key, replicas):
         return True  # it is float64 already

@@ -42,7 +42,7 @@ _SUMS = types.float64[:, :, ::1]
 SIGNATURES: dict[Callable[..., None], tuple] = {
     draw: (_WORLD, types.uint64, _INT, _STAGE, _FLOATS),
     live: (_WORLD, types.float32, _STAGE, types.boolean, _MEMORY),
-    add_curves: (_STAGE, _INT, _FLOATS, _SUMS),
+    add_curves: (_STAGE, _INT, _INT, _FLOATS, _SUMS),
     add_costs: (_INT, _INT, _DOUBLES, _SUMS),
 }
 
@@ -109,7 +109,7 @@ class Gpu:
             )
             if curves:
                 grid = programs, segments, ceil(stage.ages / WARP)
-                self._launch(add_curves, grid, stage, length, memory.errors, sums)
+                self._launch(add_curves, grid, stage, length, world.examples, memory.errors, sums)
             cuda.synchronize()  # or all stages would be queued before a halt could come
         summing = batch.replicas, length, memory.costs, sums
         self._launch(add_costs, (ceil(programs / WARP), segments), *summing)

@@ -10,6 +10,11 @@ from scipy.special import log_softmax
 import gp_modulation as gpm
 
 
+def angle(a: np.ndarray, b: np.ndarray) -> float:
+    cosine = (a * b).sum() / (np.linalg.norm(a) * np.linalg.norm(b) + 1e-12)
+    return np.arccos(cosine) * 180 / np.pi
+
+
 class Alignment(gpm.Problem):
     """A network classifies noisy prototypes, and sends its errors back through random weights.
 
@@ -44,7 +49,7 @@ class Alignment(gpm.Problem):
             "feedback": [random.normal(size=(n, m)) / np.sqrt(self.hidden) for n, m in layers],
         }
 
-    def step(self, state: dict, rule: Any, random: Any, age: int) -> tuple[dict, float]:
+    def step(self, state: dict, rule: Any, random: Any, age: int) -> tuple[dict, float, dict]:
         W, B = state["forward"], state["feedback"]
         target = np.eye(self.classes)[random.integers(self.classes)]
         x = target @ state["prototypes"] + self.noise * random.normal(size=self.inputs)
@@ -63,4 +68,8 @@ class Alignment(gpm.Problem):
                 W, pairwise(activities), pairwise(errors), strict=True
             )
         ]
-        return state | {"forward": forward}, -target @ log_output
+        measures = {
+            "accuracy": target[np.argmax(output)],
+            "angle to feedback, in degrees": angle(W[2], B[2].T),
+        }
+        return state | {"forward": forward}, -target @ log_output, measures

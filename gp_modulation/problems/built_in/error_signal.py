@@ -53,7 +53,7 @@ class ErrorSignal(gpm.Problem):
             state["patterns"] = random.integers(2, size=(self.patterns, inputs + self.targets))
         return state
 
-    def step(self, state: dict, rule: Any, random: Any, age: int) -> tuple[dict, float]:
+    def step(self, state: dict, rule: Any, random: Any, age: int) -> tuple[dict, float, dict]:
         lower, upper = state["lower"], state["upper"]
         if self.mapping is None:
             pattern = random.choice(state["patterns"])
@@ -66,4 +66,8 @@ class ErrorSignal(gpm.Problem):
         delta = rule.delta(o=o, t=t)
         lower = lower + np.outer((delta @ upper[:, :-1]) * h * (1 - h), x)
         upper = upper + np.outer(delta, np.append(h, 1))
-        return state | {"lower": lower, "upper": upper}, np.mean(abs(t - o) > 0.2)
+        measures = {
+            "squared error": np.mean((t - o) ** 2),
+            "stuck outputs": np.mean(abs(t - o) > 0.9),
+        }
+        return state | {"lower": lower, "upper": upper}, np.mean(abs(t - o) > 0.2), measures
