@@ -17,7 +17,9 @@ def main() -> None:
     topics = [m.name for m in pkgutil.iter_modules(benchmarks.__path__) if m.name[0] != "_"]
     parser = argparse.ArgumentParser(prog="scripts/benchmark", description=__doc__)
     parser.add_argument("topics", nargs="*", metavar="TOPIC", help=f"default: {', '.join(topics)}")
-    of_search = parser.add_argument_group("for the topic search", argument_default=argparse.SUPPRESS)
+    of_search = parser.add_argument_group(
+        "for the topic search", argument_default=argparse.SUPPRESS
+    )
     of_search.add_argument("--configurations", nargs="+", metavar="NAME", help="default: ten")
     of_search.add_argument("--seeds", type=parse_seeds, help="default: 201-210")
     options = vars(parser.parse_args())

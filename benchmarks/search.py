@@ -43,7 +43,9 @@ def _course(name: str, seed: int) -> _Course:
         records.append(record)
 
     with tempfile.TemporaryDirectory() as folder:
-        result: Any = drive(ProgramSearch(settings, team), settings, Path(folder), team, False, watch)
+        result: Any = drive(
+            ProgramSearch(settings, team), settings, Path(folder), team, False, watch
+        )
     marks = [max(1, round(share * len(records))) - 1 for share in _SHARES]
     times = [*(seconds[mark] for mark in marks), time.process_time() - began]
     rules = [*(records[mark].best_program for mark in marks), result.best_program]

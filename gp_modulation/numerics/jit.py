@@ -28,9 +28,15 @@ from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 
 from gp_modulation.common.errors import InputError
+from gp_modulation.numerics.inner import InnerCompiler
 
 _PACKAGE = Path(__file__).parent.parent
-_INNER = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+_INNER: dict[str, Any] = {
+    "error_model": "numpy",
+    "no_cpython_wrapper": True,
+    "no_cfunc_wrapper": True,
+    "pipeline_class": InnerCompiler,
+}
 _DIGEST_BYTES = 32
 _IMPORT = re.compile(rf"^from ({_PACKAGE.name}[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 _CODE_SETTINGS = """

@@ -139,7 +139,10 @@ class RowLoop:
 
 
 class NativeModule:
-    """Functions that are being written. They are numbered from 0."""
+    """Functions that are being written. They are numbered from 0.
+
+    Each takes the arrays, and then how many lanes of every row to work on.
+    """
 
     def __init__(self, arrays: int, lanes: int, width: int, is_wide: bool = False) -> None:
         self._module, self._finished = ir.Module(), list[str]()
@@ -148,10 +151,11 @@ class NativeModule:
 
     @contextmanager
     def function(self) -> Iterator[RowLoop]:
-        kind = ir.FunctionType(ir.VoidType(), [_POINTER] * self._arrays)
+        kind = ir.FunctionType(ir.VoidType(), [_POINTER] * self._arrays + [_OFFSET])
         function = ir.Function(self._module, kind, _name(len(self._finished)))
         function.attributes.add("nounwind")
-        for array in function.args:
+        *arrays, lanes = function.args
+        for array in arrays:
             array.add_attribute("noalias")
         entry, body, end = (function.append_basic_block() for _ in range(3))
         ir.IRBuilder(entry).branch(body)
@@ -161,7 +165,7 @@ class NativeModule:
         following = builder.add(lane, _OFFSET(self._width))
         lane.add_incoming(_OFFSET(0), entry)
         lane.add_incoming(following, body)
-        builder.cbranch(builder.icmp_signed("<", following, _OFFSET(self._lanes)), body, end)
+        builder.cbranch(builder.icmp_signed("<", following, lanes), body, end)
         ir.IRBuilder(end).ret_void()
         # Only its text is kept, since Python takes seconds to sweep up millions of instructions.
         self._finished.append(str(self._module.globals.pop(function.name)))

@@ -290,16 +290,17 @@ def starting_at(typing: Any, array: Any, offset: Any) -> Any:
 
 
 @intrinsic
-def call_native(typing: Any, address: Any, arrays: Any) -> Any:
-    """Call a function of `native.py` at this address, with the data of a tuple of arrays."""
+def call_native(typing: Any, address: Any, arrays: Any, lanes: Any) -> Any:
+    """Call a function of `native.py` at this address, on so many lanes of a tuple of arrays."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
         members = zip(arrays, cgutils.unpack_tuple(builder, values[1]), strict=True)
         data = [context.make_array(kind)(context, builder, array).data for kind, array in members]
-        kind = ir.FunctionType(ir.VoidType(), [pointer.type for pointer in data])
-        builder.call(builder.inttoptr(values[0], kind.as_pointer()), data)
+        arguments = [*data, values[2]]
+        kind = ir.FunctionType(ir.VoidType(), [argument.type for argument in arguments])
+        builder.call(builder.inttoptr(values[0], kind.as_pointer()), arguments)
 
-    return types.void(address, arrays), emit
+    return types.void(address, arrays, types.int64), emit
 
 
 @intrinsic

@@ -9,7 +9,6 @@ from gp_modulation.tracing.graph import RULE, Trace
 
 SEARCH_DEFAULTS: Mapping[str, Any] = {
     "evolution.scheme": "archive",
-    "evolution.population": 250,
     "evolution.generations": 200,
     "evolution.list_nodes": 7,
     "evolution.start_depths": (1, 4),

@@ -41,7 +41,8 @@ class LearnerScorer(ABC):
 
     @property
     def glance(self) -> int:
-        return self.replicas
+        """A quarter of them, but fewer than a block would take no less time."""
+        return min(self.replicas, max(BLOCK, self.replicas // 4))
 
     def forest(self, programs: Iterable[Program]) -> Forest:
         """Of the learner's own language, so the programs may come from runs with other atoms."""

@@ -27,7 +27,7 @@ class Scorer(Protocol):
 
     @property
     def glance(self) -> int:
-        """How many will do to rule out most programs. It is fewer only if they take less time."""
+        """How many of those will do to rule out most programs."""
 
     def costs(self, forest: Forest, key: np.uint64, replicas: int, first: int = 0) -> np.ndarray:
         """Each program's mean cost on so many of the key's replicas, from `first` on."""

@@ -111,7 +111,9 @@ class ArchiveScheme:
         largest = max([settings.archive.max_nodes, *map(len, self._founders)])
         grammar = grammar._replace(max_nodes=min(grammar.max_nodes, largest))
         self._editor = Editor.of(grammar, self._language)
-        self._broods = list(map(len, ranges(settings.evolution.population, self._options.starts, 1)))
+        self._broods = list(
+            map(len, ranges(settings.evolution.population, self._options.starts, 1))
+        )
 
     def step(self, last: Archive | None, index: int, key: np.uint64) -> Archive:
         steps_before = self._scorer.steps
@@ -137,8 +139,8 @@ class ArchiveScheme:
         entrants[turn] |= self._fit(starts[turn].elites, prices)
 
         rivals = []
-        for start, own in zip(starts, self._scored(entrants, known, index), strict=True):
-            rivals.append(start.elites + own if start.elites or own else [self._idle()])
+        for start, new in zip(starts, self._scored(entrants, known, index), strict=True):
+            rivals.append(start.elites + new if start.elites or new else [self._idle()])
         known = known + list(chain(*rivals))
         prices = self._prices(known)
         elites = list(map(prices.elites_among, rivals))

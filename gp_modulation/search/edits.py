@@ -41,7 +41,7 @@ EDITS = {
     "T": 5,
     "Y": 10,
     "r": 2,
-    "U X": 5,
+    "U X": 7,
     "B X T": 3,
     "B T X": 2,
     "* X k": 5,
@@ -78,7 +78,6 @@ _X, _Y, _T, _D, _K, _C, _R, _A, _E, _U, _B, _RETUNE, _LEAP, _ATOM, _END = range(
 _LONGEST_TEMPLATE = 10
 _SMALL = 7  # nodes
 _ATTEMPTS = 8
-_FOCUS = 0.4
 
 
 class Editor(NamedTuple):
@@ -93,7 +92,6 @@ class Editor(NamedTuple):
     """By place, the factor that a new branch gives to an input."""
     times: int
     """The node of ×."""
-    focus: float
 
     @classmethod
     def of(cls, grammar: Grammar, language: Language) -> "Editor":
@@ -116,7 +114,7 @@ class Editor(NamedTuple):
                 row = [meanings[word] for word in template.split()]
                 rows += [row + [_END] * (_LONGEST_TEMPLATE - len(row))] * weight
         room, units = np.zeros(4 * grammar.max_nodes + 16, np.int64), np.ones(len(grammar.arities))
-        return cls(grammar, np.array(rows), room, units, ~language.places[MULTIPLY], _FOCUS)
+        return cls(grammar, np.array(rows), room, units, ~language.places[MULTIPLY])
 
     def in_units(self, units: Units, language: Language) -> "Editor":
         factors = units.input_factors(language)
@@ -125,7 +123,7 @@ class Editor(NamedTuple):
     def breed(
         self, key: np.uint64, pool: Forest, costs: np.ndarray, count: int
     ) -> tuple[Forest, np.ndarray]:
-        """Children and their parents. Half come from the best of the pool, since most gains do.
+        """Children and their parents. A third come from the best of the pool, as most gains do.
         The other parents are each the better of two draws.
 
         Only the first of the pool have costs. The others lend small branches, but do not breed.
@@ -288,7 +286,7 @@ def _breed(
         stream, out = open_stream(key, slot), nodes[starts[slot] :]
         first, second = below(stream, len(costs)), below(stream, len(costs))
         parent = first if costs[first] <= costs[second] else second
-        if uniform(stream) < editor.focus:
+        if not below(stream, 3):
             parent = best
         mate = below(stream, len(costs))
         tree, lender, length = member(parent), member(below(stream, len(pool_starts) - 1)), 0

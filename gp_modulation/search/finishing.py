@@ -113,7 +113,9 @@ class _Finisher:
             return score.figures().least_share(_SURE) <= TOLERANCE
 
         others = (form for form in forms if form != program)
-        return next((form for form in others if is_as_good(form) and self._is_honest(form)), program)
+        return next(
+            (form for form in others if is_as_good(form) and self._is_honest(form)), program
+        )
 
     def final_form(self, program: Program) -> Program:
         form = polished(self._scorer, self._without_poles(program), self._key, self._most)

@@ -23,7 +23,7 @@ from gp_modulation.search.sizes import size_class
 from gp_modulation.search.units import Units, input_units, times
 
 # Times the population.
-_ALL_SHAPES, _SIMPLEST_SHAPES, _RESCALED = 12, 0.6, 0.2
+_ALL_SHAPES, _SIMPLEST_SHAPES, _RESCALED = 6, 0.3, 0.1
 _SCALES = (0, -1, 1, -2, 2, -3, 3, -4)  # powers of ten
 _NEARBY_SCALES, _BETWEEN_SCALES = (-1, 1, -2, 2), (0.3, 3.0)
 _USUAL_SCALE = -1
@@ -114,7 +114,9 @@ class _Trials:
     def clear_winner(self, costs: _Costs, usual: Units) -> tuple[_Listed, float]:
         """The best on a second look, with its cost. Doing nothing wins unless it clearly loses."""
         idle = _Listed(self._idle, usual)
-        again = self._ranked([idle, *list(costs)[:_KEPT_A_CLASS]], _SECOND_LOOK * self._scorer.replicas)
+        again = self._ranked(
+            [idle, *list(costs)[:_KEPT_A_CLASS]], _SECOND_LOOK * self._scorer.replicas
+        )
         best = next(iter(again))
         origin = origin_of(self._scorer, [self._program(best)], [again[best]])
         gain = 1 - above(origin, again[best]) / above(origin, again[idle])

@@ -1,14 +1,15 @@
 """Picks the few children of a generation that are worth many replicas.
 
 Each child is compared with its parent on the same new replicas, and so with the elite that it would
-have to beat. Only a fixed share goes on from each stage, so a generation's effort is bounded. In a
+have to beat. Only a fixed number goes on from each stage, so a generation's effort is bounded. In a
 mixture the first stage takes the parts one by one, from the cheapest up, and hopeless children
 never meet the rest. In the last stage x/0 and log 0 have other values, which ruins most children
 that live on them.
 """
 
+import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -24,18 +25,24 @@ from gp_modulation.search.sizes import penalised, size_class
 class _Cut(NamedTuple):
     """Which children go on."""
 
-    one_in: int
+    most: Callable[[int], int]
+    """How many, given the children that there were at first."""
     slack: float
     """The highest standing that still has a chance."""
     a_class: int | None = None
     """The most of one size class."""
 
 
-_AFTER_A_GLANCE, _AFTER_A_LOOK, _FINAL = _Cut(4, 1.15), _Cut(12, 1.03), _Cut(40, 1.002, 2)
-_BEFORE_A_PART, _BEFORE_A_COSTLIER_PART = _Cut(1, 1.15), _Cut(3, 1.15)
+_HOPELESS = 1.15
+_BEFORE_A_PART = _Cut(lambda children: children, _HOPELESS)
+_BEFORE_A_COSTLIER_PART = _Cut(lambda children: children // 3, _HOPELESS)
+_AFTER_A_GLANCE = _Cut(lambda children: max(children // 6, math.isqrt(children)), _HOPELESS)
+# Only one child a size class can win, so more children need not bring as many more finalists.
+_AFTER_A_LOOK = _Cut(math.isqrt, 1.03)
+_FINAL = _Cut(lambda children: math.isqrt(children) // 4, 1.002, a_class=2)
 _LAST_REPLICAS = 3  # times `task.replicas`
 _NEUTRAL = 1e-5
-_MORE_WITHOUT_ELITES = 2  # times as many go on, as they have all size classes to fill
+_MORE_WITHOUT_ELITES = 3  # times as many go on, as they have all size classes to fill
 
 
 class Heat:
@@ -58,7 +65,6 @@ class Heat:
         self._sizes, self._elites = self.runners.sizes, len(elites)
         self._parents = np.append(np.arange(self._elites), parents)
         self._left = np.arange(self._elites, len(self.runners))
-        self._field = len(children) * (1 if self._elites else _MORE_WITHOUT_ELITES)
 
     @property
     def children_left(self) -> list[int]:
@@ -89,7 +95,8 @@ class Heat:
                 seen[group] += 1
                 is_kept.append(seen[group] <= cut.a_class)
             left = left[np.array(is_kept, bool)]
-        self._left = left[: 1 + self._field // cut.one_in]
+        most = 1 + cut.most(len(self.runners) - self._elites)
+        self._left = left[: most if self._elites else _MORE_WITHOUT_ELITES * most]
 
     def _standing(self, costs: np.ndarray) -> np.ndarray:
         """Each child's cost over the lowest in its size class and below. That is the lowest of the

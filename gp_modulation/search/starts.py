@@ -16,12 +16,14 @@ from gp_modulation.language.program import Program
 from gp_modulation.search.origin import above
 from gp_modulation.search.sizes import penalised, size_class
 
-_POLISH_EVERY = 4
+_TURNS, _REGROWS, _POLISHES = 4, 3, 0
+"""Of every four starts, two are from random trees, the third from the short rules so far, and the
+last from all of them."""
+_REGROWN_SHARE = 0.4  # of the best rule's size
 _CATCHING_UP = 0.2
 """The share of its distance to the best rule that a start must make up, for that to be progress."""
 _MOST_LAG = 1.01
 """An elite that costs more than this times a smaller one is not worth breeding from."""
-_STUMP_SHARE = 0.4
 
 
 class Member(NamedTuple):
@@ -107,12 +109,15 @@ class Start(NamedTuple):
     progress: Progress
 
     def successor(self, count: int, known: Sequence[Member], prices: Prices) -> "Start":
-        """What follows this start once it has stalled, as the count-th of the search."""
+        """What follows this start once it has stalled, as the count-th of the search.
+
+        One that has found the best rule so far is not given up before that has been polished.
+        """
         leads = prices.of(self.elites).min() <= prices.of(known).min()
-        if count % _POLISH_EVERY == 0 or (leads and not self.progress.polishes):
+        if count % _TURNS == _POLISHES or (leads and not self.progress.polishes):
             return Start(prices.elites_among(known), Progress(count, polishes=True))
-        if count % 2:
-            return Start([], Progress(count))
-        most = _STUMP_SHARE * len(known[prices.ranking(known)[0]].program)
-        stumps = [member for member in known if len(member.program) <= most]
-        return Start(prices.elites_among(stumps), Progress(count))
+        if count % _TURNS == _REGROWS:
+            most = _REGROWN_SHARE * len(known[prices.ranking(known)[0]].program)
+            short = [member for member in known if len(member.program) <= most]
+            return Start(prices.elites_among(short), Progress(count))
+        return Start([], Progress(count))

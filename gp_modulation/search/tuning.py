@@ -129,7 +129,8 @@ class _Tuner:
         return forms[np.argmin(above(origin_of(self._scorer, forms, costs), costs) * (1 + prices))]
 
     def _shortlist(self, forms: Sequence[Program]) -> list[Program]:
-        for replicas, count in (min(self._scorer.glance, BLOCK), 4 * _SHORTLIST), (BLOCK, _SHORTLIST):
+        glance = int(np.clip(self._scorer.glance, BLOCK // 4, BLOCK))
+        for replicas, count in (glance, 4 * _SHORTLIST), (BLOCK, _SHORTLIST):
             order = np.argsort(self._costs(forms, replicas, next(self._keys)), kind="stable")
             forms = [forms[place] for place in order[:count]]
         return list(forms)

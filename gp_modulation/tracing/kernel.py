@@ -27,6 +27,7 @@ from gp_modulation.tracing.schedule import DRAWS, EXAMPLE, LEARNER, SCRATCH, WOR
 
 _EXAMPLE_BYTES, _FEWEST_AGES, _MOST_AGES = 2**17, 8, 128
 """Examples are made so many ages at a time, and all programs meet them while they are in cache."""
+_SLICES = BLOCK // SLICE
 _COST, _CLIPPED, _NEGATIVE, _OVERFLOWS, _TALLIES = range(5)
 """What is added up in each life: its weighted losses, and three counts of losses."""
 _LARGEST_SQUARED = 1e18  # in float32
@@ -39,6 +40,8 @@ class Lives(NamedTuple):
     world: Routine
     learn: Routine
     lanes: int
+    active: int
+    """How many of those learn: all, or just the first slice."""
     inputs: np.ndarray
     """The machine's register for each input of each rule, and then −1."""
     input_registers: int
@@ -181,7 +184,7 @@ def run_without_rules(routine: Routine, space: Workspace, slot: int) -> None:
     example, learner = space.examples[slot], space.learners[0]
     for piece in range(len(routine.pieces)):
         arrays = space.world, space.draws, example, learner, space.scratch, routine.numbers
-        call_native(routine.pieces[piece, 0], arrays)
+        call_native(routine.pieces[piece, 0], arrays, len(space.counted))
 
 
 @loop
@@ -227,7 +230,7 @@ def take_step(
     pieces, scratch, recalled = lives.learn.pieces, space.scratch, 0
     for piece in range(len(pieces)):
         arrays = space.world, space.draws, example, learner, scratch, lives.learn.numbers
-        call_native(pieces[piece, 0], arrays)
+        call_native(pieces[piece, 0], arrays, lives.active)
         rule, first_row, elements = pieces[piece, 1], pieces[piece, 2], pieces[piece, 3]
         if rule >= 0:
             start, end = span[2 * rule], span[2 * rule + 1]
@@ -236,7 +239,7 @@ def take_step(
                 lives.inputs[rule],
                 space.registers[rule],
                 starting_at(scratch, first_row * lives.lanes),
-                elements * lives.lanes,
+                (elements, lives.lanes, lives.active),
                 starting_at(memory, recalled),
             )
 
@@ -247,24 +250,36 @@ def _call_rule(
     inputs: np.ndarray,
     registers: np.ndarray,
     rows: np.ndarray,
-    size: int,
+    shape: tuple[int, int, int],
     memory: np.ndarray,
 ) -> int:
-    """`rows` holds so many values of each input, and then has room for as many results.
+    """`rows` holds a row for each element of each input, and then has room for the results.
 
-    Returns how much of the memory is this call's.
+    The shape is the elements, the lanes of a row, and how many of those are active. The machine
+    takes the active lanes of several elements at once. Returns how much of the memory is this
+    call's.
     """
     memories = machine.count_memories(instructions)
     end = len(instructions) - 2 * memories
     arithmetic, pairs = instructions[:end], instructions[end:]
-    for offset in range(0, size, BLOCK):
-        place, kept = 0, starting_at(memory, memories * offset)
+    elements, lanes, active = shape
+    size, stride = elements * lanes, SLICE if active == lanes else lanes  # from slice to slice
+    for offset in range(0, size, _SLICES * stride):
+        place, kept, last = 0, starting_at(memory, memories * offset), size - offset - stride
         while inputs[place] >= 0:
-            store(registers, inputs[place] * BLOCK, load(rows, place * size + offset, BLOCK))
+            source = starting_at(rows, place * size + offset)
+            for part in range(_SLICES):
+                values = load(source, min(part * stride, last), SLICE)
+                store(registers, inputs[place] * BLOCK + part * SLICE, values)
             place += 1
+        results = starting_at(rows, place * size + offset)
         machine.recall(pairs, kept, registers, BLOCK)
-        machine.execute(arithmetic, registers, starting_at(rows, place * size + offset), BLOCK)
+        machine.execute(arithmetic, registers, results, BLOCK)
         machine.keep(pairs, kept, registers, BLOCK)
+        if stride > SLICE:
+            for part in range(_SLICES - 1, 0, -1):
+                if part * stride <= last:
+                    store(results, part * stride, load(results, part * SLICE, SLICE))
     return memories * size
 
 
@@ -277,7 +292,7 @@ def _add(row: np.ndarray, lane: int, amounts: Any) -> None:
 def _count_loss(lives: Lives, age: int, space: Workspace, curve: np.ndarray) -> None:
     weight = age if lives.weighs_by_age else int(age >= lives.first_counted_age)
     wanted = squares = nothing = splat(0, SLICE)
-    for i in range(0, lives.lanes, SLICE):
+    for i in range(0, lives.active, SLICE):
         loss = load(space.scratch, LOSS_ROW * lives.lanes + i, SLICE)
         is_sound = (loss >= -LARGEST_WORST) & (loss <= lives.worst)
         _add(space.recent[_CLIPPED], i, where(is_sound, nothing, 1))

@@ -22,6 +22,7 @@ from gp_modulation.scoring.scorer import Situations
 from gp_modulation.scoring.sums import CURVE
 from gp_modulation.scoring.task import age_weights
 from gp_modulation.tracing.compiler import CompiledTrace, compile_trace
+from gp_modulation.tracing.draws import SLICE
 from gp_modulation.tracing.graph import Trace
 from gp_modulation.tracing.kernel import Lives, Workspace, simulate_lives
 from gp_modulation.tracing.losses import LARGEST_WORST, Tally, least_loss
@@ -31,6 +32,7 @@ from gp_modulation.tracing.situations import situations_in
 
 _LEARNER_BYTES = 2**26  # of one thread's batch
 _MEASURED_REPLICAS = 4096
+_FEWEST_GLANCED_LOSSES = 50  # in a life
 
 
 class _TracedCores(Cores):
@@ -45,7 +47,8 @@ class _TracedCores(Cores):
         rules, spans = len(self._lives.inputs), code.spans[batch.programs]
         space = Workspace.of(self._compiled, rules, len(spans), code)
         replicas, halt = (batch.first, batch.replicas), self._team.halt_flag
-        simulate_lives(self._lives, key, *replicas, code.words, spans, sums, space, halt)
+        lives = self._lives._replace(active=SLICE) if batch.replicas <= SLICE else self._lives
+        simulate_lives(lives, key, *replicas, code.words, spans, sums, space, halt)
         return space
 
     def single_costs(self, code: Code, key: np.uint64, first: int, count: int) -> np.ndarray:
@@ -87,6 +90,14 @@ class TracedScorer(CompiledScorer):
         self._cores = _TracedCores(compiled, lives, team)
         super().__init__(language, self._cores, team, examples, replicas, baseline)
         self._trace, self._worst = trace, worst
+        self._counted_losses = np.count_nonzero(self._weights)
+
+    @property
+    def glance(self) -> int:
+        """The kernel's narrowest slice, unless so few lives would have too few losses."""
+        if self._counted_losses < _FEWEST_GLANCED_LOSSES:
+            return self.replicas
+        return min(self.replicas, max(SLICE, self.replicas // 4))
 
     @cached_property
     def _reference(self) -> Reference:
@@ -152,6 +163,7 @@ def lives_of(
         compiled.world,
         compiled.learn,
         compiled.lanes,
+        active=compiled.lanes,
         inputs=_input_registers(language),
         input_registers=len(language.registers),
         examples=int(examples),

@@ -8,8 +8,14 @@ from gp_modulation.language.language import Language
 from gp_modulation.language.memory import PROBLEM_OPERATORS
 from gp_modulation.language.parser import parse_program
 from gp_modulation.language.program import compute
-from gp_modulation.language.protections import OTHER_PROTECTIONS, guarded, poles, reprotected
-from tests.support import programs, random_terminals
+from gp_modulation.language.protections import (
+    OTHER_PROTECTIONS,
+    guarded,
+    poles,
+    reprotected,
+    roughly_reprotected,
+)
+from tests.support import forest_of, programs, random_programs, random_terminals
 
 G, W = Input("g"), Input("w")
 LANGUAGE = Language({"dw": (G, W)}, PROBLEM_OPERATORS)
@@ -61,3 +67,9 @@ def test_a_pole_is_where_a_protection_decides_the_value(text, expected):
 )
 def test_a_guard_goes_only_where_the_input_makes_a_zero(text, expected):
     assert guarded(read(text), [G], 0.5) == read(expected)
+
+
+def test_a_forest_is_reprotected_like_its_programs():
+    programs = random_programs(50, seed=1)
+    expected = list(map(reprotected, programs))
+    assert list(roughly_reprotected(forest_of(programs))) == expected != programs

@@ -158,3 +158,12 @@ def test_the_optimisers_gradients_are_those_of_its_networks_loss():
         nudge = 1e-5 * gradient / np.sum(gradient**2)
         nudged = problem.network(state | {name: state[name] + nudge}, np.random.default_rng(1))[1]
         assert nudged - loss == pytest.approx(1e-5, rel=0.03)
+
+
+@pytest.mark.parametrize("name", ["reward", "optimiser"])
+def test_memories_stay_with_their_weights_in_a_glance(name):
+    """There the machine takes the first lanes of several weights at once."""
+    scorer = load_settings(name, {}).scorer(Team(1))
+    key, forest = np.uint64(1), scorer.forest([scorer.baseline])
+    among_more = scorer.single_costs([scorer.baseline], key, 0, scorer.glance)
+    assert scorer.costs(forest, key, scorer.glance) == pytest.approx(among_more.mean(), rel=1e-12)

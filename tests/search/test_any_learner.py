@@ -27,7 +27,7 @@ class ToySettings(SearchSettings):
 class Regression:
     """The first rule should be a·B, and the second B + b."""
 
-    replicas, steps = 8, 0
+    replicas, glance, steps = 8, 4, 0
 
     def curves(self, forest, key, replicas, first=0):
         a, big, small = np.random.default_rng(int(key)).normal(size=(first + replicas, 3))[first:].T

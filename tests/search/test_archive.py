@@ -2,26 +2,30 @@ import numpy as np
 import pytest
 
 import gp_modulation
+from gp_modulation.api.kinds import load_settings
 from gp_modulation.language.operators import ADD, MULTIPLY
 from gp_modulation.language.program import compute
 from gp_modulation.parallel.team import Team
 from gp_modulation.perceptron.evaluator import Evaluator
 from gp_modulation.perceptron.language import FIELD, perceptron_rule
 from gp_modulation.perceptron.task import Task
+from gp_modulation.search.archive import ArchiveScheme
 from gp_modulation.search.fitting import fitted
-from gp_modulation.search.progress import Progress
+from gp_modulation.search.population import NO_PARENT
 from gp_modulation.search.pruning import pruned
-from gp_modulation.search.race import Race
-from gp_modulation.search.sizes import front
+from gp_modulation.search.race import Heat, Race
+from gp_modulation.search.sizes import NODE_PRICE, front
 from tests.support import SMALL, forest_of
 
 
 def test_a_newton_step_crosses_a_narrow_valley():
-    def costs(programs):
+    def costs(programs, times):
         return np.array([1 + 9 * (a - b) ** 2 + (a + b - 3) ** 2 for _, a, b in programs])
 
-    assert fitted((ADD, 1.0, 1.2), costs)[1:] == pytest.approx((1.5, 1.5), abs=0.01)
-    assert fitted((ADD, 1.5, 1.5), costs) == pytest.approx((ADD, 1.5, 1.5))
+    form, gain = fitted((ADD, 1.0, 1.2), costs)
+    assert form[1:] == pytest.approx((1.5, 1.5), abs=0.01) and gain == pytest.approx(0.5, abs=0.01)
+    form, gain = fitted((ADD, 1.5, 1.5), costs)
+    assert form == pytest.approx((ADD, 1.5, 1.5)) and gain == pytest.approx(0)
 
 
 def test_pruning_refits_what_a_cut_puts_out_of_tune():
@@ -34,27 +38,48 @@ def test_pruning_refits_what_a_cut_puts_out_of_tune():
     assert last == pytest.approx((MULTIPLY, 3.0, FIELD), abs=0.01)
 
 
-def test_mere_growth_is_progress_only_while_polishing():
-    for starts, idle in ((1, 1), (4, 0)):
-        assert Progress(starts).after([(20, 540.0)], 0).after([(40, 538.0)], 0).idle == idle
-    assert Progress(1, 540.0, 10).has_stalled(10) and not Progress(4, 540.0, 10).has_stalled(10)
-    assert not Progress(1, 540.0, 999).has_stalled(0)
-
-
 def test_the_front_holds_what_beats_all_smaller():
     assert front([9, 1, 5, 5, 7], [500, 700, 650, 600, 600]) == [1, 3, 0]
 
 
+def heat_of(elites, children, parent):
+    """The elites' costs are those of other replicas than the race's."""
+    elites, children = (forest_of(map(perceptron_rule, rules)) for rules in (elites, children))
+    costs = Evaluator(Task(), Team(1)).costs(elites, np.uint64(0), 256) if len(elites) else []
+    return Heat(elites, np.array(costs), children, np.full(len(children), parent), NODE_PRICE)
+
+
+def race(*heats):
+    return Race(Evaluator(Task(), Team(1)), np.uint64(1), heats).finalists()
+
+
 def test_the_race_drops_neutral_and_worse_children_and_keeps_smaller_and_better_ones():
-    members = forest_of([(1.0,), perceptron_rule("abs(h - sigma_B) * 1")])
     children = ["abs(sigma_B - h) * 1", "h * h * h"] * 40 + ["abs(h - sigma_B)", "variational"]
-    race = Race(Evaluator(Task(), Team(1)), np.uint64(1), members)
-    forest = forest_of(map(perceptron_rule, children))
-    assert sorted(race.finalists(forest, np.ones(len(forest), int))) == [80, 81]
+    (finalists,) = race(heat_of(["1", "abs(h - sigma_B) * 1"], children, parent=1))
+    assert sorted(finalists) == [80, 81]
+
+
+def test_children_compete_only_within_their_own_start():
+    children = ["h * h * h", "exp(-x) / (1 + Q)"]
+    behind, ahead = heat_of(["h"], children, 0), heat_of(["variational"], children, 0)
+    new = heat_of([], ["-1", *children, "1"], NO_PARENT)
+    found = race(behind, ahead, new)
+    assert found[0][0] == 1 and found[1] == [] and sorted(found[2]) == [2, 3]
+
+
+def test_no_program_is_scored_on_the_fixed_replicas_while_its_cost_is_known():
+    settings = load_settings("archive", SMALL | {"archive.patience": 1, "task.examples": 20})
+    scheme, state, scored = ArchiveScheme(settings, settings.scorer(Team(1))), None, []
+    honest_forms, entrants = scheme._honest_forms, []
+    scheme._honest_forms = lambda new, index: scored.extend(new) or honest_forms(new, index)
+    scheme._tidied = lambda program: entrants.append(program) or (1.0,)  # all become Hebb's rule
+    for index in range(4):
+        state = scheme.step(state, index, np.uint64(index))
+    assert len(entrants) > 8 and scored == [(1.0,)]
 
 
 def test_a_short_search_does_better_than_the_stalled_rules(tmp_path):
-    changes = {"evolution.generations": 40, "final.report_replicas": 4096}
+    changes = {"evolution.generations": 80, "final.report_replicas": 4096}
     run = gp_modulation.evolve("archive", tmp_path, settings=changes)
     assert run.result["gap"] < 0.04
     assert all(row["size"] <= 64 for row in run.result["front"])
@@ -73,7 +98,7 @@ def test_new_starts_keep_the_front_and_resume_exactly(tmp_path):
         )
     assert parts.history == whole.history and parts.result == whole.result
     fitness = np.array([record["best_fitness"] for record in whole.history])
-    assert whole.history[-1]["starts"] >= 4  # the fourth polishes
+    assert whole.history[-1]["starts"] >= 5  # so there has been one of each kind
     assert (fitness >= 1.004 * np.maximum.accumulate(fitness)).all()
 
 

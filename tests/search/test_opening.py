@@ -16,7 +16,7 @@ from tests.search.test_listing import POINTS, OneRule
 class Regression:
     """The rule should be y·(x − w), where its value and its x have factors."""
 
-    replicas, steps = 1, 0
+    replicas, glance, steps = 1, 1, 0
 
     def __init__(self, of_value=1.0, of_x=1.0):
         self._of_value, self._inputs = of_value, POINTS | {"x": of_x * POINTS["x"]}

@@ -22,8 +22,10 @@ def compiled(name, inputs):
         operands = (body.load(0, rows * place, is_wide) for place in range(operation.arity))
         body.store(on_values(operation.formula(is_wide))(*operands), 1, 0, is_wide)
     code, found = LoadedCode(module.machine_code()), np.empty_like(inputs[0])
-    function = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p)(code.address(0))
-    function(inputs.ctypes.data, found.ctypes.data)
+    function = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_int64)(
+        code.address(0)
+    )
+    function(inputs.ctypes.data, found.ctypes.data, len(found))
     return found
 
 

@@ -122,3 +122,18 @@ def test_machine_code_is_read_back_from_the_cache(monkeypatch):
     monkeypatch.setattr(compiler, "_compiled", {})
     monkeypatch.setattr(compiler, "_machine_code", None)
     assert scorer_of(trace).scores(PROGRAMS[:1], KEY, 64)[0].cost == expected
+
+
+@pytest.mark.parametrize("state_size", [5, 240])
+def test_a_glance_gives_the_bits_of_the_same_replicas_among_more(state_size):
+    scorer = scorer_of(random_trace(1, state_size, 2 * state_size + 40), examples=60)
+    among_more = scorer.single_costs(PROGRAMS, KEY, 0, scorer.glance)
+    expected = np.cumsum(among_more, axis=1)[:, -1] / scorer.glance
+    assert scorer.costs(scorer.forest(PROGRAMS), KEY, scorer.glance).tolist() == expected.tolist()
+    assert scorer.glance == 16 < scorer.replicas
+
+
+def test_lives_with_few_counted_losses_get_no_mere_glance():
+    for task in ({"examples": 10}, {"examples": 60, "objective": "final"}):
+        scorer = scorer_of(random_trace(1), **task)
+        assert scorer.glance == scorer.replicas
