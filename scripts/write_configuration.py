@@ -46,7 +46,8 @@ ABOUT = {
     "problem": "This evolves the rules of a [learner written in NumPy](problems.md), whose own "
     "settings also go\nunder `task`.",
     "recordings": "A problem that replays [recordings](recordings.md) is of this kind. "
-    "`archive.node_price` is\nby default 6 over the number of searched trials, and at least 0.0001.",
+    "`archive.node_price` is\nby default 6 "
+    "over the number of searched trials, and at least 0.0001.",
 }
 LIKE = {"problem": "modulation", "recordings": "problem"}
 _BOUNDS = {"ge": "≥", "gt": ">", "le": "≤", "lt": "<"}

@@ -44,7 +44,8 @@ def test_the_commands_and_examples_work(page, gpmod, monkeypatch, request):
     text = page.read_text().replace("\\\n", "")
     if "import torch" in text:
         request.getfixturevalue("torch")
-    Path("validation").symlink_to(ROOT / "validation")
+    for folder in ("validation", "examples"):
+        Path(folder).symlink_to(ROOT / folder)
     for table in re.findall(r"^    a,b,sum,carry\n(?:    .+\n)+", text, re.MULTILINE):
         Path("adder.csv").write_text(table)
     for table in re.findall(r"^    width,height,colour,ripe\n(?:    .+\n)+", text, re.MULTILINE):

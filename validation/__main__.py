@@ -19,12 +19,16 @@ def topics() -> list[str]:
     return sorted(name for name in names if not name.startswith("_"))
 
 
-def _verdicts(topic: str, work: Path) -> Iterator[tuple[str, str, str, str]]:
+def _verdicts(topic: str, work: Path, data: Path | None) -> Iterator[tuple[str, str, str, str]]:
     """A topic that breaks off fails, and the others still run. So does a miss of no claim."""
     try:
         module = import_module(f"validation.{topic}")
         misses = set(getattr(module, "KNOWN_MISSES", ()))
-        for claim, expected, ours, holds in module.claims(work):
+        folders = [work, data] if getattr(module, "NEEDS_DATA", False) else [work]
+        if None in folders:
+            yield "skip", "it needs files that we do not ship", "--data DIR", "none given"
+            return
+        for claim, expected, ours, holds in module.claims(*folders):
             yield (
                 "holds" if holds else "known" if claim in misses else "FAILS",
                 claim,
@@ -54,6 +58,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         metavar="DIR",
         help="where studies are kept, to resume; default: %(default)s in the checkout",
     )
+    parser.add_argument("--data", type=Path, metavar="DIR", help="the public recordings' folder")
     arguments = parser.parse_args(argv)
     for topic in arguments.topics:
         if topic not in known:
@@ -66,9 +71,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     counts = Counter[str]()
     for topic in arguments.topics or known:
         _print_row("", topic.upper(), "expected", "ours")
-        for verdict, *cells in _verdicts(topic, arguments.work):
+        for verdict, *cells in _verdicts(topic, arguments.work, arguments.data):
             _print_row(verdict, *cells)
-            counts[verdict] += 1
+            counts[verdict] += verdict != "skip"
         print()
     print(f"{counts['holds']} of {counts.total()} claims hold.", end=" ")
     print(f"Known misses: {counts['known']}. Failures: {counts['FAILS']}.")

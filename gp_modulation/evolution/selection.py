@@ -38,22 +38,32 @@ class Chosen(NamedTuple):
 
 
 def choose(
-    finalists: Sequence[Program],
+    finalists: Sequence[Program], settings: ProgramSettings, scorer: LearnerScorer
+) -> Chosen:
+    """By the search's own scorer, on replicas that the search has not seen."""
+    forms = final_forms(finalists, settings, scorer)
+    return choose_among(forms, tuned_rivals(settings, scorer), settings, scorer)
+
+
+def final_forms(
+    finalists: Sequence[Program], settings: ProgramSettings, scorer: LearnerScorer
+) -> dict[Program, Program]:
+    """Each is the key to its finalist. The paper's scheme leaves them as they are."""
+    if settings.evolution.scheme == "archive":
+        return finished(list(dict.fromkeys(finalists)), settings, scorer)
+    return {program: program for program in finalists}
+
+
+def choose_among(
+    evolved: Mapping[Program, Program],
+    rivals: Mapping[str, Program],
     settings: ProgramSettings,
     scorer: LearnerScorer,
-    judge: LearnerScorer | None = None,
     node_price: float = 0.0,
 ) -> Chosen:
-    """By the search's own scorer, on replicas that the search has not seen.
-
-    Where there are no such replicas, a node must save a share of the cost to count as a gain. A
-    judge takes the scorer's place once the programs have their final forms.
-    """
-    final, finalists = settings.final, list(dict.fromkeys(finalists))
-    has_front = settings.evolution.scheme == "archive"
-    evolved = finished(finalists, settings, scorer) if has_front else {}
-    programs, rivals = list(evolved or finalists), _tuned_rivals(settings, scorer)
-    scores = _against_best_rival(programs, list(rivals.values()), settings, judge or scorer)
+    """A node has a price where the scorer has no replicas that are new to the search."""
+    final, programs = settings.final, list(evolved)
+    scores = _against_best_rival(programs, list(rivals.values()), settings, scorer)
 
     @cache
     def is_confirmed(program: Program) -> bool:
@@ -70,7 +80,7 @@ def choose(
     if confirmed is None:
         logging.getLogger(__name__).warning("the float64 reference confirms none of the finalists")
     best = confirmed or ranked[0]
-    if not has_front:
+    if settings.evolution.scheme != "archive":
         return Chosen(best, confirmed is not None, rivals)
     kept = ranked[ranked.index(best) :]
     on_front = [kept[i] for i in front(map(len, kept), (charged[one] for one in kept))]
@@ -99,7 +109,7 @@ def ladder(
     return recommended, smallest(lambda own: own.figures().is_clearly_lower)
 
 
-def _tuned_rivals(settings: ProgramSettings, scorer: LearnerScorer) -> dict[str, Program]:
+def tuned_rivals(settings: ProgramSettings, scorer: LearnerScorer) -> dict[str, Program]:
     learner, key = settings.learner, derive_key(settings.seed, "tune")
     known = learner.known if learner.tunes_known else {}
     programs = tuned(scorer, list(known.values()), key, settings.final.choose_replicas)

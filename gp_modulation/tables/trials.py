@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -32,7 +32,13 @@ class Column(NamedTuple):
         return isinstance(self.levels[0], str)
 
     def take(self, rows: np.ndarray) -> "Column":
-        return Column(self.values[rows], self.levels, self.is_gap[rows])
+        """Its levels are those that these rows have."""
+        values, is_gap = self.values[rows], self.is_gap[rows]
+        present = np.unique(values if is_gap.all() else values[~is_gap])
+        if not self.is_text:
+            return Column(values, present.tolist(), is_gap)
+        places = np.where(is_gap, 0, np.searchsorted(present, values))
+        return Column(places, [self.levels[place] for place in present], is_gap)
 
 
 class Ranks(NamedTuple):
@@ -130,7 +136,7 @@ def _column(table: Table, place: int, missing: Sequence[str]) -> Column:
     if is_gap.all():
         raise InputError(f"the column {table.called(place)} has nothing but gaps")
     if cells.dtype.kind not in "biuf":
-        places, names = _text_places(cells, lambda spellings: sorted(spellings))
+        places, names = _text_places(cells, sorted)
         return Column(np.maximum(places, 0), names, is_gap)
     values = cells.to_numpy(float, na_value=np.nan).copy()
     for row in cells.index[np.isinf(values)]:
@@ -161,7 +167,9 @@ def _without(cells: "Series", missing: Sequence[str]) -> "Series":
     return cells.map({text: found[text][0] for text in kept}).astype(float)
 
 
-def _text_places(cells: "Series", ordered: Any) -> tuple[np.ndarray, list[str]]:
+def _text_places(
+    cells: "Series", ordered: Callable[[list[str]], list[str]]
+) -> tuple[np.ndarray, list[str]]:
     """Texts that differ only in case or spaces are one. A gap has the place −1."""
     texts = sorted(cells.dropna().unique(), reverse=True)
     spellings = {folded(text): text for text in texts}

@@ -33,6 +33,8 @@ class Recordings:
         self._columns, self._rows = columns, rows
         self.read: dict[str, None] = {}
         """The names of the columns whose values have been asked for."""
+        self.listed: set[str] = set()
+        """And of those whose levels have."""
 
     @classmethod
     def __get_pydantic_core_schema__(cls, *_: Any) -> core_schema.CoreSchema:
@@ -58,6 +60,7 @@ class Recordings:
 
     def levels(self, name: str) -> list[Any]:
         """The column's distinct values, sorted. A trial gives a text as its place in this list."""
+        self.listed.add(name)
         return list(self._columns[name].levels)
 
     def _value(self, name: str, row: Any) -> Any:

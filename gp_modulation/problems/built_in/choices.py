@@ -59,7 +59,7 @@ class Choices(gpm.Problem):
         "win-stay-lose-shift": "chosen * (2 * reward - 1)",
         "q-learning": "3 * average(reward, 0.3 * chosen)",
         "q-forgetting": (
-            "3 * average(chosen * reward, max(0.3 * chosen, 0.05)) + 0.5 * average(chosen, 0.5)"
+            "3 * average(chosen * reward, 0.1 + 0.2 * chosen) + 0.5 * average(chosen, 0.5)"
         ),
     }
     defaults = {"language.operators": ["+", "-", "*", "/", "abs", "sqrt", "exp"]}

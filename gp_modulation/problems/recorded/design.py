@@ -101,15 +101,14 @@ class Design:
         scored = self._sessions(everything, self.is_scored(fold, is_personal))
         return Parts(self.searched(fold), self._sessions(halves, halves), scored)
 
-    def searched_parts(self, fold: int) -> Parts:
-        """For judging personal numbers by the searched trials alone: each subject's are halved."""
-        is_searched = self.folds != fold
-        halves, nothing = self._first_halves(is_searched), np.zeros_like(is_searched)
-        return Parts(
-            self._sessions(halves, halves),
-            self._sessions(nothing, nothing),
-            self._sessions(is_searched, is_searched & ~halves),
-        )
+    def searched_by(self, earlier: "Design") -> np.ndarray:
+        """Which of these trials the first search of that design saw, under whatever names.
+
+        The first few trials of two sessions are often alike, so the whole session must be there.
+        """
+        lasts = np.flatnonzero(np.diff(self.sessions, append=-1))
+        is_there = np.isin(self.prints[lasts], earlier.prints)[self.sessions]
+        return is_there & np.isin(self.prints, earlier.prints[earlier.folds != 0])
 
     def _sessions(self, replayed: np.ndarray, scored: np.ndarray) -> Sessions:
         return Sessions.of(self.sessions, self.subjects, replayed, scored)

@@ -48,6 +48,10 @@ class _Means:
         means = self.added(sums) / self._trials
         return means, (sums - means[self._group] * self._sizes) * self._factor[self._group]
 
+    def with_errors(self, values: np.ndarray) -> Measure:
+        means, deviations = self.of(values)
+        return Measure(means, np.sqrt(self.added(deviations * deviations)))
+
 
 class Sample:
     """The trials that are scored, from one search or from several."""
@@ -72,9 +76,11 @@ class Sample:
         return int(np.count_nonzero(self._by_age.units >= min(2, self._by_age.units[0])))
 
     def curve(self, values: np.ndarray) -> Measure:
-        means, deviations = self._by_age.of(values)
-        errors = np.sqrt(self._by_age.added(deviations * deviations))
+        means, errors = self._by_age.with_errors(values)
         return Measure(means[: self.examples], errors[: self.examples])
+
+    def in_groups(self, groups: np.ndarray, values: np.ndarray) -> Measure:
+        return _Means(groups, self._design.units[self._rows]).with_errors(values)
 
     def scale_of(self, losses: np.ndarray) -> float | None:
         """Where losses go negative, their spread stands for the cost in shares."""

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gp_modulation.common.callers import worded
+from gp_modulation.common.digits import counted
 from gp_modulation.common.errors import InputError
 from gp_modulation.common.text import printable, shortened
 from gp_modulation.problems.declaring import Declared, as_stored, description_of
@@ -94,9 +95,9 @@ def with_recordings(found: Declared) -> Loaded:
         recordings = Recordings(_Columns(trials, rows, table.source), len(rows))
         return with_settings(problem, **{name: recordings, "examples": examples})
 
-    read = _columns_read(on_rows(np.arange(len(trials.subjects.places)), 1), name)
+    used = _used(on_rows(np.arange(len(trials.subjects.places)), 1), name)
     with blaming(table.source):
-        rows, design = _design(trials, read, task, problem.log_loss is True)
+        rows, design = _design(trials, used, task, problem.log_loss is True)
     examples = int(np.bincount(design.sessions).max())
     if examples > MAX_EXAMPLES:
         raise InputError(f"a session of {examples:,} trials is past the limit of {MAX_EXAMPLES:,}")
@@ -108,23 +109,23 @@ def with_recordings(found: Declared) -> Loaded:
     return Loaded(problem, description_of(problem, stored), design, settings)
 
 
-def _columns_read(problem: Problem, setting: str) -> list[str]:
+def _used(problem: Problem, setting: str) -> Recordings:
     """A trace takes every way through the code, so it reads all that the code ever will."""
     with redirect_stdout(io.StringIO()):
         rehearse(problem)
         traces_of(problem)
-    if not (read := list(getattr(problem, setting).read)):
+    if not (used := getattr(problem, setting)).read:
         cause = f'the step reads no trial; write self.{setting}.trial(age)["NAME"] for a column'
         raise mistake(first_line(problem.step), cause)
-    return read
+    return used
 
 
 def _design(
-    trials: Trials, read: list[str], task: RecordedTask, log_loss: bool
+    trials: Trials, used: Recordings, task: RecordedTask, log_loss: bool
 ) -> tuple[np.ndarray, Design]:
     """The rows that have no gap, and their design."""
     is_kept, skipped = np.ones(len(trials.subjects.places), bool), {}
-    for name in read:
+    for name in used.read:
         if count := int((is_kept & trials[name].is_gap).sum()):
             skipped[name] = count
         is_kept &= ~trials[name].is_gap
@@ -134,8 +135,9 @@ def _design(
     own_sessions = trials.sessions.places[rows]
     sessions = np.cumsum(np.diff([subjects, own_sessions], prepend=-1).any(axis=0)) - 1
     names = [printable(trials.subjects.names[place]) for place in kept.tolist()]
-    prints = prints_of(sessions, [trials[name].values[rows] for name in read])
-    columns = [_in_words(name, trials[name]) for name in read]
+    read = {name: trials[name].take(rows) for name in used.read}
+    prints = prints_of(sessions, [column.values for column in read.values()])
+    columns = [_in_words(name, column, name in used.listed) for name, column in read.items()]
     found = Found(names=names, columns=columns, skipped=skipped, log_loss=log_loss)
     if task.split in ("subjects", "sessions"):
         units = subjects if task.split == "subjects" else sessions
@@ -147,20 +149,16 @@ def _design(
     return rows, design
 
 
-def _in_words(name: str, column: Column) -> str:
+def _in_words(name: str, column: Column, are_options: bool) -> str:
     levels = column.levels
-    if column.is_text:
-        named = [
-            f"{shortened(text, 24)} = {place}"
-            for place, text in enumerate(levels[:_MOST_LEVELS_NAMED])
-        ]
+    count = counted(len(levels), "option" if are_options else "value")
+    if len(levels) > _MOST_LEVELS_NAMED:
+        span = "texts" if column.is_text else f"from {levels[0]:g} to {levels[-1]:g}"
+    elif column.is_text:
+        span = ", ".join(f"{shortened(text, 24)} = {place}" for place, text in enumerate(levels))
     else:
-        named = [f"{number:g}" for number in levels[:_MOST_LEVELS_NAMED]]
-    if len(levels) <= _MOST_LEVELS_NAMED:
-        return printable(f"{name} ({', '.join(named)})")
-    if column.is_text:
-        return f"{name} ({len(levels):,} different texts)"
-    return f"{name} (from {levels[0]:g} to {levels[-1]:g})"
+        span = ", ".join(f"{number:g}" for number in levels)
+    return printable(f"{name} ({count}: {span})")
 
 
 def _drawn_folds(count: int, task: RecordedTask) -> np.ndarray:

@@ -22,10 +22,10 @@ from gp_modulation.problems.recorded.replayer import Replayer
 from gp_modulation.problems.recorded.sessions import Sessions
 from gp_modulation.search.tuning import MOST_NUMBERS, tunable, with_rates
 
-_ROUNDS, _ROUNDS_ALONE = 20, 12
+_ROUNDS = 12
 _FIRST_SPREAD, _LEAST_SPREAD, _PROBE = 0.3, 1e-3, 0.02  # of an offset
 _STEP_LENGTHS = np.array([0, 0.03, 0.15, 0.5, 1, 2])
-_LOSSES_AT_ONCE = 2**22
+_LOSSES_AT_ONCE, _HALVINGS = 2**22, 24
 
 
 class Personal(NamedTuple):
@@ -35,6 +35,11 @@ class Personal(NamedTuple):
     """It reads inputs in the place of the numbers."""
     numbers: np.ndarray
     """By number and subject."""
+    charges: np.ndarray
+    """By subject, what it costs to state their numbers. Added to the sum of their fitted losses, it
+    gives minus the log of the likelihood averaged over the group's numbers, by Laplace's method."""
+    temperature: float = 1.0
+    """The loss that stands for a fall of 1 in the log-likelihood."""
 
 
 class _Group(NamedTuple):
@@ -68,6 +73,18 @@ def _inverse(matrices: np.ndarray) -> np.ndarray:
     return table[..., size:]
 
 
+def _log_determinant(matrices: np.ndarray) -> np.ndarray:
+    """By elimination too, and by square roots for the logarithm."""
+    table, total = matrices.copy(), np.zeros(matrices.shape[:-2])
+    for row in range(matrices.shape[-1]):
+        root = pivot = np.maximum(table[..., row, row], 1e-30)
+        table -= table[..., row, None] * (table[..., row, :] / pivot[..., None])[..., None, :]
+        for _ in range(_HALVINGS):
+            root = np.sqrt(root)
+        total += (root - 1) * 2**_HALVINGS
+    return total
+
+
 def _in_rates(program: Program) -> set[int]:
     """The places of the nodes that stand in the rate of an average."""
     starts = (branch_end(program, at + 1) for at, node in enumerate(program) if node is AVERAGE)
@@ -98,7 +115,7 @@ class _Fit:
         self.form, places = personal_form(program, replayer.personal_inputs)
         self.given = np.array([program[place] for place in places], float)
         self._keeps_sign = np.isin(places, list(_in_rates(program)))
-        self._log_loss, self._temperature = log_loss, 1.0
+        self._log_loss, self.temperature = log_loss, 1.0
 
     def numbers(self, offsets: np.ndarray) -> np.ndarray:
         """A weight may change its sign. A rate only tends to 0, below which it has no effect."""
@@ -143,12 +160,12 @@ class _Fit:
                 math.fsum(products.diagonal(0, 1, 2).flat),
                 math.fsum(abs(curvatures).flat),
             )
-            self._temperature = squares / bends if squares and bends else self._temperature
-        temperature = self._temperature
+            self.temperature = squares / bends if squares and bends else self.temperature
+        temperature = self.temperature
         with np.errstate(all="ignore"):
             doubt = _inverse(products / (temperature * temperature) + group.precision)
         is_lost = ~(doubt.diagonal(0, 1, 2) > 0).all(axis=1) | ~np.isfinite(doubt).all(axis=(1, 2))
-        doubt[is_lost] = 0
+        doubt[is_lost] = _LEAST_SPREAD**2 * np.eye(len(self.given))
         move = _times(doubt, slopes / temperature + group.pull(offsets))
         tries = offsets - _STEP_LENGTHS[:, None, None] * move
         costs = self._totals(tries, sessions) / temperature + group.surprise(tries)
@@ -181,12 +198,14 @@ def personalised(
         _Group(np.zeros(count), np.eye(count) / _FIRST_SPREAD**2),
     )
     if not (count and len(members)):
-        return Personal(fit.form, fit.numbers(offsets))
+        return Personal(fit.form, fit.numbers(offsets), np.zeros(subjects))
     for _ in range(_ROUNDS):
         offsets, doubt = fit.step(offsets, group, parts.fitted, learns=True)
-        group = _group_of(offsets[members], doubt[members])
+        used, group = group, _group_of(offsets[members], doubt[members])
+    narrowing = -(_log_determinant(doubt) + _log_determinant(used.precision)) / 2
+    charges = fit.temperature * (used.surprise(offsets) + narrowing)
     others = np.broadcast_to(group.mean, offsets.shape).copy()
-    for _ in range(_ROUNDS_ALONE if parts.newcomers.size else 0):
+    for _ in range(_ROUNDS if parts.newcomers.size else 0):
         others, _ = fit.step(others, group, parts.newcomers, learns=False)
     others[members] = offsets[members]
-    return Personal(fit.form, fit.numbers(others))
+    return Personal(fit.form, fit.numbers(others), charges, fit.temperature)

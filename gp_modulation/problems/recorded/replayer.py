@@ -68,7 +68,7 @@ class Replayer:
         self.trace, self.language, self.team, self.worst = trace, language, team, worst
         self.personal_language = with_personal_inputs(language)
         self.personal_inputs = self.personal_language.inputs[len(language.inputs) :]
-        self.steps, self._examples = 0, examples
+        self._examples = examples
         self._compiled = compile_trace(trace, is_wide=examples > trace.float32_life)
         self._lives = lives_of(self._compiled, language, examples, "mean", worst)
         birth, step = ([*dealt_rows(graph.draws), -1][0] for graph in (trace.start, trace.step))
@@ -97,6 +97,16 @@ class Replayer:
         programs = np.zeros(len(numbers), int)
         return self._run(code, self.personal_language, programs, own, sessions, key, whole)
 
+    def of_forms(
+        self, forms: Sequence[Program], numbers: np.ndarray, sessions: Sessions, key: np.uint64
+    ) -> np.ndarray:
+        """The totals, by form and session. `numbers` is by number and subject."""
+        code = compile_forest(Forest.of(forms, self.personal_language))
+        programs, own = np.arange(len(code.spans)), numbers[:, sessions.subjects].astype(np.float32)
+        alike = np.broadcast_to(own, (len(programs), *own.shape))
+        totals, _ = self._run(code, self.personal_language, programs, alike, sessions, key, False)
+        return totals[code.distinct]
+
     def _run(
         self,
         code: Code,
@@ -118,7 +128,11 @@ class Replayer:
                 np.zeros((len(hand), entries), np.float32),
             ]
             replay = Replay(
-                self._dealt, len(self.language.registers), numbers[hand], counted, *found
+                self._dealt,
+                len(self.language.registers),
+                np.ascontiguousarray(numbers[hand]),
+                counted,
+                *found,
             )
             spans, halt = code.spans[programs[hand]], team.halt_flag
             replay_sessions(lives, np.uint64(key), sessions, code.words, spans, replay, space, halt)
@@ -129,7 +143,7 @@ class Replayer:
         hands = deal(
             code.effort[programs], team.workers * math.ceil(len(programs) / (team.workers * most))
         )
-        self.steps += (steps := len(programs) * len(sessions.rows))
+        steps = len(programs) * len(sessions.rows)
         parts = team.map_arrays(work, hands, brief=steps < _BRIEF_STEPS * len(hands))
         order = np.argsort(np.concatenate(hands))
         totals, losses = (np.concatenate(arrays)[order] for arrays in zip(*parts, strict=True))

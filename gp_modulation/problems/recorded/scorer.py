@@ -32,6 +32,8 @@ class RecordedScorer(LearnerScorer):
     session, and personal numbers if the scorer has trials to fit those to.
     """
 
+    steps = 0
+
     def __init__(
         self,
         replayer: Replayer,
@@ -48,10 +50,6 @@ class RecordedScorer(LearnerScorer):
         self.personal, self._scales = lru_cache(1024)(self._personal), lru_cache(256)(self._scale)
 
     @property
-    def steps(self) -> int:  # type: ignore[override]
-        return self.replayer.steps
-
-    @property
     def effort(self) -> int:
         return life_work(self.replayer.trace, len(self.sessions.rows) // self.sessions.size)
 
@@ -60,10 +58,12 @@ class RecordedScorer(LearnerScorer):
 
     def costs(self, forest: Forest, key: np.uint64, replicas: int, first: int = 0) -> np.ndarray:
         some = self._some(key, replicas, first)
+        self.steps += len(forest) * len(some.rows)
         return np.cumsum(self.replayer.totals(forest, some, key), axis=1)[:, -1] / some.trials
 
     def _shared(self, program: Program) -> Personal:
-        return Personal(program, np.empty((0, len(self._design.found.names))))
+        subjects = len(self._design.found.names)
+        return Personal(program, np.empty((0, subjects)), np.zeros(subjects))
 
     def _personal(self, program: Program) -> Personal:
         if not self._fitting:
@@ -72,7 +72,7 @@ class RecordedScorer(LearnerScorer):
         return personalised(expand(program), self.replayer, self._fitting, subjects, KEY, log_loss)
 
     def _losses(self, personal: Personal, sessions: Sessions) -> Losses:
-        (form, numbers), replayer = personal, self.replayer
+        form, numbers, replayer = personal.form, personal.numbers, self.replayer
         _, (given,) = replayer.under_numbers(form, numbers[None], sessions, KEY, whole=True)
         return replayer.counted(given, sessions)
 
@@ -80,12 +80,12 @@ class RecordedScorer(LearnerScorer):
         """On its own sessions, or on others of the same subjects."""
         return self._losses(self.personal(program), sessions or self.sessions)
 
-    def measured(self, program: Program, name: str) -> np.ndarray:
+    def measured(self, program: Program, name: str, sessions: Sessions | None = None) -> np.ndarray:
         """A measure in each scored trial, or NaN."""
-        replayer = self.replayer.measuring(name)
-        form, numbers = self.personal(program)
-        _, (given,) = replayer.under_numbers(form, numbers[None], self.sessions, KEY, whole=True)
-        return np.where(np.isfinite(given), given, np.nan).astype(float)[self.sessions.is_scored]
+        replayer, sessions = self.replayer.measuring(name), sessions or self.sessions
+        form, numbers, *_ = self.personal(program)
+        _, (given,) = replayer.under_numbers(form, numbers[None], sessions, KEY, whole=True)
+        return np.where(np.isfinite(given), given, np.nan).astype(float)[sessions.is_scored]
 
     def numbers_of(self, program: Program, subject: int) -> dict[str, float]:
         numbers = self.personal(program).numbers[:, subject].tolist()
@@ -93,10 +93,7 @@ class RecordedScorer(LearnerScorer):
         return {atom.name: number for atom, number in pairs}
 
     def _scale(self, program: Program) -> float | None:
-        """Its steps are not counted, as they depend on what is cached."""
-        steps = self.replayer.steps
         losses = self._losses(self._shared(expand(program)), self.sessions)
-        self.replayer.steps = steps
         return self.sample.scale_of(losses.counted)
 
     def scale_of(self, program: Program) -> float | None:

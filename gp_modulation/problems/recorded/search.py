@@ -3,9 +3,10 @@
 from typing import Any
 
 from gp_modulation.evolution.search import ProgramSearch
-from gp_modulation.evolution.selection import Chosen, choose
+from gp_modulation.evolution.selection import Chosen, choose_among, final_forms, tuned_rivals
 from gp_modulation.parallel.team import Team
 from gp_modulation.problems.recorded.measuring import measured_on_recordings
+from gp_modulation.problems.recorded.refining import refined
 from gp_modulation.problems.recorded.results import RecordedResult
 from gp_modulation.problems.recorded.settings import RecordedSettings
 from gp_modulation.runs.arrays import Arrays
@@ -46,8 +47,16 @@ class RecordedSearch:
 
     def _chosen(self, settings: RecordedSettings, search: ProgramSearch, state: Any) -> Chosen:
         """No trial is new to the search, so a node has to earn its place."""
-        scorer, judge = settings.scorer(self._team), settings.judge(self._team)
-        return choose(search.finalists(state), settings, scorer, judge, settings.archive.node_price)
+        scorer = settings.scorer(self._team)
+        forms = final_forms(search.finalists(state), settings, scorer)
+        rivals = tuned_rivals(settings, scorer)
+        if settings.task.personal:
+            scorer = judge = settings.judge(self._team)
+            forms = refined(forms, settings, judge)
+            # Tuning may have all but dropped a term that only some subjects need.
+            known = settings.learner.known
+            rivals = {name: min(one, known[name], key=judge.cost) for name, one in rivals.items()}
+        return choose_among(forms, rivals, settings, scorer, settings.archive.node_price)
 
     def pack(self, state: list[Any]) -> Arrays:
         return {

@@ -1,7 +1,7 @@
 """The configuration of a run on recordings."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar
 
 import numpy as np
 from pydantic import BeforeValidator, Field, PrivateAttr, field_validator, model_validator
@@ -12,6 +12,7 @@ from gp_modulation.evolution.learner import Learner
 from gp_modulation.evolution.settings import ProgramSettings
 from gp_modulation.parallel.team import Team
 from gp_modulation.problems.recorded.design import Design, Parts
+from gp_modulation.problems.recorded.judge import Judge
 from gp_modulation.problems.recorded.replayer import Replayer
 from gp_modulation.problems.recorded.results import RecordedResult
 from gp_modulation.problems.recorded.scorer import RecordedScorer
@@ -22,6 +23,7 @@ from gp_modulation.problems.traced import TracedProblem
 from gp_modulation.runs.settings import Section
 from gp_modulation.scoring.figures import Figures
 from gp_modulation.search.mixture import Condition
+from gp_modulation.search.settings import Final
 
 MAX_FOLDS = 100
 BUILT_IN_KEYS = ("subject", "session", "order", "missing", "split", "held_out", "folds")
@@ -32,9 +34,10 @@ _DEFAULTS = {
     "final.within": 0.002,
     "final.check_replicas": 64,
 }
-_STRAY_REUSE = 0.1
-"""Of the scored trials. The first few of a session may be like another study's by chance."""
+_STRAY_REUSE = 0.01
+"""Of the scored trials. A very short session may equal one of another study by chance."""
 
+_Scorer = TypeVar("_Scorer", bound=RecordedScorer)
 _Name = Annotated[str, BeforeValidator(lambda name: str(name) if type(name) is int else name)]
 
 
@@ -84,6 +87,14 @@ class RecordedTask(ProblemTask):
         return self
 
 
+class RecordedFinal(Final):
+    """With the last stage of a search for personal numbers."""
+
+    personal_rounds: int = Field(
+        16, ge=0, le=10_000, description="With `task.personal`, rounds of a search that fits them."
+    )
+
+
 class ReportSettings(Section):
     """What `gpmod report` shows."""
 
@@ -100,6 +111,7 @@ class RecordedSettings(ProblemSettings):
 
     experiment: Literal["recordings"] = "recordings"
     task: RecordedTask = RecordedTask()
+    final: RecordedFinal = RecordedFinal()
     report: ReportSettings = ReportSettings()
 
     _design: Design = PrivateAttr()
@@ -135,32 +147,27 @@ class RecordedSettings(ProblemSettings):
             copy._fold = fold
         return copies
 
-    def _scorer_on(self, sessions: Sessions, team: Team, fitting: Parts | None) -> RecordedScorer:
-        description, examples = (
-            self.traced.description,
-            self.traced.description.settings["examples"],
-        )
-        replayer = Replayer(
-            self.traced.trace, description.language, team, examples, description.worst
-        )
+    def _scorer_on(
+        self, kind: type[_Scorer], sessions: Sessions, team: Team, fitting: Parts | None
+    ) -> _Scorer:
+        trace, description = self.traced.trace, self.traced.description
+        examples, worst = description.settings["examples"], description.worst
+        replayer = Replayer(trace, description.language, team, examples, worst)
         baseline = next(iter(description.known_programs.values()), None)
-        return RecordedScorer(
-            replayer, self._design, sessions, self.task.replicas, baseline, fitting
-        )
+        return kind(replayer, self._design, sessions, self.task.replicas, baseline, fitting)
 
     def scorer(self, team: Team, held_out: bool = False) -> RecordedScorer:
         """The search's has numbers that all subjects share."""
         if not held_out:
-            return self._scorer_on(self._design.searched(self._fold), team, None)
+            return self._scorer_on(RecordedScorer, self._design.searched(self._fold), team, None)
         parts = self._design.parts(self._fold, self.task.personal)
-        return self._scorer_on(parts.scored, team, parts if self.task.personal else None)
+        fitting = parts if self.task.personal else None
+        return self._scorer_on(RecordedScorer, parts.scored, team, fitting)
 
-    def judge(self, team: Team) -> RecordedScorer | None:
-        """For choosing among finalists that are to have personal numbers."""
-        if not self.task.personal:
-            return None
-        parts = self._design.searched_parts(self._fold)
-        return self._scorer_on(parts.scored, team, parts)
+    def judge(self, team: Team) -> Judge:
+        searched = self._design.searched(self._fold)
+        nothing = searched.take(np.zeros(0, int))
+        return self._scorer_on(Judge, searched, team, Parts(searched, nothing, searched))
 
     @property
     def learner(self) -> Learner:
@@ -195,15 +202,19 @@ class RecordedSettings(ProblemSettings):
     def check_is_new_to(self, run: ProgramSettings, label: str) -> None:
         assert isinstance(run, RecordedSettings)
         ours, theirs = self._design, run.design
-        if ours.holds_out or theirs.holds_out:
-            scored = ours.prints[ours.is_scored(0, self.task.personal)]
-            reused = int(np.isin(scored, theirs.prints[theirs.folds != 0]).sum())
-            if reused > _STRAY_REUSE * len(scored):
-                raise InputError(
-                    f"this task scores on {counted(reused, 'trial')} that the search of {label} "
-                    "saw, as if they were new. Score it on its own task, or on a file of new "
-                    "trials alone with task.held_out = 0"
-                )
+        is_same_split = all(
+            np.array_equal(getattr(ours, n), getattr(theirs, n)) for n in ("prints", "folds")
+        )
+        if is_same_split or not (ours.holds_out or theirs.holds_out):
+            return
+        is_scored = ours.is_scored(0, self.task.personal)
+        reused = int((is_scored & ours.searched_by(theirs)).sum())
+        if reused > _STRAY_REUSE * is_scored.sum():
+            raise InputError(
+                f"this task scores on {counted(reused, 'trial')} that the search of {label} saw, "
+                "as if they were new. Score it on its own task, or on a file of new trials alone "
+                "with task.held_out = 0"
+            )
 
     def caveats(self, scores: Sequence[Figures]) -> list[str]:
         return []
