@@ -131,7 +131,7 @@ def _missing_by_column(table: Table, missing: Sequence[Any]) -> dict[int | None,
 
 
 def _column(table: Table, place: int, missing: Sequence[str]) -> Column:
-    cells = _without(table.cells[place], missing)
+    cells = _without(table, place, missing)
     is_gap = cells.isna().to_numpy()
     if is_gap.all():
         raise InputError(f"the column {table.called(place)} has nothing but gaps")
@@ -147,8 +147,9 @@ def _column(table: Table, place: int, missing: Sequence[str]) -> Column:
     return Column(values, np.unique(values).tolist(), is_gap)
 
 
-def _without(cells: "Series", missing: Sequence[str]) -> "Series":
+def _without(table: Table, place: int, missing: Sequence[str]) -> "Series":
     """With gaps for these values. Then a column of numbers and "timeout" is one of numbers."""
+    cells = table.cells[place]
     numbers = [number for text in missing for number in readings(text).values()]
     if cells.dtype.kind in "biuf":
         return cells.mask(cells.isin(numbers)) if numbers else cells
@@ -159,8 +160,8 @@ def _without(cells: "Series", missing: Sequence[str]) -> "Series":
     odd, plain = ([text for text in kept if bool(found[text]) == it] for it in (False, True))
     if odd and plain:
         raise InputError(
-            f"a column that is read has numbers, such as {plain[0]!r:.40}, and also the text "
-            f"{odd[0]!r:.40}. If that text means a gap, add it to task.missing"
+            f"{table.place(cells.index[cells == odd[0]][0], place)}: {odd[0]!r:.40} stands among "
+            f"the numbers of {table.called(place)}. If it means a gap, add it to task.missing"
         )
     if odd:
         return cells.where(cells.isin(kept))
