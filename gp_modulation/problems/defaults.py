@@ -9,7 +9,7 @@ from gp_modulation.tracing.graph import RULE, Trace
 
 SEARCH_DEFAULTS: Mapping[str, Any] = {
     "evolution.scheme": "archive",
-    "evolution.generations": 200,
+    "evolution.generations": 150,
     "evolution.list_nodes": 7,
     "evolution.start_depths": (1, 4),
     "archive.node_price": 1e-3,

@@ -13,6 +13,7 @@ from gp_modulation.language.protections import guarded, poles
 from gp_modulation.language.readable import readable
 from gp_modulation.numerics.streams import derive_key
 from gp_modulation.scoring.learner import LearnerScorer
+from gp_modulation.scoring.sums import BLOCK
 from gp_modulation.search.honesty import honest, honest_forms, poles_within_reach
 from gp_modulation.search.origin import above, origin_of
 from gp_modulation.search.pruning import pruned
@@ -24,6 +25,7 @@ from gp_modulation.search.tuning import polished
 TOLERANCE = 0.001
 """The share of the cost that a better reading may add, in each of its steps."""
 _REPLICAS, _HONESTY_REPLICAS, _SURE = 2048, 256, 3
+_SHARE_OF_CHOICE = 4  # it takes no more replicas than this part of `final.choose_replicas`
 _MARGINS = (0.1, 0.01, 0.001, 1e-4, 1e-6, 1e-8)
 _NODES_A_GUARD = 3
 _MOST_DIGITS = 6  # where lives are chaotic, chance may refuse every rounding
@@ -52,7 +54,7 @@ class _Finisher:
     def __init__(self, settings: SearchSettings, scorer: LearnerScorer) -> None:
         self._scorer, self._language = scorer, settings.run_language
         self._key, self._most = derive_key(settings.seed, "finish"), settings.final.choose_replicas
-        self._replicas = min(self._most, scorer.affordable(_REPLICAS))
+        self._replicas = min(max(BLOCK, self._most // _SHARE_OF_CHOICE), scorer.affordable(_REPLICAS))
         self._honesty = scorer, self._language, self._key, min(self._replicas, _HONESTY_REPLICAS)
         self._known: dict[Program, float] = {}
 

@@ -14,6 +14,7 @@ Programs that are compared always meet the same lives, and each generation has n
 """
 
 import itertools
+import math
 from collections.abc import Mapping, Sequence
 from functools import partial
 
@@ -32,8 +33,9 @@ from gp_modulation.search.origin import above, origin_of
 
 MOST_NUMBERS = 30
 
-# Replicas. A scorer takes fewer of long lives.
-_FEW, _SOME, _MANY, _LAST = 256, 1024, 4096, 16_384
+_MOST_REPLICAS = 16_384
+# Shares of the most replicas. A scorer takes fewer of long lives.
+_FEW, _SOME, _MANY, _LAST = 1 / 64, 1 / 16, 1 / 4, 1.0
 # Shares of the cost.
 _WORTH_A_JUMP, _WORTH_A_SIGN, _WORTH_A_DIGIT = 0.003, 0.01, 0.001
 
@@ -92,7 +94,7 @@ class _Tuner:
         self, scorer: LearnerScorer, given: Program, key: np.uint64, most_replicas: int
     ) -> None:
         self._scorer, self._given, self._places = scorer, given, tunable(given)
-        self._most_replicas = most_replicas
+        self._most_replicas = min(most_replicas, scorer.affordable(_MOST_REPLICAS))
         self._keys = (derive_key(int(key), "tuning", count) for count in itertools.count())
 
     def _numbers(self, form: Program) -> np.ndarray:
@@ -111,8 +113,9 @@ class _Tuner:
             sizes = np.clip(abs(numbers), given / _REACH, np.minimum(given * _REACH, _LARGEST))
         return self._form(np.copysign(sizes, numbers))
 
-    def _costs(self, forms: Sequence[Program], replicas: int, key: np.uint64) -> np.ndarray:
-        replicas = min(self._scorer.affordable(replicas), self._most_replicas)
+    def _costs(self, forms: Sequence[Program], share: float, key: np.uint64) -> np.ndarray:
+        """On whole blocks of replicas, since part of one takes as long."""
+        replicas = min(self._most_replicas, BLOCK * math.ceil(share * self._most_replicas / BLOCK))
         return self._scorer.costs(self._scorer.forest(forms), key, replicas)
 
     def _clearly_best(self, form: Program, others: Sequence[Program], may_flip: bool) -> Program:
@@ -131,8 +134,8 @@ class _Tuner:
     def _shortlist(self, forms: Sequence[Program]) -> list[Program]:
         glance = int(np.clip(self._scorer.glance, BLOCK // 4, BLOCK))
         for replicas, count in (glance, 4 * _SHORTLIST), (BLOCK, _SHORTLIST):
-            order = np.argsort(self._costs(forms, replicas, next(self._keys)), kind="stable")
-            forms = [forms[place] for place in order[:count]]
+            costs = self._scorer.costs(self._scorer.forest(forms), next(self._keys), replicas)
+            forms = [forms[place] for place in np.argsort(costs, kind="stable")[:count]]
         return list(forms)
 
     def _scanned(self, form: Program, may_flip: bool) -> Program:
@@ -150,19 +153,19 @@ class _Tuner:
             form, guesses = best, []
         return form
 
-    def _descended(self, start: Program, width: float, stages: Mapping[int, int]) -> Program:
-        """Where CMA-ES leads, in so many generations on each count of replicas. No sign changes."""
+    def _descended(self, start: Program, width: float, stages: Mapping[float, int]) -> Program:
+        """Where CMA-ES leads, in so many generations on each share of replicas. No sign changes."""
 
         def form_at(point: np.ndarray) -> Program:
             return self._times(start, np.array(list(map(exp, point.tolist()))))
 
-        def costs(replicas: int, points: np.ndarray) -> np.ndarray:
-            return self._costs(list(map(form_at, points)), replicas, next(self._keys))
+        def costs(share: float, points: np.ndarray) -> np.ndarray:
+            return self._costs(list(map(form_at, points)), share, next(self._keys))
 
         cloud = Cloud.around_zero(len(self._places), width)
-        for replicas, generations in stages.items():
+        for share, generations in stages.items():
             for _ in range(generations):
-                cloud = next_cloud(cloud, partial(costs, replicas), next(self._keys))
+                cloud = next_cloud(cloud, partial(costs, share), next(self._keys))
         return form_at(cloud.mean)
 
     def _shortest_of_the_best(self, forms: Sequence[Program]) -> Program:
@@ -197,7 +200,7 @@ class _Tuner:
         return self._shortest_of_the_best(passed)
 
     def polished(self) -> Program:
-        stages = {_FEW // 2: 4 + 2 * len(self._places), _SOME // 2: 2}
+        stages = {_FEW: 4 + 2 * len(self._places), _SOME: 2}
         forms = [self._given, self._descended(self._given, _POLISH_WIDTH, stages)]
         return forms[np.argmin(self._costs(forms, _MANY, next(self._keys)))]
 
@@ -216,7 +219,7 @@ def _can_be_tuned(program: Program) -> bool:
 
 
 def tuned(
-    scorer: LearnerScorer, programs: Sequence[Program], key: np.uint64, most_replicas: int = _LAST
+    scorer: LearnerScorer, programs: Sequence[Program], key: np.uint64, most_replicas: int = _MOST_REPLICAS
 ) -> list[Program]:
     """Each program with the best numbers found, which do not depend on the other programs.
 
