@@ -1,4 +1,4 @@
-"""Reads a table from the text of a CSV file, or from an array. Only this file imports pandas."""
+"""Reads a table from the text of a CSV file, or from an array."""
 
 import io
 from collections.abc import Iterator

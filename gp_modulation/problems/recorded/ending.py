@@ -31,7 +31,7 @@ def _answer_with_rates(settings: RecordedSettings, result: RecordedResult) -> Pr
 
 
 def personal_numbers(settings: RecordedSettings, result: RecordedResult) -> dict[str, float]:
-    """The names of the answer's, each with the value that the search found for all subjects."""
+    """The names of the answer's, each with the value that the formula shows."""
     if not (settings.task.personal and result.subjects):
         return {}
     program, language = _answer_with_rates(settings, result), settings.learner_language
@@ -48,7 +48,9 @@ def recorded_answer(usual: Answer, settings: RecordedSettings, result: RecordedR
         form, _ = personal_form(
             _answer_with_rates(settings, result), language.inputs[len(own.inputs) :]
         )
-        sentence = "Those numbers suit the group. The costs are with each subject's own, as in:"
+        sentence = (
+            "Those are a typical subject's numbers. The costs are with each subject's own, in:"
+        )
         others.insert(0, (sentence, formulas(with_plain_division(form), language)))
     return usual._replace(others=others, remarks=[*remarks, *usual.remarks])
 
@@ -67,7 +69,7 @@ def own_tables(settings: RecordedSettings, result: RecordedResult) -> list[Table
             [name, *(f"{number:.3g}" for number in (shared[name], *spread))]
             for name, spread in zip(shared, spreads, strict=True)
         ]
-        headings = ["number", "for the group", "10%", "median", "90%"]
+        headings = ["number", "in the formula", "10%", "median", "90%"]
         note = "A tenth of the subjects lie below the column 10%, and a tenth above 90%."
         tables.append(Table("The personal numbers", headings, rows, note))
     return tables

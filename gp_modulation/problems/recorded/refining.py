@@ -19,7 +19,7 @@ from gp_modulation.language.forest import Forest
 from gp_modulation.language.memory import numbers_kept
 from gp_modulation.language.program import Program, atoms_in, expand, numbers, rounded, spliced
 from gp_modulation.numerics.streams import derive_key
-from gp_modulation.problems.recorded.judge import Judge
+from gp_modulation.problems.recorded.judge import DIGITS, Judge
 from gp_modulation.problems.recorded.scorer import KEY
 from gp_modulation.problems.recorded.settings import RecordedSettings
 from gp_modulation.search.edits import Editor
@@ -29,14 +29,15 @@ from gp_modulation.search.sizes import front
 from gp_modulation.search.tuning import MOST_NUMBERS, tunable, with_rates
 
 _CHILDREN, _FITTED = 400, 3  # in a round; the second for each of the two rankings
-_DIGITS = 2
 _LOG_2 = 0.693
 
 
 def refined(
     finalists: Mapping[Program, Program], settings: RecordedSettings, judge: Judge
 ) -> dict[Program, Program]:
-    """The front of the finalists and their descendants, each as the key to its archive's member."""
+    """The front of the finalists and their descendants, with a typical subject's numbers.
+
+    Each is the key to its member of the archive."""
     refiner, members = _Refiner(settings, judge), dict(finalists)
     costs, turns = {program: judge.cost(program) for program in members}, Counter[Program]()
     best = min(costs, key=costs.__getitem__)
@@ -51,10 +52,8 @@ def refined(
             if child not in costs:
                 costs[child], members[child] = judge.cost(child), members[parent]
     programs = list(costs)
-    return {
-        programs[place]: members[programs[place]]
-        for place in front(map(len, programs), costs.values())
-    }
+    kept = (programs[place] for place in front(map(len, programs), costs.values()))
+    return {judge.typical(program): members[program] for program in kept}
 
 
 class _Refiner:
@@ -73,14 +72,13 @@ class _Refiner:
     def hopeful_children(
         self, parent: Program, lenders: list[Program], price: float, key: np.uint64
     ) -> list[Program]:
-        """Their numbers are the medians of the parent's personal ones."""
+        """Their numbers are a typical subject's."""
         judge, personal = self._judge, self._judge.personal(parent)
         inputs, replayer = judge.replayer.personal_inputs, judge.replayer
         # A child's number is known for an inherited one by its value, so no two may be equal.
-        centres = np.median(personal.numbers[:, np.unique(judge.sessions.subjects)], axis=1)
-        centres = (centres + 1e-9) * (1 + 1e-6 * np.arange(len(centres)))
+        centres = judge.typical_numbers(parent) * (1 + 1e-6 * np.arange(len(personal.numbers)))
         inherited = dict(zip(centres.tolist(), inputs, strict=False))
-        centred = spliced(personal.form, {atom: (number,) for number, atom in inherited.items()})
+        centred = judge.with_numbers(parent, centres)
         if len(centred) > self._editor.grammar.max_nodes:
             return []
         pool = Forest.of([centred, *lenders], self._language)
@@ -102,14 +100,14 @@ class _Refiner:
             - charges,
         )
         chosen = [self._best_few(children, ranking) for ranking in rankings]
-        found = list(dict.fromkeys([rounded(centred, _DIGITS), *chosen[0], *chosen[1]]))
+        found = list(dict.fromkeys([*chosen[0], *chosen[1]]))
         return honest(found, judge, self._language, key, judge.replicas)
 
     def _best_few(self, children: list[Program], merits: np.ndarray) -> list[Program]:
         """Of different shapes, since a fit would undo any difference in their numbers."""
         shapes: dict[tuple, Program] = {}
         for place in np.argsort(-merits, kind="stable").tolist():
-            child = rounded(self._tidied(children[place]), _DIGITS)
+            child = rounded(self._tidied(children[place]), DIGITS)
             if len(tunable(with_rates(expand(child)))) <= MOST_NUMBERS:
                 shapes.setdefault(tuple(isinstance(node, Atom) and node for node in child), child)
             if len(shapes) == _FITTED:

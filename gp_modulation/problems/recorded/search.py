@@ -55,7 +55,8 @@ class RecordedSearch:
             forms = refined(forms, settings, judge)
             # Tuning may have all but dropped a term that only some subjects need.
             known = settings.learner.known
-            rivals = {name: min(one, known[name], key=judge.cost) for name, one in rivals.items()}
+            starts = {name: min(one, known[name], key=judge.cost) for name, one in rivals.items()}
+            rivals = {name: judge.typical(one) for name, one in starts.items()}
         return choose_among(forms, rivals, settings, scorer, settings.archive.node_price)
 
     def pack(self, state: list[Any]) -> Arrays:
