@@ -33,7 +33,7 @@ from gp_modulation.search.origin import above, origin_of
 
 MOST_NUMBERS = 30
 
-_MOST_REPLICAS = 16_384
+_MOST_REPLICAS, _POLISH_REPLICAS = 16_384, 4096
 # Shares of the most replicas. A scorer takes fewer of long lives.
 _FEW, _SOME, _MANY, _LAST = 1 / 64, 1 / 16, 1 / 4, 1.0
 # Shares of the cost.
@@ -200,9 +200,9 @@ class _Tuner:
         return self._shortest_of_the_best(passed)
 
     def polished(self) -> Program:
-        stages = {_FEW: 4 + 2 * len(self._places), _SOME: 2}
+        stages = {2 * _FEW: 4 + 2 * len(self._places), 2 * _SOME: 2}
         forms = [self._given, self._descended(self._given, _POLISH_WIDTH, stages)]
-        return forms[np.argmin(self._costs(forms, _MANY, next(self._keys)))]
+        return forms[np.argmin(self._costs(forms, _LAST, next(self._keys)))]
 
 
 def with_rates(program: Program) -> Program:
@@ -241,4 +241,5 @@ def polished(
 ) -> Program:
     if not _can_be_tuned(program):
         return program
-    return _Tuner(scorer, program, key, most_replicas).polished()
+    replicas = min(most_replicas, scorer.affordable(_POLISH_REPLICAS))
+    return _Tuner(scorer, program, key, replicas).polished()

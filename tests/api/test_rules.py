@@ -19,16 +19,16 @@ from tests.api.support import FEW, TINY
 from tests.support import agreement, flags, programs, random_terminals
 
 
-def test_a_run_serves_as_its_best_rule_on_its_own_task(archive_run, gpmod):
+def test_a_run_serves_as_its_recommended_rule_on_its_own_task(archive_run, gpmod):
     score, few = gpm.evaluate(archive_run, settings={"task.replicas": 8}), "task.replicas=8"
     assert (
         score.fitness
         == gpmod("evaluate", archive_run.path, "--set", few, "--json").json[0]["fitness"]
     )
     assert score.task["label_noise"] == 0.1
-    assert gpm.parse(archive_run) == archive_run.best()
-    assert gpm.render(archive_run) == archive_run.result["best_program"]
-    assert gpm.to_sympy(archive_run) == gpm.to_sympy(archive_run.best())
+    assert gpm.parse(archive_run) == archive_run.recommended()
+    assert gpm.render(archive_run) == archive_run.result["recommended"]["program"]
+    assert gpm.to_sympy(archive_run) == gpm.to_sympy(archive_run.recommended())
 
 
 def test_a_runs_tree_remembers_its_task(archive_run):

@@ -79,7 +79,7 @@ def test_no_program_is_scored_on_the_fixed_replicas_while_its_cost_is_known():
 
 
 def test_a_short_search_does_better_than_the_stalled_rules(tmp_path):
-    changes = {"evolution.generations": 40, "final.report_replicas": 4096}
+    changes = {"evolution.generations": 80, "final.report_replicas": 4096}
     run = gp_modulation.evolve("archive", tmp_path, settings=changes)
     assert run.result["gap"] < 0.04
     assert all(row["size"] <= 64 for row in run.result["front"])

@@ -9,6 +9,7 @@ from gp_modulation.numerics.streams import derive_key
 from gp_modulation.search.archive import ArchiveScheme
 from gp_modulation.search.opening import opening
 from gp_modulation.search.paper import PaperScheme
+from gp_modulation.search.starts import Prices
 from gp_modulation.search.units import Units
 from tests.search.test_listing import POINTS, OneRule
 
@@ -70,6 +71,7 @@ def test_the_units_outlast_a_checkpoint_and_reach_new_branches():
     state = search.unpack(search.step(None, 0, derive_key(1, "breed", 0)).pack())
     assert state.units == Units((-2, 0, 0), (0,))
     idle = state.members()[0]._replace(program=(1.0,))
-    children, _ = search._edited([idle], [idle], derive_key(1, "breed", 1), 0.0, state.units)
+    key, lenders = derive_key(1, "breed", 1), search._forest([idle])
+    children, _ = search._edited(key, 100, [idle], lenders, Prices(0.0, 0.0), state.units)
     with_x = [text for text in map(infix, children) if "x" in text and text != "x"]
     assert with_x and all(text.count("x") == text.count("0.01 * x") for text in with_x)

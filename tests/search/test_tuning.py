@@ -23,7 +23,7 @@ class Regression:
     def __init__(self, offset=0.0):
         self.offset = offset
 
-    forest = staticmethod(list)
+    forest, glance = staticmethod(list), 16
 
     def affordable(self, replicas):
         return replicas
