@@ -30,6 +30,7 @@ class _Course(NamedTuple):
     costs: np.ndarray
     learning_steps: int
     recommended_size: int
+    gap: float
 
 
 def _course(name: str, seed: int) -> _Course:
@@ -52,12 +53,13 @@ def _course(name: str, seed: int) -> _Course:
     scorer = settings.scorer(team)
     forest, key = scorer.forest(map(settings.read, rules)), derive_key(0, "benchmark")
     costs = scorer.costs(forest, key, scorer.affordable(_REPLICAS))
-    return _Course(np.array(times), costs, records[-1].learning_steps, result.answer.size)
+    steps = records[-1].learning_steps
+    return _Course(np.array(times), costs, steps, result.answer.size, result.gap)
 
 
 def _figures_of(name: str, seeds: Sequence[int]) -> Iterator[Figure]:
     courses = [_course(name, seed) for seed in seeds]
-    seconds, costs, steps, sizes = map(np.array, zip(*courses, strict=True))
+    seconds, costs, steps, sizes, gaps = map(np.array, zip(*courses, strict=True))
     title = f"`{name}`{' (tuned on)' * (name in TUNED_ON)}"
     stages = [*(f"{share:.0%} of its generations" for share in _SHARES), "finished"]
     for stage, times, found in zip(stages, seconds.T, costs.T, strict=True):
@@ -65,6 +67,8 @@ def _figures_of(name: str, seeds: Sequence[int]) -> Iterator[Figure]:
         yield f"{title}, {stage}", "", f"{np.median(times):.1f} CPU s; {measured}"
     measured = f"{np.median(steps):.2g} learning steps; {np.median(sizes):g} nodes recommended"
     yield f"{title}, in the median", "", measured
+    listed = ", ".join(f"{gap:+.2%}" for gap in gaps)
+    yield f"{title}, the best rule's gap by seed", "", listed
     excess = costs[:, -1].max() / costs[:, -1].min() - 1
     yield f"{title}, the worst of {len(seeds)} seeds over the best", "10%", f"{excess:.1%}"
 

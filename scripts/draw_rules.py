@@ -22,7 +22,7 @@ DOCS = Path(__file__).parent.parent / "docs"
 WIDTH = 6.6  # inches: both columns of a journal
 MAGNIFIED = 1.3  # on a screen, so as to fill the width of a README
 
-ARCHIVE_RECOMMENDED = "5 / (2 + exp(Q * (0.8 + x)))"
+ARCHIVE_RECOMMENDED = "sqrt(x - 2) * exp(-0.08 * pow(Q * (x + 1.4), 2.3))"
 """The rule that `gpmod run archive` recommends."""
 COVARIANCE_RECOMMENDED = "F = sqrt(exp(-0.06337 - z - exp(z))), G = exp(-0.4372 * exp(z))"
 """The program that `gpmod run covariance` recommends at commit 7ff17f4."""

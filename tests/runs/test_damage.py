@@ -68,7 +68,7 @@ def test_a_foreign_or_damaged_result_is_noticed_and_mended(content, run, origina
         content = (originals / "other/result.json").read_text()
     (run / "result.json").write_text(content)
     outcome = gpmod("show", run, "--format", "lisp")
-    assert outcome.out.strip() == gpm.open_run(originals / "run").result["best_program"]
+    assert outcome.out.strip() == gpm.open_run(originals / "run").result["recommended"]["program"]
     assert "result.json is damaged or not this run's" in outcome.err
     assert gpmod("resume", run).status == 0 and results(run) == results(originals / "run")
 
