@@ -93,6 +93,18 @@ def changes_of(settings: Settings | None, seed: Whole | None = None) -> dict[str
     return changes if seed is None else changes | {"seed": plain(seed)}
 
 
+def varied_of(vary: Any) -> dict[str, list[Any]]:
+    """The values of each dotted key."""
+    if not isinstance(vary, Mapping | None):
+        raise _refusal("vary", 'like {"task.dimension": [5, 21]}', vary)
+    varied = {}
+    for key, values in flatten(vary or {}).items():
+        if isinstance(values, str) or not isinstance(values, Iterable):
+            raise InputError(f"vary needs a list of values for '{key}', not {values!r:.60}")
+        varied[key.lower()] = [setting_value(key.lower(), value) for value in values]
+    return varied
+
+
 def _dotted(settings: Mapping[Any, Any]) -> dict[str, Any]:
     """An empty table stays, as it clears the configuration's own."""
     table = override({}, _as_dicts(settings))

@@ -4,11 +4,14 @@ import itertools
 import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
+from gp_modulation.api.jobs import as_typed, varied_value
 from gp_modulation.api.query import Query, entries_of
+from gp_modulation.common.callers import worded
 from gp_modulation.common.errors import InputError
 from gp_modulation.evolution.cautions import (
-    true_scores,
+    true_scores_by_task,
     warn_of_caveats,
     warn_of_unlike_tasks,
 )
@@ -16,7 +19,6 @@ from gp_modulation.evolution.entries import by_task
 from gp_modulation.evolution.grid import Column, Grid
 from gp_modulation.evolution.reading import RuleSource
 from gp_modulation.parallel.team import Team
-from gp_modulation.runs.configuration import parse_value
 from gp_modulation.runs.directory import RESULT, holds_study, read_summary
 
 MAX_CONDITIONS = 1000
@@ -26,14 +28,14 @@ def studies_in(query: Query) -> list[str]:
     return [rule for rule in query.rules if isinstance(rule, str) and holds_study(rule)]
 
 
-def grid(query: Query, varied: Mapping[str, Sequence[str]], team: Team, reference: bool) -> Grid:
-    """The values of each varied key are as the user typed them."""
+def grid(query: Query, varied: Mapping[str, Sequence[Any]], team: Team, reference: bool) -> Grid:
     query, trained_on = _with_runs_of_studies(query)
     is_given = varied or query.config
     columns = _varied_columns(query, varied) if is_given else _trained_columns(query, trained_on)
+    columns = [c._replace(entries=[entry.named() for entry in c.entries]) for c in columns]
     unlike = (column for column in columns if len(by_task(column.entries)) > 1)
     warn_of_unlike_tasks(next(unlike, columns[0]).entries)
-    scores = [true_scores(column.entries, team, reference) for column in columns]
+    scores = true_scores_by_task([column.entries for column in columns], team, reference)
     if not reference:
         warn_of_caveats([e for c in columns for e in c.entries], list(itertools.chain(*scores)))
     return Grid(columns, scores, trained_on)
@@ -67,21 +69,23 @@ def _trained_columns(query: Query, trained_on: Mapping[str, str]) -> list[Column
     return list(distinct.values())
 
 
-def _varied_columns(query: Query, varied: Mapping[str, Sequence[str]]) -> list[Column]:
+def _varied_columns(query: Query, varied: Mapping[str, Sequence[Any]]) -> list[Column]:
     """One for each combination."""
-    for key in varied:
+    for key, values in varied.items():
+        if not values:
+            raise InputError(f"cannot vary '{key}' over no values")
         if not (key == "seed" or key.startswith(("task.", "mixture."))):
             raise InputError(
                 f"cannot vary '{key}': a score depends on the seed and on keys of [task], "
-                "as in --vary task.examples=100,1000"
+                f"as in {worded('--vary task.examples=100,1000', 'task.examples')}"
             )
     if math.prod(map(len, varied.values())) > MAX_CONDITIONS:
-        raise InputError(f"--vary is limited to {MAX_CONDITIONS:,} combinations")
+        raise InputError(f"a table of conditions is limited to {MAX_CONDITIONS:,} combinations")
     columns = []
-    for texts in itertools.product(*varied.values()):
-        typed = dict(zip(varied, texts, strict=True))
-        changes = {key: parse_value(text) for key, text in typed.items()}
-        label = ", ".join(f"{key.removeprefix('task.')} = {text}" for key, text in typed.items())
+    for combination in itertools.product(*varied.values()):
+        given = dict(zip(varied, combination, strict=True))
+        changes = {key: varied_value(value) for key, value in given.items()}
+        label = ", ".join(f"{key.removeprefix('task.')} = {as_typed(given[key])}" for key in given)
         entries = entries_of(query._replace(changes={**query.changes, **changes}))
         columns.append(Column(label or str(query.config), changes, entries))
     return columns

@@ -87,11 +87,16 @@ def plan_run(settings: RunSettings, out: Path | None, team: Team, resume: bool) 
     return Job(experiment, settings, out or team.lead(lambda: new_folder(settings.run_name)))
 
 
-def _as_typed(value: Any) -> str:
+def as_typed(value: Any) -> str:
     """A value as it would stand after `--vary`, so that both ways name a folder alike."""
     if isinstance(value, str):
         return value
     return json.dumps(value, default=lambda other: getattr(other, "__name__", type(other).__name__))
+
+
+def varied_value(value: Any) -> Any:
+    """Text is read as `--vary` reads it."""
+    return parse_value(value) if isinstance(value, str) else value
 
 
 def plan_study(
@@ -102,17 +107,17 @@ def plan_study(
     out: Path | None,
     resume: bool = False,
 ) -> Study:
-    """A study of every combination of the varied values. Text is read as `--vary` reads it."""
+    """A study of every combination of the varied values."""
     for key, values in varied.items():
         if key in ("seed", "experiment") or not values:
-            raise InputError(f"cannot vary '{key}' over '{','.join(map(_as_typed, values))}'")
+            raise InputError(f"cannot vary '{key}' over '{','.join(map(as_typed, values))}'")
     _check_size(len(seeds) * math.prod(map(len, varied.values())))
     conditions: dict[str, RunSettings] = {}
     for combination in itertools.product(*varied.values()):
         given = dict(zip(varied, combination, strict=True))
-        own = {key: parse_value(v) if isinstance(v, str) else v for key, v in given.items()}
+        own = {key: varied_value(value) for key, value in given.items()}
         settings = load_settings(config, {**changes, **own, "seed": max(seeds)})
-        name = condition_name({key: _as_typed(value) for key, value in given.items()})
+        name = condition_name({key: as_typed(value) for key, value in given.items()})
         if name.lower() in map(str.lower, conditions):
             name += f"-{len(conditions)}"
         conditions[name] = settings.model_copy(update={"seed": 0})

@@ -2,8 +2,9 @@
 
 import logging
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from gp_modulation.api.kinds import kind_of, run_settings, settings_in
 from gp_modulation.api.status import run_status
@@ -12,13 +13,16 @@ from gp_modulation.common.errors import Failure, InputError
 from gp_modulation.parallel.team import Team
 from gp_modulation.report import FIGURE_FORMS
 from gp_modulation.report.contents import Answer, Contents, Link, Table
-from gp_modulation.report.page import REPORT, is_written_by_study, make_figures_folder, write_page
+from gp_modulation.report.markup import prose
+from gp_modulation.report.page import REPORT, make_figures_folder, write_page
 from gp_modulation.report.progress import ShowProgress
 from gp_modulation.report.tables import condition_title
 from gp_modulation.runs import directory as layout
 from gp_modulation.runs.directory import RunDirectory, holds_run, holds_study, read_summary
 from gp_modulation.runs.records import Member
 from gp_modulation.runs.settings import RunSettings
+
+_ONLY_A_SUMMARY = " For its figures and generations, run `gpmod report` on this run's folder."
 
 log = logging.getLogger(__name__)
 
@@ -37,18 +41,54 @@ def write_report(
     pages = kind_of(run.table()).pages()
     make_figures_folder(path)
     settings = run_settings(run, {"report.names": True} if names else {})
-    return _write_run_page(run, pages.run(run, settings, team), form)
+    study = _study_around(path)
+    is_linked = study is not None and (study.path / REPORT).exists()
+    return _write_run_page(run, pages.run(run, settings, team), form, study, is_linked)
+
+
+class _Home(NamedTuple):
+    """The study that a run is part of."""
+
+    path: Path
+    member: Member
+
+    @property
+    def link(self) -> Link:
+        text = f"Seed {self.member.seed} of the study {self.path.resolve().name}"
+        if self.member.condition:
+            text += f", with {condition_title(self.member.condition)}"
+        return Link(text, "/".join(".." for _ in Path(self.member.path).parts))
+
+
+def _study_around(path: Path) -> _Home | None:
+    """A study keeps its runs in its own folder, or in one for each condition."""
+    run = path.resolve()
+    for folder in filter(holds_study, run.parents[:2]):
+        with suppress(InputError):
+            for member in read_summary(folder).runs:
+                if folder / member.path == run:
+                    return _Home(folder, member)
+    return None
 
 
 def _write_run_page(
-    run: RunDirectory, contents: Contents, form: str, advice: str = "", study: Link | None = None
+    run: RunDirectory,
+    contents: Contents,
+    form: str,
+    study: _Home | None,
+    is_linked: bool,
+    advice: str = "",
 ) -> Path:
+    """It names the study, and links to that if the study has a page."""
     if contents.answer is None:
         task = kind_of(run.table()).pages().task(run_settings(run))
         verdict = "The run has only just begun, so there is nothing to draw yet."
         contents = contents._replace(answer=Answer(task, verdict))
     state = f"This run is {run_status(run.path).text.replace(':', ', with')} done.{advice}"
-    return write_page(run.path, state, contents, "Settings", run.table(), form, study)
+    above: Link | str = ""
+    if study:
+        above = study.link if is_linked else study.link.text
+    return write_page(run.path, state, contents, "Settings", run.table(), form, above)
 
 
 def _state_if_readable(study: Path, member: Member) -> str | None:
@@ -92,7 +132,7 @@ def _study_report(path: Path, team: Team, progress: ShowProgress, form: str) -> 
     runs = _run_tables(path, summary.runs, states, contents)
     contents = contents._replace(
         answer=answer._replace(task=f"{pages.task(settings_in(path, table))} {plan}"),
-        tables=[*contents.tables[:1], *runs, *contents.tables[1:]],
+        tables=[*contents.tables, *runs],
     )
     finished = list(states.values()).count("finished")
     state = f"A study with {finished:,} of {len(summary.runs):,} runs finished."
@@ -104,11 +144,10 @@ def _write_summary(member: Member, study: Contents, path: Path) -> None:
     """The page that the study links to. Full pages for all of its runs would take too long."""
     run = RunDirectory(path / member.path)
     page = study.members.get(run.path)
-    advice = " For its figures and generations, run `gpmod report` on this run's folder."
-    back = Link(f"The study {path.resolve().name}", "/".join(".." for _ in Path(member.path).parts))
+    contents = page.summary if page else Contents()
     try:
         if not _has_own_page(run.path):
-            _write_run_page(run, page.summary if page else Contents(), "svg", advice, back)
+            _write_run_page(run, contents, "svg", _Home(path, member), True, _ONLY_A_SUMMARY)
     except (Failure, OSError) as error:
         log.warning(f"the link to {run.path} may lead nowhere: {error}")
 
@@ -117,7 +156,9 @@ def _has_own_page(path: Path) -> bool:
     """Whether the run has a full page, which was written after its last change."""
     page, names = path / REPORT, (layout.CONFIG, layout.HISTORY, layout.RESULT, layout.CHECKPOINTS)
     changed = max((path / name).stat().st_mtime_ns for name in names if (path / name).exists())
-    return page.exists() and page.stat().st_mtime_ns > changed and not is_written_by_study(page)
+    if not page.exists() or page.stat().st_mtime_ns <= changed:
+        return False
+    return prose(_ONLY_A_SUMMARY).encode() not in page.read_bytes()
 
 
 def _run_tables(

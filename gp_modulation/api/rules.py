@@ -18,7 +18,7 @@ from gp_modulation.api.boundary import (
     texts_of,
 )
 from gp_modulation.api.kinds import configured_run, load_settings, run_settings
-from gp_modulation.api.query import entries_of
+from gp_modulation.api.query import entries_of, is_about_programs
 from gp_modulation.api.questions import simplified
 from gp_modulation.api.trees import RuleTree, given_out
 from gp_modulation.common.callers import called_from_python
@@ -55,12 +55,18 @@ def render(
     *,
     define: Iterable[str] = (),
     problem: ProblemLike | None = None,
+    settings: Settings | None = None,
 ) -> str:
-    """The rule as `gpmod show --format` prints it.
+    """The rule as `gpmod show --format` prints it. A backprop run has only the form "python".
 
     >>> gpm.render("variational", "latex")
     """
-    (entry,) = entries_of(query_of([rule], definitions_of(define), problem))
+    query = query_of([rule], changes_of(settings) | definitions_of(define), problem)
+    if not is_about_programs(query):
+        from gp_modulation.api.genes import exported  # its kernels are slow to import
+
+        return exported(query.rules[0], str(form))
+    (entry,) = entries_of(query)
     return written(entry.formula(), entry.settings, str(form))
 
 

@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from gp_modulation.api import jobs
 from gp_modulation.api.boundary import (
@@ -22,15 +22,15 @@ from gp_modulation.api.boundary import (
 from gp_modulation.api.interrupts import saving_on_interrupt
 from gp_modulation.api.kinds import configured_run, kind_of, load_settings, settings_in
 from gp_modulation.api.query import Query, entries_of
-from gp_modulation.api.questions import recorded_result
+from gp_modulation.api.questions import ancestry, recorded_result, stored_run
 from gp_modulation.api.status import run_status
 from gp_modulation.api.trees import given_out
 from gp_modulation.common.callers import called_from_python
-from gp_modulation.common.errors import InputError, Stopped
+from gp_modulation.common.errors import InputError, Stopped, suggestion
 from gp_modulation.common.html import html_table
 from gp_modulation.common.text import shortened
 from gp_modulation.evolution.entries import Entry
-from gp_modulation.evolution.reading import Choice
+from gp_modulation.evolution.reading import Choice, Rung
 from gp_modulation.evolution.results import ProgramResult
 from gp_modulation.language.mathematics import SHOWN_DIGITS, formulas
 from gp_modulation.language.parser import parse_program
@@ -145,6 +145,41 @@ class Run:
         >>> pandas.DataFrame(run.subjects)  # doctest: +SKIP
         """
         return recorded_result(self.path).subjects
+
+    @property
+    @called_from_python()
+    def status(self) -> dict[str, Any]:
+        """What `gpmod status --json` prints."""
+        return run_status(self.path).as_json()
+
+    @called_from_python()
+    def ancestry(
+        self, of: str | Whole = "answer", *, threads: Whole | None = None, progress: bool = True
+    ) -> list[dict[str, Any]]:
+        """The ancestors that `gpmod show --ancestry` prints, from the oldest on.
+
+        `of` is "best", "recommended", "shortest" or a generation. A dict has the `generation` of
+        birth, `size`, `cost`, the ancestor as `rule`, and its simplified form as `short`.
+
+        >>> [(one["generation"], one["cost"]) for one in run.ancestry()]  # doctest: +SKIP
+        """
+        names = ("answer", *get_args(Rung))
+        if isinstance(of, str) and of not in names:
+            raise InputError(f"unknown rule {of!r}: {suggestion(of, names)}")
+        choice: Any = of if isinstance(of, str) else whole_number(of, "a generation")
+        with progress_bar("scoring", progress, at_once=False):
+            found, _ = ancestry(stored_run(self.path, team_of(threads)), choice)
+        entry = self._entry(choice)
+        return [
+            {
+                "generation": ancestor.generation,
+                "size": len(ancestor.program),
+                "cost": cost,
+                "rule": given_out(entry._replace(program=ancestor.program), self._query),
+                "short": given_out(entry._replace(program=short), self._query),
+            }
+            for ancestor, cost, short in found
+        ]
 
     def report(
         self,

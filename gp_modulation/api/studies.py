@@ -17,11 +17,12 @@ from gp_modulation.api.boundary import (
     changes_of,
     config_of,
     path_of,
-    setting_value,
     team_of,
+    varied_of,
     whole_number,
 )
 from gp_modulation.api.interrupts import saving_on_interrupt
+from gp_modulation.api.questions import study_evidence
 from gp_modulation.api.runs import Run, write_report
 from gp_modulation.api.status import study_status
 from gp_modulation.common.callers import called_from_python
@@ -80,6 +81,23 @@ class Study:
         return [
             {"condition": r.condition, **varied[r.condition], **r.as_json()} for r in status.runs
         ]
+
+    @property
+    @called_from_python()
+    def status(self) -> dict[str, Any]:
+        """What `gpmod status --json` prints."""
+        return study_status(self.path).as_json()
+
+    @called_from_python()
+    def evidence(self, *, threads: Whole | None = None) -> dict[str, Any]:
+        """The numbers behind the report's verdict, from the finished runs.
+
+        `conditions` has each one's `spread` over the seeds, its `recurring` terms, memories and
+        inputs, and the rule that most seeds have `agreed` on. `contrasts` compares them.
+
+        >>> found.evidence()["conditions"]["all runs"]["spread"]["mean"]  # doctest: +SKIP
+        """
+        return study_evidence(self.path, team_of(threads)).as_json()
 
     def report(
         self, *, figures: str = "svg", threads: Whole | None = None, progress: bool = True
@@ -147,7 +165,7 @@ def study(
     >>> found = gpm.study(found, resume=True, settings={"evolution.generations": 400})
     """
     team, source = team_of(threads, device), config_of(config, "config")
-    changes, grid = changes_of(settings), _grid(vary)
+    changes, grid = changes_of(settings), varied_of(vary)
     if "seed" in changes:
         raise InputError("a study takes its seeds from seeds=, not from settings")
     if isinstance(source, str) and holds_study(source):
@@ -179,14 +197,3 @@ def _seeds(seeds: Any) -> list[int]:
     if not numbers or min(numbers) < 0:
         raise InputError("seeds should be one or more whole numbers, none of them negative")
     return numbers
-
-
-def _grid(vary: Any) -> dict[str, list[Any]]:
-    if not isinstance(vary, Mapping | None):
-        raise InputError(f'vary should be like {{"task.dimension": [5, 21]}}, not {vary!r:.60}')
-    grid = {}
-    for key, values in flatten(vary or {}).items():
-        if isinstance(values, str) or not isinstance(values, Iterable):
-            raise InputError(f"vary needs a list of values for '{key}', not {values!r:.60}")
-        grid[key.lower()] = [setting_value(key.lower(), value) for value in values]
-    return grid

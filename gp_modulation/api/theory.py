@@ -19,6 +19,7 @@ from gp_modulation.api.query import entries_of
 from gp_modulation.common.callers import called_from_python
 from gp_modulation.common.errors import InputError
 from gp_modulation.common.plain import plain
+from gp_modulation.evolution.learner import Axes
 from gp_modulation.parallel.team import Team
 from gp_modulation.perceptron.questions import predictions
 from gp_modulation.perceptron.words import ERROR_AGAINST_TIME
@@ -74,7 +75,7 @@ def plot_curves(results: Mapping[str, Any], path: PathLike, *, dimension: Whole 
 
     >>> gpm.plot_curves({"N = 11": gpm.evaluate("hebb"), "theory": gpm.predict("hebb")}, "a.svg")
     """
-    from gp_modulation.perceptron.pages.curves import labelled_curves
+    from gp_modulation.perceptron.pages.curves import is_perceptrons, labelled_curves
     from gp_modulation.perceptron.theory.prediction import Prediction
     from gp_modulation.report.curves import check_plot, curves_figure, save_picture
 
@@ -83,7 +84,10 @@ def plot_curves(results: Mapping[str, Any], path: PathLike, *, dimension: Whole 
     for label, result in results.items():
         if not isinstance(result, Score | Prediction):
             raise InputError(f"{label!r:.40} is not a result of evaluate or predict for one rule")
+    kinds = set(map(is_perceptrons, results.values()))
+    if len(kinds) > 1:
+        raise InputError("the perceptron and a problem have different axes, so draw them apart")
     labelled = {str(label): result for label, result in results.items()}
     curves = labelled_curves(labelled, whole_number(dimension, "dimension"))
     check_plot(file := path_of(path, "path"), len(curves))
-    save_picture(file, curves_figure(curves, ERROR_AGAINST_TIME, ""))
+    save_picture(file, curves_figure(curves, ERROR_AGAINST_TIME if all(kinds) else Axes(), ""))

@@ -1,10 +1,10 @@
 """What a backprop run found, in words."""
 
-from gp_modulation.backprop import export
+from gp_modulation.backprop.cross_entropy import on_cross_entropy
 from gp_modulation.backprop.genes import GENES, OFFSETS
 from gp_modulation.backprop.records import LAST_AGE, BackpropResult
 from gp_modulation.backprop.settings import BackpropSettings
-from gp_modulation.common.digits import counted, percent
+from gp_modulation.common.digits import counted
 from gp_modulation.language.exports import latex
 from gp_modulation.language.mathematics import Formula
 from gp_modulation.report.contents import Answer
@@ -38,7 +38,11 @@ def answer(settings: BackpropSettings, result: BackpropResult) -> Answer:
         state + _verdict(settings, result),
         [_error_signal(settings, genes)],
         terms,
-        [*on_cross_entropy(settings, genes), *_on_offsets(result), _error_rate(settings, result)],
+        [
+            on_cross_entropy(settings.learning, genes),
+            *_on_offsets(result),
+            _error_rate(settings, result),
+        ],
     )
 
 
@@ -68,19 +72,6 @@ def _error_signal(settings: BackpropSettings, genes: dict[str, float]) -> Formul
         f"δ = (t − o)·(o·(1 − o) + {offset})",
         rf"\delta = (t - o)\,\left(o\,(1 - o) + {in_latex}\right)",
     )
-
-
-def on_cross_entropy(settings: BackpropSettings, genes: dict[str, float]) -> list[str]:
-    rates = export.cross_entropy_rates(settings.learning, genes)
-    if not rates:
-        return []
-    listed = ", ".join(f"eta_{layer} {rate:.3g}" for layer, rate in rates.items())
-    return [
-        f"Squared error has turned into cross-entropy, whose signal is t − o. The evolved offset "
-        f"spo2 = {genes['spo2']:.3g} outweighs the slope o·(1 − o), which is at most 0.25. So each "
-        f"step is that of cross-entropy, or up to {percent(export.STEEPEST / genes['spo2'])} more, "
-        f"with the rates {listed}."
-    ]
 
 
 def _on_offsets(result: BackpropResult) -> list[str]:

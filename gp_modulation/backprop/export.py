@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from gp_modulation.backprop.genes import LAYERS, OFFSETS, rounded
+from gp_modulation.backprop.genes import LAYERS, OFFSETS
 from gp_modulation.backprop.settings import Learning
 
 STEEPEST = 0.25
@@ -62,13 +62,6 @@ def training_settings(learning: Learning, genes: dict[str, float]) -> dict[str, 
         "momentum": genes["alpha"],
         **{name: genes[name] for name in OFFSETS},
     }
-
-
-def cross_entropy_rates(learning: Learning, genes: dict[str, float]) -> dict[str, float] | None:
-    """The rates times spo2, once spo2 outweighs the slope and squared error acts like CE."""
-    if learning.cost != "sse" or genes["spo2"] <= STEEPEST:
-        return None
-    return {layer: rounded(genes[f"eta_{layer}"] * genes["spo2"]) for layer in LAYERS}
 
 
 def settings_text(learning: Learning, genes: dict[str, float]) -> str:

@@ -185,7 +185,11 @@ def _learning_panel(condition: _Condition) -> Panel:
 
 
 def _solved_panel(condition: _Condition) -> Panel:
-    band = across(Name(condition.name, ""), _AGES, [r.solved_by_age for r in condition.results])
+    """Of one run, with the standard error of a share of its networks."""
+    shares = np.array(condition.results[0].solved_by_age)
+    errors = np.sqrt(shares * (1 - shares) / condition.settings.evolution.population)
+    middle, low, high = np.array([shares, shares - errors, shares + errors]).tolist()
+    band = Band(Name(condition.name, ""), _AGES, middle, low, high)
     y = Name("share that has solved the mapping", "share that has learnt it")
     return Panel(condition.label, _AGE, y, [band], level=Level(0.5, "half of the networks"))
 
@@ -198,7 +202,7 @@ def _progress_panel(condition: _Condition) -> Panel:
 
 def run_figures(run: MeasuredRun) -> list[ReportFigure]:
     c = _Condition(_without_hash(run.settings.condition), [run])
-    band = " The band holds the middle half of the networks."
+    band = " The upper band holds the middle half of the networks. The lower is a standard error."
     kinds = {
         "learning": ("Learning by age", _LEARNING + band, [_learning_panel(c), _solved_panel(c)]),
         "offsets": ("Offsets", _OFFSETS, _offset_panels(c)),

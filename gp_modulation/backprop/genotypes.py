@@ -19,11 +19,24 @@ def newest_genotypes(run: RunDirectory) -> tuple[int, np.ndarray]:
     return checkpoint.steps, checkpoint.arrays["genes"]
 
 
+def history_of(run: RunDirectory, result: BackpropResult | None) -> list[YearRecord]:
+    """A year's record has the genes from before its births, and a result those from after.
+
+    So that the result's year has one set of genes, its record gets the result's.
+    """
+    history = run.history(YearRecord)
+    if result is None:
+        return history
+    year = run.table()["evolution"]["years"] if result.year is None else result.year
+    genes = {"genes": result.genes}
+    return [one.model_copy(update=genes) if one.year == year else one for one in history]
+
+
 def median_genes(run: RunDirectory, year: int | None = None) -> tuple[int, dict[str, float]]:
     """A year and its genes; by default the final ones, or the newest so far."""
     if year is None and (result := run.result(BackpropResult)):
         return run.table()["evolution"]["years"], result.genes
-    by_year = {record.year: record.genes for record in run.history(YearRecord)}
+    by_year = {record.year: record.genes for record in history_of(run, run.result(BackpropResult))}
     if year is None and not by_year:
         year, genotypes = newest_genotypes(run)
         return year, medians(genotypes)

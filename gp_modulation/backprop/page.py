@@ -1,20 +1,26 @@
 """What the page holds for a run, and for a study, of the second experiment."""
 
+from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
-from statistics import median
-from typing import Any
+from statistics import fmean, median
+from typing import Any, get_args
 
-from gp_modulation.backprop.answer import age_text, answer, on_cross_entropy, task_in_words
+from gp_modulation.analysis.seeds import contrasts
+from gp_modulation.backprop.answer import age_text, answer, task_in_words
+from gp_modulation.backprop.cross_entropy import DWARFING, Likeness, likeness
 from gp_modulation.backprop.figures import MeasuredRun, run_figures, study_figures
 from gp_modulation.backprop.genes import OFFSETS
-from gp_modulation.backprop.genotypes import measure_run
-from gp_modulation.backprop.records import LAST_AGE, BackpropResult, YearRecord
+from gp_modulation.backprop.genotypes import history_of, measure_run
+from gp_modulation.backprop.records import LAST_AGE, BackpropResult
 from gp_modulation.backprop.settings import BackpropSettings
 from gp_modulation.backprop.summary import result_tables, stuck_text
+from gp_modulation.common.digits import counted
+from gp_modulation.common.text import listed
 from gp_modulation.parallel.team import Team
 from gp_modulation.report.contents import Answer, Contents, Equations, MemberPage, Table
 from gp_modulation.report.pages import Pages
+from gp_modulation.report.study_answers import how_surely
 from gp_modulation.report.tables import condition_title
 from gp_modulation.runs.directory import CHECKPOINTS, RunDirectory
 
@@ -43,8 +49,8 @@ _TERMS = {
         "that a saturated unit still learns."
     ),
     "spo2": (
-        "The same for the outputs, added to o·(1 − o). If it grows far beyond 0.25, the slope no "
-        "longer matters, and squared error takes the steps of cross-entropy."
+        "The same for the outputs, added to o·(1 − o). Beyond 0.25 it outweighs that slope, and "
+        f"squared error is partly cross-entropy. From {DWARFING:g} on, it counts as cross-entropy."
     ),
     "toff": (
         "The target offset. The targets 0 and 1 become toff and 1 − toff, which keeps the outputs "
@@ -68,7 +74,7 @@ def measured_run(run: RunDirectory, settings: BackpropSettings, team: Team) -> M
     result = run.result(BackpropResult)
     if result is None and run.steps_in(CHECKPOINTS):
         result = measure_run(run, settings, team)
-    return MeasuredRun(settings, run.history(YearRecord), result) if result else None
+    return MeasuredRun(settings, history_of(run, result), result) if result else None
 
 
 def _summary(settings: BackpropSettings, result: BackpropResult) -> Contents:
@@ -141,22 +147,46 @@ def _study_answer(finished: dict[str, list[MeasuredRun]]) -> Answer:
         f"In {_solved(runs)} finished runs, half of the evolved networks learn the mapping "
         f"within {LAST_AGE} years of training."
     )
-    lowest = min(map(_median_age, finished.values()))
-    if lowest <= LAST_AGE:
-        fastest = [condition_title(n) for n, own in finished.items() if _median_age(own) == lowest]
-        verdict += (
-            f" The lowest median solving age is {lowest:g}, with {' and with '.join(fastest)}."
-            if len(finished) > 1
-            else f" The median solving age is {lowest:g}."
-        )
-    squared = [run for run in runs if run.settings.learning.cost == "sse"]
-    free = [run for run in squared if "spo2" not in run.settings.learning.held]
-    turned = sum(bool(on_cross_entropy(run.settings, run.result.genes)) for run in free)
-    remark = (
-        f"Squared error has turned into cross-entropy in {turned} of the {len(free)} runs in which "
-        "it could, by evolving a large offset spo2."
+    if len(finished) > 1:
+        verdict = f"{_comparison(finished)} {verdict}"
+    elif _median_age(runs) <= LAST_AGE:
+        verdict += f" The median solving age is {_median_age(runs):g}."
+    return Answer("", verdict, remarks=_on_turning(runs))
+
+
+def _comparison(finished: dict[str, list[MeasuredRun]]) -> str:
+    never = LAST_AGE + 1
+    ages = {
+        name: {run.settings.seed: run.result.solving_age or never for run in own}
+        for name, own in finished.items()
+    }
+    if not (found := contrasts(ages)):
+        return "The conditions cannot be compared until they have finished the same seeds."
+    leader = found[0].leader
+    if min(ages[leader].values()) == never:
+        return "No condition is better, since none has a solving age."
+    text = (
+        f"The mean solving age is lowest with {condition_title(leader)}: "
+        f"{fmean(ages[leader].values()):.3g}. {how_surely(found)}"
     )
-    return Answer("", verdict, remarks=[remark] if free else [])
+    if any(never in own.values() for own in ages.values()):
+        text += f" A run that has no solving age counts as {never}."
+    return text
+
+
+def _on_turning(runs: list[MeasuredRun]) -> list[str]:
+    """The runs of squared error, apart by whether spo2 could evolve."""
+    openings = {
+        False: "Has squared error turned into cross-entropy? Of the {} in which spo2 evolved",
+        True: "Does squared error act as cross-entropy? Of the {} in which spo2 was held",
+    }
+    squared, remarks = [run for run in runs if run.settings.learning.cost == "sse"], []
+    for is_held, opening in openings.items():
+        if own := [run for run in squared if ("spo2" in run.settings.learning.held) == is_held]:
+            counts = Counter(likeness(run.result.genes["spo2"]) for run in own)
+            each = listed(f"{word} in {counts[word]}" for word in get_args(Likeness))
+            remarks.append(f"{opening.format(counted(len(own), 'run'))}, {each}.")
+    return remarks
 
 
 PAGES = Pages(_run_contents, _study_contents, task_in_words)

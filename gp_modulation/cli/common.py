@@ -2,10 +2,8 @@
 
 import sys
 from argparse import Namespace
-from collections.abc import Callable
 from contextlib import AbstractContextManager
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, get_args
+from typing import Any, get_args
 
 from gp_modulation.api.query import Query
 from gp_modulation.common.callers import warn_of_ignored
@@ -15,9 +13,6 @@ from gp_modulation.parallel.team import Team
 from gp_modulation.report.progress import ShowProgress, progress_bar, progress_lines
 from gp_modulation.runs.configuration import parse_value, split_assignment, split_values
 from gp_modulation.runs.settings import flatten
-
-if TYPE_CHECKING:
-    from gp_modulation.report.figures import ReportFigure
 
 
 def changes(arguments: Namespace) -> dict[str, Any]:
@@ -59,20 +54,6 @@ def warn_of_search_settings(query: Query) -> None:
     read = ("task.", "mixture", "seed", "language.define", "problem", "experiment")
     ignored = (key for key in flatten(query.changes) if not key.startswith(read))
     warn_of_ignored(ignored, "nothing is evolved here")
-
-
-def check_plot_first(path: Path | None, curves: int, team: Team) -> None:
-    """Refuse a `--plot` that cannot be drawn, before the work."""
-    if path:
-        from gp_modulation.report.curves import check_plot  # Matplotlib is slow to import
-
-        team.lead(lambda: check_plot(path, curves))
-
-
-def save_plot(path: Path, figure: Callable[[], "ReportFigure"], team: Team) -> None:
-    from gp_modulation.report.curves import save_picture
-
-    team.lead(lambda: save_picture(path, figure()))
 
 
 def progress(

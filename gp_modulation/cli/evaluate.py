@@ -7,11 +7,10 @@ from pathlib import Path
 
 from gp_modulation.api import questions
 from gp_modulation.api.grids import grid, studies_in
+from gp_modulation.api.plots import check_plot_first, plot_grid, plot_scores
 from gp_modulation.api.query import Query, entries_of, is_about_programs
 from gp_modulation.cli.common import (
-    check_plot_first,
     query_of,
-    save_plot,
     varied,
     warn_of_search_settings,
 )
@@ -57,10 +56,7 @@ def _warn_of_search_replicas(query: Query) -> None:
 def _print_scores(entries: list[Entry], arguments: Namespace, team: Team) -> None:
     check_plot_first(arguments.plot, sum(len(e.settings.conditions) for e in entries), team)
     scores = questions.scores(entries, team, arguments.reference)
-    if arguments.plot:
-        from gp_modulation.report.curves import scores_figure
-
-        save_plot(arguments.plot, lambda: scores_figure(entries, scores), team)
+    plot_scores(arguments.plot, entries, scores, team)
     if arguments.json:
         print_json([{"rule": e.label, **s.as_json()} for e, s in zip(entries, scores, strict=True)])
         return
@@ -77,10 +73,7 @@ def _print_grid(query: Query, arguments: Namespace, team: Team) -> None:
         raise InputError("--transfer chooses its own tasks, so give no --vary or study")
     check_plot_first(arguments.plot, len(query.rules) or 1, team)
     found = grid(query, varied(arguments), team, arguments.reference)
-    if arguments.plot:
-        from gp_modulation.report.comparisons import grid_figure
-
-        save_plot(arguments.plot, lambda: grid_figure(found), team)
+    plot_grid(arguments.plot, found, team)
     if arguments.json:
         print_json(found.as_json())
     else:

@@ -13,14 +13,14 @@ from gp_modulation.common.errors import InputError
 from gp_modulation.common.text import csv_text
 from gp_modulation.evolution.entries import Entry
 from gp_modulation.evolution.results import ProgramResult
+from gp_modulation.evolution.settings import ProgramSettings
 from gp_modulation.language.exports import LATEX_LEGEND, under_names
-from gp_modulation.language.language import Language
 from gp_modulation.language.mathematics import SHOWN_DIGITS, formulas, terms_of
 from gp_modulation.language.printers import program_text, text_tree
 from gp_modulation.language.program import Program, depth, rounded, trees
 from gp_modulation.parallel.team import Team
 from gp_modulation.perceptron.bound import means_bound
-from gp_modulation.report.answers import on_validity
+from gp_modulation.report.answers import on_validity, with_honest_quotients
 from gp_modulation.report.formats import written
 from gp_modulation.report.tables import front_table
 from gp_modulation.runs.directory import RunDirectory, holds_run
@@ -52,9 +52,9 @@ def command(arguments: Namespace, team: Team) -> None:
     if holds_run(rule) and arguments.generation is None:
         result = RunDirectory(rule).result(entry.settings.result_record)
     if not form:
-        _print_in_full(program, entry.settings.run_language)
+        _print_in_full(program, entry.settings, team)
         if result:
-            _print_result(entries_of(Query([rule]))[0], result, program)
+            _print_result(entries_of(Query([rule]))[0], result, program, team)
         return
     is_answer = result and query.choice in ("answer", result.answer_name)
     if result and is_answer and result.validity and result.validity.holds is False:
@@ -75,19 +75,21 @@ def _print_subjects(path: str, arguments: Namespace) -> None:
     print(csv_text([list(rows[0]), *(row.values() for row in rows)]), end="")
 
 
-def _print_mathematics(program: Program, language: Language) -> None:
+def _print_mathematics(program: Program, settings: ProgramSettings, team: Team) -> None:
+    (program,), language = with_honest_quotients([program], settings, team), settings.run_language
     equations = formulas(rounded(program, SHOWN_DIGITS), language)
     print_formulas((formula.text for formula in equations), terms_of(program, language))
 
 
-def _print_in_full(program: Program, language: Language) -> None:
+def _print_in_full(program: Program, settings: ProgramSettings, team: Team) -> None:
+    language = settings.run_language
     print(f"{len(program)} nodes, depth {depth(program)}\n\n{program_text(program, language)}\n")
-    _print_mathematics(program, language)
+    _print_mathematics(program, settings, team)
     for tree in trees(under_names(program, language)):
         print(f"\n{text_tree(tree)}")
 
 
-def _print_result(answer: Entry, result: ProgramResult, shown: Program) -> None:
+def _print_result(answer: Entry, result: ProgramResult, shown: Program, team: Team) -> None:
     """The front, if the run's scheme keeps one, and where its rule holds."""
     settings = answer.settings
     if result.front:
@@ -95,7 +97,7 @@ def _print_result(answer: Entry, result: ProgramResult, shown: Program) -> None:
         print_table(front_table(settings, result))
     if result.front and shown != answer.program:
         print("\nThe recommended rule is:\n")
-        _print_mathematics(answer.program, settings.run_language)
+        _print_mathematics(answer.program, settings, team)
     if line := on_validity(result):
         print()
         print_paragraph(line)
@@ -126,9 +128,10 @@ def _print_ancestry(path: str, query: Query, team: Team) -> None:
         "which the cost fell the most, and the last. All are scored on the same new replicas, and "
         f"simplified to within {ancestry.TOLERANCE:.0%} of their cost."
     )
-    for (born, program, _), cost, short in found:
+    shorts = with_honest_quotients([one.short for one in found], run.settings, team)
+    for ((born, program, _), cost, _), short in zip(found, shorts, strict=True):
         print(
             f"\nCost {brief(cost)} with {counted(len(program), 'node')}, born in generation {born}"
         )
         print_formulas((formula.text for formula in formulas(short, run.language)), ())
-    print_formulas((), terms_of(sum((one.short for one in found), ()), run.language))
+    print_formulas((), terms_of(sum(shorts, ()), run.language))

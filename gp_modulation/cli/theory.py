@@ -4,8 +4,9 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
+from gp_modulation.api.plots import check_plot_first
 from gp_modulation.api.query import entries_of
-from gp_modulation.cli.common import check_plot_first, query_of, save_plot, warn_of_search_settings
+from gp_modulation.cli.common import query_of, warn_of_search_settings
 from gp_modulation.cli.terminal import print_json, print_table
 from gp_modulation.common.callers import warn_of_ignored
 from gp_modulation.common.errors import InputError
@@ -102,7 +103,7 @@ def _record(label: str, prediction: Prediction) -> dict[str, Any]:
 def _plot(path: Path | None, rows: list[tuple[str, Prediction]], team: Team) -> None:
     if path:
         from gp_modulation.perceptron.pages.curves import predicted_curve
-        from gp_modulation.report.curves import curves_figure
+        from gp_modulation.report.curves import curves_figure, save_picture
 
         curves, title = [predicted_curve(*row) for row in rows], "Theory for large N"
-        save_plot(path, lambda: curves_figure(curves, ERROR_AGAINST_TIME, title), team)
+        team.lead(lambda: save_picture(path, curves_figure(curves, ERROR_AGAINST_TIME, title)))

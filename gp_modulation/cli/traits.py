@@ -3,9 +3,9 @@
 from argparse import Namespace
 
 from gp_modulation.api import questions
-from gp_modulation.api.kinds import kind_named
+from gp_modulation.api.plots import check_plot_first, plot_traits
 from gp_modulation.api.query import entries_of
-from gp_modulation.cli.common import check_plot_first, query_of, save_plot, warn_of_search_settings
+from gp_modulation.cli.common import query_of, warn_of_search_settings
 from gp_modulation.cli.terminal import print_json, print_tables
 from gp_modulation.common.callers import warn_of_ignored
 from gp_modulation.common.errors import InputError
@@ -22,11 +22,7 @@ def command(arguments: Namespace, team: Team) -> None:
     warn_of_search_settings(query)
     warn_of_ignored({"task.replicas"} & set(query.changes), "lesions choose their own replicas")
     found = questions.traits(entries, team)
-    if arguments.plot:
-        figure = (
-            kind_named(entries[0].settings.experiment).pages().traits(entries[0], found[0], team)
-        )
-        save_plot(arguments.plot, lambda: figure, team)
+    plot_traits(arguments.plot, entries[0], found[0], team)
     if arguments.json:
         print_json(list(map(questions.traits_as_json, entries, found)))
         return

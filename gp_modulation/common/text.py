@@ -57,3 +57,9 @@ def csv_text(rows: Iterable[Iterable[Any]]) -> str:
 def printable(text: str) -> str:
     """A file's name may hold bytes that are not UTF-8, which no page or font can take."""
     return re.sub(r"[\ud800-\udfff]", "\ufffd", text)
+
+
+def listed(items: Iterable[str], last_word: str = "and") -> str:
+    """Such as "a, b and c"."""
+    *others, last = items
+    return f"{', '.join(others)} {last_word} {last}" if others else last

@@ -77,8 +77,29 @@ def true_scores(
     """From the fast scorer, unless float32 spoils the rule or the reference is asked for."""
     if reference:
         return score_entries(entries, team, reference=True)
+    return _mended_scores(entries, team, spoilt_by_float32(entries, in_haste))
+
+
+def true_scores_by_task(
+    columns: Sequence[Sequence[Entry]], team: Team, reference: bool
+) -> list[list[Score]]:
+    """Of the same rules under a row of conditions.
+
+    If float32 does for the first and the last, those between are checked only as in haste.
+    """
+    if reference:
+        return [score_entries(entries, team, reference=True) for entries in columns]
+    ends = {place: spoilt_by_float32(columns[place]) for place in {0, len(columns) - 1}}
+    in_haste, scores = not any(ends.values()), []
+    for place, entries in enumerate(columns):
+        spoilt = ends[place] if place in ends else spoilt_by_float32(entries, in_haste)
+        scores.append(_mended_scores(entries, team, spoilt))
+    return scores
+
+
+def _mended_scores(entries: Sequence[Entry], team: Team, spoilt: Sequence[int]) -> list[Score]:
     scores = score_entries(entries, team)
-    for place in spoilt_by_float32(entries, in_haste):
+    for place in spoilt:
         label = shortened(entries[place].label or "a tree")
         warn_once(log, f"'{label}' needs float64, in which it is scored slowly and with no gap")
         (scores[place],) = score_entries([entries[place]], team, reference=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,8 @@ import numpy as np
 from gp_modulation.analysis.lesions import Traits
 from gp_modulation.common.errors import InputError
 from gp_modulation.evolution.settings import ProgramSettings
-from gp_modulation.language.program import Program
+from gp_modulation.language.printers import infix, program_text
+from gp_modulation.language.program import Program, rounded
 from gp_modulation.numerics.streams import derive_key
 from gp_modulation.parallel.team import Team
 from gp_modulation.runs.settings import require_memory
@@ -26,6 +28,13 @@ class Entry(NamedTuple):
     program: Program
     """Empty if the label names something that has no one formula."""
     settings: ProgramSettings
+
+    def named(self, digits: int = 17) -> "Entry":
+        """A tree has no label of its own, and gets its formula."""
+        if self.label:
+            return self
+        text = program_text(rounded(self.program, digits), self.settings.run_language, infix)
+        return self._replace(label=text)
 
     def formula(self) -> Program:
         if not self.program:
@@ -71,6 +80,14 @@ def score_entries(entries: Sequence[Entry], team: Team, reference: bool = False)
     return [scores[place] for place in range(len(entries))]
 
 
+def scores_with_measures(
+    scorer: LearnerScorer, programs: Sequence[Program], key: np.uint64, replicas: int
+) -> list[Score]:
+    scores = scorer.scores(programs, key, replicas)
+    measures = scorer.measures(programs, key, replicas)
+    return [replace(score, measures=own) for score, own in zip(scores, measures, strict=True)]
+
+
 def _task_scores(
     entries: Sequence[Entry],
     settings: ProgramSettings,
@@ -87,11 +104,8 @@ def _task_scores(
         if not programs[place]
     }
     programs = [program for program in programs if program]
-    score = scorer.reference_scores if reference else scorer.scores
+    score = scorer.reference_scores if reference else partial(scores_with_measures, scorer)
     scores = score(programs, key, replicas) if programs else []
-    if programs and not reference:
-        measured = zip(scores, scorer.measures(programs, key, replicas), strict=True)
-        scores = [replace(own, measures=measures) for own, measures in measured]
     for place, own in named.items():
         scores.insert(place, own)
     return [replace(own, task=task) for own in scores]

@@ -17,6 +17,8 @@ class Axes(NamedTuple):
     time: str = "examples seen"
     loss: str = "mean loss (lower is better)"
     caption: str = "The learner's own loss after each example, averaged over many lives."
+    is_logarithmic: bool = False
+    """Whether both scales are, as suits power laws."""
 
 
 class Words(NamedTuple):

@@ -9,6 +9,7 @@ from gp_modulation.analysis.validity import Validity
 from gp_modulation.runs.arrays import Arrays
 from gp_modulation.runs.records import Amount, Count, Measures, Number, Result, Size
 from gp_modulation.scoring.figures import Estimate, Figures, with_fitness
+from gp_modulation.search.sizes import front as undominated
 
 _NUMBER_IN_LISP = re.compile(r"(?<![^\s(])-?\d[^\s(),]*")
 
@@ -126,6 +127,22 @@ class ProgramResult(Selection):
         if self.rival is not None and self.rival not in self.tuned:
             raise ValueError("the rival is not among the tuned programs")
         return self
+
+    @property
+    def yardstick(self) -> Figures | None:
+        """What it is judged against: the rival or, without one, the baseline."""
+        return self.tuned[self.rival] if self.rival else next(iter(self.known.values()), None)
+
+    @property
+    def shown_front(self) -> list[Candidate]:
+        """The front was chosen on other lives, so here some of it may lose to a smaller program.
+
+        That is left out. But on fixed data it stays, since it shows where overfitting begins.
+        """
+        if self.sample:
+            return self.front
+        sizes, costs = [one.size for one in self.front], [one.cost for one in self.front]
+        return [self.front[place] for place in undominated(sizes, costs)]
 
     def measures(self) -> Measures:
         found = with_fitness({"cost": self.cost, "gap": self.gap, "size": self.size})

@@ -1,10 +1,13 @@
 """A run of programs, as analysis reads it afterwards."""
 
 import logging
+from collections.abc import Mapping
 from functools import cached_property, lru_cache
 
 from gp_modulation.common.callers import warn_once
 from gp_modulation.common.errors import InputError
+from gp_modulation.evolution.curves import Curve
+from gp_modulation.evolution.entries import scores_with_measures
 from gp_modulation.evolution.measuring import measured
 from gp_modulation.evolution.results import ProgramResult
 from gp_modulation.evolution.selection import Chosen
@@ -15,6 +18,7 @@ from gp_modulation.numerics.streams import derive_key
 from gp_modulation.parallel.team import Team
 from gp_modulation.runs.arrays import Arrays
 from gp_modulation.runs.directory import POPULATIONS, RunDirectory, step_file
+from gp_modulation.scoring.mixture import Mixture, part_key
 from gp_modulation.search.population import Population
 
 _MOST_FAULTS_NAMED = 3
@@ -50,6 +54,19 @@ class StoredRun:
     @property
     def answer(self) -> Program:
         return self.parse(self.result.answer.program)
+
+    def curves(self, programs: Mapping[str, Program | None], replicas: int) -> list[list[Curve]]:
+        """For each part of the task. None stands for that part's own baseline."""
+        scorers = self.scorer.parts if isinstance(self.scorer, Mixture) else [self.scorer]
+        found = []
+        for place, (part, scorer) in enumerate(zip(self.settings.parts, scorers, strict=True)):
+            key = part_key(self.report_key, place) if self.settings.mixture else self.report_key
+            baseline = next(iter(part.learner.known.values()), ())
+            own = [baseline if one is None else one for one in programs.values()]
+            scores = zip(programs, scores_with_measures(scorer, own, key, replicas), strict=True)
+            unit = part.learner.examples_a_unit
+            found.append([Curve.simulated(label, score, unit) for label, score in scores])
+        return found
 
     @cached_property
     def generations(self) -> list[int]:

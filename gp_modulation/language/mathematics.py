@@ -72,6 +72,11 @@ def with_plain_division(program: Program) -> Program:
     return tuple(_TRUE_DIVIDE if node is DIVIDE else node for node in program)
 
 
+def has_marked_quotient(program: Program) -> bool:
+    """Whether its formulas have a div(a, b)."""
+    return any(node is _GUARDED_DIVIDE for node in _explicit(with_memories_shown(program)))
+
+
 def as_text(tree: Program) -> str:
     """One formula, in which a memory stands as the call of its operator."""
     return _text(_explicit(tree))

@@ -18,6 +18,7 @@ ERROR_AGAINST_TIME = Axes(
     "and is often called α. The bound is theory's optimum for a rule of this kind, and Hebb's "
     "rule is F = 1. A Bayesian learner also keeps track of how unsure it is, so it can beat the "
     "bound.",
+    is_logarithmic=True,
 )
 _SOURCE = (
     "The experiment follows Nestor Caticha and Juan Pablo Neirotti, “The evolution of learning "

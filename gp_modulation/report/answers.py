@@ -1,10 +1,17 @@
 """What a search for programs found, in words."""
 
+from collections.abc import Sequence
+
 from gp_modulation.analysis.validity import Finding
 from gp_modulation.common.digits import brief, counted
 from gp_modulation.evolution.results import ProgramResult
 from gp_modulation.evolution.settings import ProgramSettings
-from gp_modulation.language.mathematics import formulas, terms_of, with_plain_division
+from gp_modulation.language.mathematics import (
+    formulas,
+    has_marked_quotient,
+    terms_of,
+    with_plain_division,
+)
 from gp_modulation.language.parser import parse_program
 from gp_modulation.language.program import Program
 from gp_modulation.numerics.streams import derive_key
@@ -35,7 +42,7 @@ def program_ending(settings: ProgramSettings, result: ProgramResult, team: Team)
 def answer(settings: ProgramSettings, result: ProgramResult, scorer: LearnerScorer) -> Answer:
     words, language = settings.learner.words, settings.run_language
     evolved, remarks = parse_program(result.answer.program, language), []
-    short = _short_form(evolved, settings, scorer)
+    short = short_form(evolved, settings, scorer)
     if len(short) < len(evolved):
         remarks.append(
             f"The formula is the evolved one, cut from {len(evolved):,} nodes to {len(short):,}, "
@@ -68,6 +75,32 @@ def _as_shown(
     return [with_plain_division(one) if one in plain else one for one in programs]
 
 
+def with_honest_quotients(
+    programs: Sequence[Program], settings: ProgramSettings, team: Team
+) -> list[Program]:
+    """The same, but it scores only those programs in which a quotient would be marked."""
+    marked = list(filter(has_marked_quotient, programs))
+    shown = _as_shown(marked, settings, settings.scorer(team)) if marked else []
+    forms = dict(zip(marked, shown, strict=True))
+    return [forms.get(program, program) for program in programs]
+
+
+def on_recommending(result: ProgramResult, noun: str) -> str:
+    """What the word means, and how the best program differs."""
+    if not (own := result.recommended):
+        return ""
+    text = f"“Recommended” is the smallest {noun} found that is nearly as good as the best one."
+    if own.program == result.best_program:
+        return f"{text} Here the two are the same."
+    best = (
+        f"the best has {counted(result.size, 'node')} and a cost of {brief(result.cost)}, where "
+        f"this one has {own.size:,} and {brief(own.cost)}"
+    )
+    if result.cost < own.cost:
+        return f"{text} So a better {noun} exists, and follows below: {best}."
+    return f"{text} In the final measurement it is no worse: {best}."
+
+
 def _others(settings: ProgramSettings, result: ProgramResult) -> dict[str, Program]:
     """The rest of the ladder, and the rival, each by the sentence that leads to it."""
     words, baseline, texts = settings.learner.words, str(settings.learner.baseline), {}
@@ -84,7 +117,7 @@ def _others(settings: ProgramSettings, result: ProgramResult) -> dict[str, Progr
     return {line: parse_program(text, settings.run_language) for line, text in texts.items()}
 
 
-def _short_form(program: Program, settings: ProgramSettings, scorer: LearnerScorer) -> Program:
+def short_form(program: Program, settings: ProgramSettings, scorer: LearnerScorer) -> Program:
     """With few digits. The paper's scheme leaves long rules, which are pruned if that is quick."""
     is_long = settings.evolution.scheme == "paper" and len(program) > _WORTH_PRUNING
     if is_long and scorer.effort <= _MOST_PRUNED_EFFORT:

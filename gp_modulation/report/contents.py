@@ -29,6 +29,8 @@ class Answer(NamedTuple):
     """The short form itself, if the run evolves programs."""
     others: Sequence[tuple[str, Sequence[Formula]]] = ()
     """The rest of the ladder and the rival, each after a sentence. They follow the formulas."""
+    aside: str = ""
+    """What a page says just below the verdict, to explain it."""
 
 
 class Link(NamedTuple):
@@ -90,7 +92,7 @@ class Contents(NamedTuple):
     on_members: str = ""
     """How to read their rows."""
     tables: Sequence[Table] = ()
-    """In a study, the runs are listed after the first."""
+    """In a study, the runs are listed after these."""
     figures: Sequence["ReportFigure"] = ()
     on_figures: str = ""
     """What holds for all of them."""

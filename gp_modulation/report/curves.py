@@ -1,88 +1,129 @@
-"""Learning curves on log axes, simulated or from the theory."""
+"""Figures of learning curves: a panel for the loss, and one for each further measure."""
 
+import math
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from string import ascii_lowercase
+from typing import Any
 
 import numpy as np
 
 from gp_modulation.common.errors import Failure, InputError
 from gp_modulation.common.files import write_whole
+from gp_modulation.evolution.curves import Curve
 from gp_modulation.evolution.entries import Entry, by_task
 from gp_modulation.evolution.learner import Axes
 from gp_modulation.report import FIGURE_FORMS
 from gp_modulation.report.figures import (
     COLOURS,
     DASHES,
+    NORMAL,
     ReportFigure,
+    draw_with_band,
     looks,
     new_figure,
     paper_style,
 )
-from gp_modulation.report.labels import add_legend, add_title, legend_text
-from gp_modulation.report.scales import label_linear, label_logarithmic
-from gp_modulation.scoring.score import Score
+from gp_modulation.report.labels import add_legend, add_title, heading, legend_text, wrapped
+from gp_modulation.report.scales import label_linear, label_logarithmic, label_whole_numbers
+from gp_modulation.scoring.score import Measure, Score
 from gp_modulation.search.mixture import condition_text
 
 MAX_CURVES = len(COLOURS) * len(DASHES)
-CURVE_POINTS = 300
-_TITLE = "Learning curves"
-_LOG_LOG = "Both scales are logarithmic, so a power law is a straight line."
-
-
-class Curve(NamedTuple):
-    """One learner's loss over time."""
-
-    label: str
-    t: np.ndarray
-    error: np.ndarray
-    note: str = ""
-    """What sets its task apart from the others'."""
-    in_words: str = ""
-    """What the legend calls it, if not by its label."""
-
-    @classmethod
-    def simulated(
-        cls, label: str, score: Score, examples_a_unit: int = 1, note: str = ""
-    ) -> "Curve":
-        """A unit of time is so many examples."""
-        ages = np.unique(np.geomspace(1, len(score.curve), CURVE_POINTS).round().astype(int))
-        return cls(label, ages / examples_a_unit, score.curve[ages - 1], note)
+CURVES_TITLE = "Learning curves"
+_BAND = "A band reaches one standard error to each side, and may be thinner than its line."
+_MOST_STACKED, _WIDE_RANGE = 4, 30
 
 
 @paper_style()
-def curves_figure(curves: Sequence[Curve], quantities: Axes, title: str = _TITLE) -> ReportFigure:
+def curves_figure(
+    curves: Sequence[Curve], quantities: Axes, title: str = CURVES_TITLE, on_bands: str = _BAND
+) -> ReportFigure:
     """Only a title that says more than the usual one is drawn."""
-    figure, (axes,) = new_figure(height=2.5)
+    names = list(dict.fromkeys(name for curve in curves for name in curve.measures))
+    figure, panels, label_room = _panels(1 + len(names), quantities)
     entries = []
     for curve, look in zip(curves, looks(), strict=False):
-        (line,) = axes.plot(curve.t, curve.error, marker="o" * (len(curve.t) == 1), **look)
-        entries.append((line, _legend_entry(curve)))
-    is_signed = any((curve.error < 0).any() for curve in curves)
-    if not any(curve.error.any() for curve in curves):
-        axes.set(xlim=(0.1, 100), ylim=(0.01, 1))
-    axes.set(xscale="log", xlabel=quantities.time, ylabel=quantities.loss)
-    label_logarithmic(axes.xaxis)
-    if is_signed:
-        label_linear(axes.yaxis)
-    else:
-        axes.set_yscale("log")
-        label_logarithmic(axes.yaxis, 9)
-    axes.grid()
-    add_title(figure, "" if title == _TITLE else title)
+        entries.append((draw_with_band(panels[0], curve.t, curve.loss, **look), _entry(curve)))
+        for name, measure in curve.measures.items():
+            draw_with_band(panels[1 + names.index(name)], curve.t, measure, **look)
+    _scale(panels, np.concatenate([curve.loss.curve for curve in curves]), quantities)
+    panels[0].set_ylabel(heading(quantities.loss) if names else quantities.loss)
+    for axes, name in zip(panels[1:], names, strict=True):
+        axes.set_ylabel(wrapped(name, label_room, 2, NORMAL))
+    add_title(figure, "" if title == CURVES_TITLE else title)
     add_legend(figure, entries)
-    columns = {
-        "rule": [f"{c.label}, {c.note}" if c.note else c.label for c in curves for _ in c.t],
-        "t": [t for curve in curves for t in curve.t.tolist()],
-        "error": [error for curve in curves for error in curve.error.tolist()],
-    }
-    scales = "Time has a logarithmic scale." if is_signed else _LOG_LOG
-    return ReportFigure("curves", title, f"{quantities.caption} {scales}", figure, columns)
+
+    caption = [quantities.caption, on_bands]
+    if names:
+        caption.insert(1, "Each further panel is a measure that the problem's `step` returns.")
+    if quantities.is_logarithmic and panels[0].get_yscale() == "log":
+        caption.append("Both scales are logarithmic, so a power law is a straight line.")
+    columns = _columns(curves, quantities, names)
+    return ReportFigure("curves", title, " ".join(filter(None, caption)), figure, columns)
 
 
-def _legend_entry(curve: Curve) -> str:
-    name = legend_text(curve.in_words or curve.label)
+def _panels(count: int, quantities: Axes) -> tuple[Any, list[Any], float]:
+    """A figure, its panels, and the inches that the label of a vertical axis may take."""
+    abreast = 1 if count <= _MOST_STACKED else 2
+    rows, height = math.ceil(count / abreast), 2.1 if count == 1 else 1.4
+    figure, panels = new_figure(abreast, rows, 0.4 + rows * height, sharex=True)
+    for spare in panels[count:]:
+        spare.remove()
+    panels = panels[:count]
+    for axes in panels[-abreast:]:
+        axes.tick_params(labelbottom=True)
+        axes.set_xlabel(quantities.time if abreast == 1 else wrapped(quantities.time, 1, 3, NORMAL))
+    if count > 1:
+        for axes, letter in zip(panels, ascii_lowercase, strict=False):
+            axes.set_title(letter, weight="bold")
+    return figure, panels, height - 0.3
+
+
+def _scale(panels: list[Any], losses: np.ndarray, quantities: Axes) -> None:
+    """A loss that falls a long way gets a logarithmic scale, even if time has none."""
+    first, losses = panels[0], losses[np.isfinite(losses)]
+    for axes in panels:
+        label_linear(axes.yaxis)
+        axes.grid()
+    if quantities.is_logarithmic:
+        if not losses.any():
+            first.set(xlim=(0.1, 100), ylim=(0.01, 1))
+        first.set_xscale("log")
+        label_logarithmic(first.xaxis)
+        is_logarithmic = not (losses < 0).any()
+    else:
+        first.set_xlim(left=0)
+        label_whole_numbers(first.xaxis)
+        is_logarithmic = len(losses) > 0 and 0 < _WIDE_RANGE * losses.min() < losses.max()
+    if is_logarithmic:
+        first.set_yscale("log")
+        if losses.any():  # a band that reaches nearly 0 must not set the scale
+            first.set_ylim(bottom=max(first.get_ylim()[0], losses[losses > 0].min() / 2))
+        label_logarithmic(first.yaxis, 9 if len(panels) == 1 else 5)
+
+
+def _entry(curve: Curve) -> str:
+    name = legend_text(curve.label)
     return f"{name}\n{legend_text(curve.note, 3)}" if curve.note else name
+
+
+def _columns(curves: Sequence[Curve], quantities: Axes, names: Sequence[str]) -> dict[str, Any]:
+    columns: dict[str, Any] = {
+        "curve": [f"{c.label}, {c.note}" if c.note else c.label for c in curves for _ in c.t],
+        heading(quantities.time): [t for curve in curves for t in curve.t.tolist()],
+    }
+
+    def add(name: str, measures: Sequence[Measure]) -> None:
+        if name in columns:  # a user may call a measure anything
+            name += " (measure)"
+        joined = Measure(*map(np.concatenate, zip(*measures, strict=True))).as_json()
+        columns[name], columns[f"standard error of {name}"] = joined.values()
+
+    add(heading(quantities.loss), [curve.loss for curve in curves])
+    for name in names:
+        add(name, [c.measures.get(name, Measure(c.t * np.nan, c.t * np.nan)) for c in curves])
+    return columns
 
 
 def check_plot(path: Path, count: int) -> None:

@@ -7,15 +7,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import cycle, zip_longest
-from pathlib import Path
 from typing import Any
 
 import matplotlib.style
 import numpy as np
 from matplotlib.figure import Figure
 
-from gp_modulation.common.files import write_whole
 from gp_modulation.common.text import csv_text
+from gp_modulation.scoring.score import Measure
 
 # Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
@@ -85,17 +84,22 @@ class ReportFigure:
     caption: str
     figure: Figure
     columns: Mapping[str, Any]
-    """The data that the figure draws."""
+    """The data that the figure draws, under the figure's own words."""
+    finding: str = ""
+    """What it shows of this result, for the text at the top of the page."""
+
+    @property
+    def has_colour_scale(self) -> bool:
+        return any(axes.images for axes in self.figure.axes)
+
+    @property
+    def data(self) -> bytes:
+        """As CSV."""
+        return csv_text([list(self.columns), *zip_longest(*self.columns.values())]).encode()
 
     def drawn(self, form: str) -> bytes:
         """The picture as svg, pdf or png."""
         return picture_of(self.figure, form)
-
-    def save(self, folder: Path, form: str = "svg") -> None:
-        """Write the picture as NAME.FORM, and its data as NAME.csv."""
-        write_whole(folder / f"{self.name}.{form}", self.drawn(form))
-        rows = [list(self.columns), *zip_longest(*self.columns.values())]
-        write_whole(folder / f"{self.name}.csv", csv_text(rows).encode())
 
 
 @paper_style()
@@ -141,6 +145,14 @@ def looks() -> Iterator[dict[str, Any]]:
     """A style for each curve. Dashes tell them apart in grey, and where they coincide."""
     for colour, dashes in zip(cycle(COLOURS), cycle(DASHES)):
         yield {"color": colour, "linestyle": dashes}
+
+
+def draw_with_band(axes: Any, x: Any, measure: Measure, **look: Any) -> Any:
+    """A line, which it returns, within a band of one standard error to each side."""
+    mean, error = measure
+    (line,) = axes.plot(x, mean, **{"marker": "o" * (len(x) == 1)} | look)
+    axes.fill_between(x, mean - error, mean + error, color=line.get_color(), alpha=0.25, lw=0)
+    return line
 
 
 def new_figure(

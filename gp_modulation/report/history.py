@@ -25,6 +25,7 @@ from gp_modulation.report.labels import (
     baseline_text,
     legend_text,
     plain,
+    sample_text,
     text_width,
     wrapped,
 )
@@ -59,8 +60,8 @@ def restarts_note(restarts: Sequence[int]) -> str:
     if not restarts:
         return ""
     return (
-        " A grey upright mark is a restart: the search had stalled, so it set its best rules "
-        "aside and began again, most often from random ones."
+        " A grey upright mark is a restart: the search had stalled, so it began again with other "
+        "rules. It keeps its best rule so far."
     )
 
 
@@ -100,9 +101,9 @@ def progress_figure(
     label_whole_numbers(sizes.yaxis)
     add_legend(figure, entries)
     caption = (
-        "Cost is what the search tries to lower. It is shown as the "
-        "search saw it. That was on few replicas, or independent lives, so the best rule was "
-        "partly lucky and looks better here than it is. The median may lie above the panel. "
+        "Cost is what the search tries to lower. It is shown as the search saw it, on the sample "
+        "by which the best rule was picked. So that rule was partly lucky, and tends to look "
+        "better here than it is. The median may lie above the panel. "
         f"{_NODE}{restarts_note(restarts)}"
     )
     if records[0].starts:
@@ -158,23 +159,27 @@ def symbols_figure(
 @paper_style()
 def front_figure(result: ProgramResult, baseline: str | None) -> ReportFigure:
     """It shows gaps to the baseline or, where there are none, costs."""
+    front = result.shown_front
     keys = ("size", "gap", "gap_error", "cost", "standard_error", "program")
-    columns = {key: [getattr(row, key) for row in result.front] for key in keys}
+    columns = {key: [getattr(row, key) for row in front] for key in keys}
     sizes, costs = columns["size"], columns["cost"]
-    are_shares = all(row.gap is not None and not row.gap_scale for row in result.front)
+    are_shares = all(row.gap is not None and not row.gap_scale for row in [*front, result.answer])
     against = baseline_text(baseline) if baseline and are_shares else None
     heights, errors = (
         (columns["gap"], columns["gap_error"]) if against else (costs, columns["standard_error"])
     )
-    parts = _gaps_by_part(result.front) if against else {}
+    parts = _gaps_by_part(front) if against else {}
 
     figure, (axes,) = new_figure(height=2.5)
-    styles, short = looks(), result.front.index(result.answer)
-    front = axes.errorbar(sizes, heights, np.array(errors, float), marker="o", **next(styles))
+    styles, short = looks(), result.answer
+    dots = axes.errorbar(sizes, heights, np.array(errors, float), marker="o", **next(styles))
     star = {"color": next(styles)["color"], "markersize": 10, "markeredgewidth": 0, "zorder": 4}
     entries = [
-        (front, "best of its size"),
-        (axes.plot(sizes[short], heights[short], "*", **star)[0], "recommended"),
+        (dots, "best of its size"),
+        (
+            axes.plot(short.size, short.gap if against else short.cost, "*", **star)[0],
+            "recommended",
+        ),
     ]
     for (name, gaps), style in zip(parts.items(), styles, strict=False):
         marker = "." * (len(sizes) == 1)
@@ -201,8 +206,8 @@ def front_figure(result: ProgramResult, baseline: str | None) -> ReportFigure:
     axes.set_axisbelow(True)
     add_legend(figure, entries)
     caption = (
-        "A dot is the best rule of its size, scored in lives that the search never saw, with a "
-        f"bar of one standard error. {_NODE}"
+        f"A dot is the best rule of its size, scored {sample_text(result)}, with a bar of one "
+        f"standard error. {_NODE}"
     )
     caption += " Each thin line is one part of the mixture of tasks." if parts else ""
     columns |= parts

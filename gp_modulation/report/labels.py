@@ -12,6 +12,7 @@ from matplotlib.ft2font import FT2Font
 from matplotlib.transforms import Bbox
 
 from gp_modulation.common.text import printable
+from gp_modulation.evolution.results import ProgramResult
 from gp_modulation.report.figures import SMALL
 
 LINE = 0.125
@@ -82,6 +83,16 @@ def legend_text(text: str, most_lines: int = 2) -> str:
 def baseline_text(name: str) -> str:
     """What gaps are measured from. Results call the bound "informed" where the teacher moves."""
     return "the bound" if set(name.split(" or ")) <= {"bound", "informed"} else name
+
+
+def sample_text(result: ProgramResult) -> str:
+    """For a caption: where a result's costs were measured."""
+    return f"on {result.sample}" if result.sample else "in lives that the search never saw"
+
+
+def heading(label: str) -> str:
+    """The words of one of our own axes, without the symbol or the hint that follows them."""
+    return re.split(r", \$| \(", label)[0]
 
 
 def add_title(figure: Figure, text: str) -> None:

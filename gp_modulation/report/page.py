@@ -3,7 +3,7 @@
 import base64
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import quote
 
 import jinja2
@@ -18,6 +18,7 @@ from gp_modulation.report.figures import ReportFigure
 from gp_modulation.report.markup import prose, typeset
 
 REPORT, FIGURES = "report.html", "figures"
+_MEDIA = {"svg": "image/svg+xml", "pdf": "application/pdf", "png": "image/png", "csv": "text/csv"}
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
@@ -56,7 +57,7 @@ def write_page(
     settings_title: str,
     settings: Mapping[str, Any],
     form: str = "svg",
-    study: Link | None = None,
+    study: Link | str = "",
 ) -> Path:
     """Write the page, and its figures in this form, into the folder. Gives the page's path."""
     page = _TEMPLATES.get_template("report.html").render(
@@ -64,7 +65,7 @@ def write_page(
         state=state,
         study=study,
         contents=contents,
-        pictures=[(figure, _saved(figure, path / FIGURES, form)) for figure in contents.figures],
+        pictures=[_saved(figure, path / FIGURES, form) for figure in contents.figures],
         form=form,
         settings_title=settings_title,
         settings=tomli_w.dumps(settings),
@@ -73,14 +74,25 @@ def write_page(
     return path / REPORT
 
 
-def is_written_by_study(page: Path) -> bool:
-    """Only such a page links back to its study."""
-    return b'<a id="study"' in page.read_bytes()
+class _Picture(NamedTuple):
+    """A figure, with addresses that hold their content, so that the page can be sent on alone."""
+
+    figure: ReportFigure
+    shown: str
+    file: str
+    data: str
 
 
-def _saved(figure: ReportFigure, folder: Path, form: str) -> str:
-    """Saves the figure, and gives it as SVG in base 64. Drawing is slow, so a file is reused."""
+def _saved(figure: ReportFigure, folder: Path, form: str) -> _Picture:
+    """Writes the picture as NAME.FORM, and its data as NAME.csv."""
     tell_progress(f"drawing: {figure.title}")
-    figure.save(folder, form)
-    svg = (folder / f"{figure.name}.svg").read_bytes() if form == "svg" else figure.drawn("svg")
-    return base64.b64encode(svg).decode()
+    files = {form: figure.drawn(form), "csv": figure.data}
+    for ending, content in files.items():
+        write_whole(folder / f"{figure.name}.{ending}", content)
+    if form != "svg":
+        files["svg"] = figure.drawn("svg")
+    addresses = (
+        f"data:{_MEDIA[ending]};base64,{base64.b64encode(files[ending]).decode()}"
+        for ending in ("svg", form, "csv")
+    )
+    return _Picture(figure, *addresses)

@@ -3,12 +3,12 @@
 import math
 from collections.abc import Mapping, Sequence
 from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from gp_modulation.analysis.lesions import Lesion, Traits
-from gp_modulation.evolution.results import ProgramResult
+from gp_modulation.evolution.evidence import Outcome
 from gp_modulation.language.memory import numbers_kept
 from gp_modulation.language.printers import by_rule
 from gp_modulation.language.program import Program, compute, expand
@@ -23,7 +23,14 @@ from gp_modulation.report.figures import (
     paper_style,
     thinned,
 )
-from gp_modulation.report.labels import LINE, add_legend, legend_text, line_count, wrapped
+from gp_modulation.report.labels import (
+    LINE,
+    add_legend,
+    legend_text,
+    line_count,
+    sample_text,
+    wrapped,
+)
 from gp_modulation.report.scales import gap_text, label_linear, number_text, percent_text
 from gp_modulation.report.slider import Portraits
 from gp_modulation.scoring.learner import LearnerScorer
@@ -76,7 +83,7 @@ def rules_figure(programs: Mapping[str, Program], scorer: LearnerScorer) -> Repo
     )
     if any(map(numbers_kept, programs.values())):
         caption += " A rule that remembers also depends on earlier steps, so its points scatter."
-    columns = columns_of(("rule", "input", "program", "x", "value"), rows)
+    columns = columns_of(("rule", "input", "program", "input's value", "rule's value"), rows)
     return ReportFigure("rules", "What the rules do", caption, figure, columns)
 
 
@@ -97,7 +104,8 @@ def lesions_figure(found: Sequence[Lesion]) -> ReportFigure:
     names = [wrapped(_hidden(lesion), 1.1) for lesion in found]
     row_height = 0.08 + LINE * max(map(line_count, names), default=1)
     figure, (axes,) = new_figure(height=0.5 + max(0.8, row_height * len(found)))
-    axes.barh(range(len(found)), [lesion.rise or 0.0 for lesion in found], 0.7)
+    rises, errors = ([getattr(one, key) or 0.0 for one in found] for key in ("rise", "rise_error"))
+    axes.barh(range(len(found)), rises, 0.7, xerr=errors, error_kw={"linewidth": 0.8})
     axes.set_yticks(range(len(found)), names)
     axes.invert_yaxis()
     axes.set(xlabel="rise in cost", ylabel="hidden input")
@@ -110,7 +118,7 @@ def lesions_figure(found: Sequence[Lesion]) -> ReportFigure:
     caption = (
         "An input is hidden from a rule by putting a constant in its place: the one with which "
         "the program does best. A bar is how much the cost then rises, so a long bar is an input "
-        "that the rule needs."
+        "that the rule needs. The line at its end reaches one standard error to each side."
     )
     if any(lesion.memory for lesion in found):
         caption += f" {Traits.method_for_memories}"
@@ -124,21 +132,15 @@ def loss_portraits(programs: list[Program], scorer: LearnerScorer, key: np.uint6
         scorer = max(scorer.parts, key=lambda part: part.examples)
     ages = np.array(thinned(range(1, scorer.examples + 1), _PORTRAIT_AGES))
     replicas = scorer.affordable(_PORTRAIT_REPLICAS)
-    curves = scorer.curves(scorer.forest(programs), key, replicas)[1][:, None, ages - 1]
-    return Portraits(ages.tolist(), "age", "mean loss", ["this one"], list(curves))
-
-
-class Outcome(NamedTuple):
-    """A finished run of a study."""
-
-    condition: str
-    seed: int
-    result: ProgramResult
+    scores = scorer.scores(programs, key, replicas)
+    curves = [score.curve[None, ages - 1] for score in scores]
+    errors = [score.curve_error[None, ages - 1] for score in scores]
+    return Portraits(ages.tolist(), "age", "mean loss", ["this one"], curves, errors)
 
 
 def outcome_columns(outcomes: Sequence[Outcome]) -> dict[str, Any]:
     keys = ("cost", "standard_error", "gap", "gap_error", "size", "good")
-    rows = [(name, seed, *attrgetter(*keys)(result)) for name, seed, result in outcomes]
+    rows = [(one.condition, one.seed, *attrgetter(*keys)(one.result)) for one in outcomes]
     return columns_of(("condition", "seed", *keys), rows)
 
 
@@ -153,16 +155,18 @@ def costs_figure(rows: Mapping[str, Sequence[Outcome]]) -> ReportFigure:
         errors = np.array([run.result.standard_error for run in runs], float)
         dots = axes.errorbar(costs, levels, xerr=errors, fmt="o", color=COLOURS[0])
         entries["evolved program"] = dots
-        for name, known in list(runs[0].result.known.items())[:1]:
-            mark_level(axes, known.cost, levels, color="black", linestyle="dashed")
-            entries[legend_text(name)] = axes.lines[-1]
+        rivals = [run.result.yardstick for run in runs]
+        if rival_costs := [rival.cost for rival in rivals if rival]:
+            mark_level(axes, float(np.mean(rival_costs)), levels, color="black", linestyle="dashed")
+            entries["rival"] = axes.lines[-1]
     axes.set_xlabel("cost (lower is better)")
     label_linear(axes.xaxis)
     add_legend(figure, zip(entries.values(), entries, strict=True))
     columns = outcome_columns([run for runs in rows.values() for run in runs])
     caption = (
-        "A dot is the best program of one run, scored in lives that the search never saw, with "
-        "a bar of one standard error."
+        f"A dot is the best program of one run, scored {sample_text(runs[0].result)}, with a bar "
+        "of one standard error."
     )
-    caption += " The dashed line is the first known program." if len(entries) > 1 else ""
+    if "rival" in entries:
+        caption += " The rival is the best known program, tuned where the runs tuned it."
     return ReportFigure("costs", "Every run's cost", caption + naming_note(groups), figure, columns)

@@ -11,17 +11,20 @@ from gp_modulation.analysis.ancestry import ancestors, changed_branch, largest_j
 from gp_modulation.common.callers import tell_progress
 from gp_modulation.common.digits import counted
 from gp_modulation.common.errors import InputError
+from gp_modulation.evolution.rescoring import baseline_cost, held_out_figures
 from gp_modulation.evolution.stored import StoredRun
 from gp_modulation.language.exports import under_names
 from gp_modulation.language.mathematics import SHOWN_DIGITS, formulas
 from gp_modulation.language.program import Program, rounded, trees
+from gp_modulation.report.answers import with_honest_quotients
 from gp_modulation.report.figures import thinned
+from gp_modulation.report.labels import baseline_text
 from gp_modulation.report.markup import typeset
 from gp_modulation.report.trees import lay_out
-from gp_modulation.scoring.figures import Figures
+from gp_modulation.scoring.figures import Estimate
 from gp_modulation.search.history import restarts_in
 
-_MOST_SPANS, _MOST_NODES, _REPLICAS = 600, 60_000, 1024
+_MOST_SPANS, _MOST_NODES = 600, 60_000
 
 
 class Span(NamedTuple):
@@ -41,6 +44,8 @@ class Portraits(NamedTuple):
     legend: list[str]
     curves: Sequence[np.ndarray]
     """For each program, with the shape (len(legend), len(x))."""
+    errors: Sequence[np.ndarray] = ()
+    """The standard errors of curves that have any."""
 
 
 def _novelty(run: StoredRun, program: Program, generation: int) -> range:
@@ -65,6 +70,10 @@ def _finite(value: float) -> float | None:
     return float(f"{value:.3g}") if abs(value) < 1e300 else None
 
 
+def _listed(curves: np.ndarray) -> list[list[float | None]]:
+    return [list(map(_finite, curve)) for curve in curves.tolist()]
+
+
 def shown_spans(run: StoredRun) -> list[Span]:
     """All of them, or evenly spaced ones if the page would grow too large."""
     groups = [list(group) for _, group in groupby(run.history, lambda r: r.best_program)]
@@ -81,21 +90,18 @@ def slider_data(
     tell_progress("scoring the best program of each generation")
     births = {span.program: span.first for span in reversed(spans)}
     programs, places = list(births), {program: place for place, program in enumerate(births)}
-    # The history's own figures come from different replicas, and jump by luck.
-    replicas = min(run.result.replicas, run.scorer.affordable(_REPLICAS))
-    scores = run.scorer.scores(programs, run.report_key, replicas)
-    portraits = portray(programs)
-    remarks = _remarks(run) if replicas < run.result.replicas else {}
+    estimates, portraits = held_out_figures(run, programs), portray(programs)
+    shown = with_honest_quotients(programs, run.settings, run.scorer.team)
     rules = [
-        _described(run, program, births[program], score.figures())
-        | {"remark": remarks.get(program, "")}
-        | {"curves": [list(map(_finite, curve)) for curve in curves.tolist()]}
-        for program, score, curves in zip(programs, scores, portraits.curves, strict=True)
+        _described(run, program, births[program], estimates[place])
+        | {"formulas": _typeset(run, shown[place]), "curves": _listed(portraits.curves[place])}
+        | {"errors": _listed(portraits.errors[place]) if portraits.errors else []}
+        for place, program in enumerate(programs)
     ]
-    jumps = largest_jumps([scores[places[span.program]].cost for span in spans])
+    jumps = largest_jumps([estimates[places[span.program]].cost for span in spans])
     baseline = None
     if name := run.settings.learner.baseline:
-        baseline = {"name": name, "cost": run.scorer.baseline_score(run.report_key, replicas).cost}
+        baseline = {"name": baseline_text(name), "cost": baseline_cost(run)}
     return {
         "last": spans[-1].last,
         "spans": [(span.first, span.last, places[span.program]) for span in spans],
@@ -103,7 +109,7 @@ def slider_data(
         "jumps": [spans[place].first for place in jumps],
         "restarts": restarts_in(run.history),
         "baseline": baseline,
-        "note": _note(run, spans, replicas, bool(remarks)),
+        "note": _note(run, spans),
         "x": portraits.x,
         "x_label": portraits.x_label,
         "y_label": portraits.y_label,
@@ -111,12 +117,13 @@ def slider_data(
     }
 
 
-def _described(run: StoredRun, program: Program, birth: int, figures: Figures) -> dict[str, Any]:
+def _typeset(run: StoredRun, program: Program) -> list[dict[str, Any]]:
+    found = formulas(rounded(program, SHOWN_DIGITS), run.language)
+    return [formula._asdict() | {"markup": typeset(formula)} for formula in found]
+
+
+def _described(run: StoredRun, program: Program, birth: int, figures: Estimate) -> dict[str, Any]:
     return {
-        "formulas": [
-            formula._asdict() | {"markup": typeset(formula)}
-            for formula in formulas(rounded(program, SHOWN_DIGITS), run.language)
-        ],
         "summary": f"{counted(len(program), 'node')}, {_measured(figures)}",
         "cost": figures.cost,
         "tree": lay_out(under_names(program, run.language))._asdict(),
@@ -124,38 +131,26 @@ def _described(run: StoredRun, program: Program, birth: int, figures: Figures) -
     }
 
 
-def _measured(figures: Figures) -> str:
+def _measured(figures: Estimate) -> str:
     gap = "" if figures.gap is None else f", gap {figures.gap_text}"
     clipped = f", {figures.clipped_text} clipped" if figures.clipped_text else ""
     return f"cost {figures.cost_text}{gap}{clipped}"
 
 
-def _remarks(run: StoredRun) -> dict[Program, str]:
-    """For the programs that the page measures twice, why the figures differ."""
-    result = run.result
-    return {
-        run.parse(row.program): (
-            f"The tables above measure this same program on {result.replicas:,} replicas, and "
-            f"find: {_measured(row)}."
+def _note(run: StoredRun, spans: list[Span]) -> str:
+    noun, sample = run.settings.learner.words.noun, run.settings.learner.words.sample
+    if sample:
+        note = f"To compare them fairly, all are scored again on the same {sample}."
+    else:
+        note = (
+            f"To compare them fairly, each is scored again beside the best {noun} of the tables, "
+            f"on the same held-out replicas. Its cost is that {noun}'s, plus the difference."
         )
-        for row in (*result.front, result.best)
-    }
-
-
-def _note(run: StoredRun, spans: list[Span], replicas: int, are_fewer: bool) -> str:
-    sample = run.settings.learner.words.sample or f"{replicas:,} held-out replicas"
-    note = (
-        f"To compare them fairly, all are scored again on the same {sample}. "
-        "The dots mark the largest jumps."
-    )
-    if are_fewer:
-        note += (
-            " The tables use more replicas, so their costs differ by about the error shown here."
-        )
+    note += " The dots mark the largest jumps."
     if run.is_finished:
         note += (
-            " The winner was chosen among the finalists on new replicas, so it need not be the "
-            "best of the last generation."
+            f" The {noun}s of the tables were chosen afterwards, and may have been simplified and "
+            "tuned, so they need not be among these."
         )
     shown = sum(span.last - span.first + 1 for span in spans)
     if shown < len(run.history):

@@ -1,24 +1,32 @@
-"""What the page of a study holds for any learner: a row for each run, and the best of them."""
+"""What the page of a study holds for any learner: its evidence, and a row for each run."""
 
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from statistics import median
 from typing import Any
 
-from gp_modulation.common.digits import brief, gap_text
+from gp_modulation.common.digits import brief
+from gp_modulation.evolution.evidence import ALL_RUNS, Evidence, Outcome, evidence
 from gp_modulation.evolution.settings import ProgramSettings
 from gp_modulation.evolution.stored import StoredRun
+from gp_modulation.language.mathematics import SHOWN_DIGITS, Formula, formulas
+from gp_modulation.language.parser import parse_program
+from gp_modulation.language.printers import program_text
+from gp_modulation.language.program import rounded
 from gp_modulation.parallel.team import Team
+from gp_modulation.report import study_answers
+from gp_modulation.report.answers import with_honest_quotients
 from gp_modulation.report.contents import Answer, Contents, Equations, MemberPage, Table
-from gp_modulation.report.program_figures import Outcome, costs_figure
+from gp_modulation.report.program_figures import costs_figure
 from gp_modulation.report.run_page import summary
+from gp_modulation.report.study_curves import StudyCurves
 from gp_modulation.report.tables import condition_title
 from gp_modulation.report.terms import good_in_words
 from gp_modulation.runs.directory import RunDirectory
 
 _ON_MEMBERS = (
-    "Each seed links to its run. The formula is the recommended one if the run has one, and "
-    "otherwise the short form of the best. An unfinished run shows its latest generation."
+    "Each seed links to the page in its own folder. The formula is the recommended one if the run "
+    "has one, and otherwise the short form of the best. An unfinished run shows its latest "
+    "generation."
 )
 
 
@@ -30,96 +38,133 @@ def _good_runs(outcomes: Sequence[Outcome]) -> str:
 def study_contents(
     runs: Iterable[tuple[str, RunDirectory, ProgramSettings]], team: Team
 ) -> Contents:
-    study = StudyPage()
+    study = StudyPage(team)
     for condition, directory, settings in runs:
         study.add(condition, StoredRun(directory, settings, team))
-    figures = [costs_figure(study.finished)] if study.finished else []
-    return study.contents()._replace(figures=figures)
+    contents = study.contents()
+    if not study.finished:
+        return contents
+    return contents._replace(figures=[*contents.figures, costs_figure(study.finished)])
+
+
+def _cells(run: StoredRun, answer: Answer) -> dict[str, Any]:
+    result, has_baseline = run.result, bool(run.settings.learner.baseline)
+    cells: dict[str, Any] = {"best cost": result.cost_text}
+    if has_baseline:
+        cells["best gap"] = result.gap_text
+    if result.to_rival:
+        cells["best gap to tuned"] = result.to_rival.gap_text
+    if result.clipped_text:
+        cells["clipped"] = result.clipped_text
+    if result.good is not None and run.is_finished:
+        cells["good"] = "yes" if result.good else "no"
+    if short := result.recommended:
+        cells["recommended gap" if has_baseline else "recommended cost"] = (
+            short.gap_text if has_baseline else short.cost_text
+        )
+    return cells | {"formula": Equations(answer.formulas)}
 
 
 class StudyPage:
     """Takes in a study's runs one by one, so that only one of them is open at a time."""
 
-    def __init__(self) -> None:
+    def __init__(self, team: Team) -> None:
         self.finished: dict[str, list[Outcome]] = {}
         """By condition."""
+        self._team, self._curves = team, StudyCurves()
+        self._settings: dict[str, ProgramSettings] = {}
         self._members: dict[Path, MemberPage] = {}
         self._answers: dict[tuple[str, int], Answer] = {}
-        self._good = ""
 
     def add(self, condition: str, run: StoredRun) -> None:
         if not run.history:
             return
-        result, learner, page = run.result, run.settings.learner, summary(run)
+        page, name, seed = summary(run), condition or ALL_RUNS, run.settings.seed
         assert page.answer
-        cells: dict[str, Any] = {"best cost": result.cost_text}
-        if learner.baseline:
-            self._good = good_in_words(learner)
-            cells["best gap"] = result.gap_text
-        if result.to_rival:
-            cells["best gap to tuned"] = result.to_rival.gap_text
-        if result.clipped_text:
-            cells["clipped"] = result.clipped_text
-        if result.good is not None and run.is_finished:
-            cells["good"] = "yes" if result.good else "no"
-        if short := result.recommended:
-            cells["recommended gap" if learner.baseline else "recommended cost"] = (
-                short.gap_text if learner.baseline else short.cost_text
-            )
-        cells["formula"] = Equations(page.answer.formulas)
-        self._members[run.directory.path] = MemberPage(cells, page)
+        self._members[run.directory.path] = MemberPage(_cells(run, page.answer), page)
         if run.is_finished:
-            outcome = Outcome(condition or "all runs", run.settings.seed, result)
-            self.finished.setdefault(outcome.condition, []).append(outcome)
-            self._answers[outcome.condition, outcome.seed] = page.answer
-
-    @property
-    def _outcomes(self) -> list[Outcome]:
-        return [one for outcomes in self.finished.values() for one in outcomes]
+            short = program_text(page.answer.program, run.language)
+            self.finished.setdefault(name, []).append(Outcome(name, seed, run.result, short))
+            self._settings.setdefault(name, run.settings)
+            self._answers[name, seed] = page.answer
+            self._curves.add(name, run)
 
     def contents(self, good_runs: Callable[[Sequence[Outcome]], str] = _good_runs) -> Contents:
-        """All but the figures. `good_runs` says how many of a condition's runs are good."""
+        """With the learning curves. `good_runs` says how many of a condition's runs are good."""
         pages = [member.summary for member in self._members.values()]
-        lines = (line for page in pages if page.answer for line in page.answer.terms)
         contents = Contents(
             members=self._members,
             on_members=_ON_MEMBERS,
             terms={term: meaning for page in pages for term, meaning in page.terms.items()},
-            symbols=list(dict.fromkeys(lines)),
+            symbols=list(dict.fromkeys(line for page in pages for line in page.symbols)),
             source=pages[0].source if pages else "",
         )
         if not self.finished:
             return contents
-        results = [one.result for one in self._outcomes]
-        measure = "cost" if any(one.gap is None or one.gap_scale for one in results) else "gap"
-        headings = [f"{which} {measure}" for which in ("lowest", "median", "highest")]
-        rows = [
-            [condition_title(name), good_runs(own), *_spread(own, measure)]
-            for name, own in self.finished.items()
+        found = evidence(self.finished, self._settings)
+        learner = next(iter(self._settings.values())).learner
+        good = {name: good_runs(own) for name, own in self.finished.items()}
+        conditions = study_answers.conditions_table(found, learner, good)
+        if learner.baseline:
+            note = f"{conditions.note} A run is good if it has {good_in_words(learner)}."
+            conditions = conditions._replace(note=note)
+        tables = [
+            conditions,
+            study_answers.contrasts_table(found),
+            study_answers.recurrence_table(found, learner.words.noun),
+            self._agreements(found),
+            *self._curves.tables(),
         ]
-        note = "Each figure is of a finished run's best program."
-        note += f" The run is good if that has {self._good}." if self._good else ""
-        table = Table("The conditions", ["condition", "good runs", *headings], rows, note)
-        return contents._replace(answer=self._answer(measure), tables=[table])
+        return contents._replace(
+            answer=self._answer(found),
+            tables=tables,
+            figures=self._curves.figures(),
+            on_figures=self._curves.note,
+        )
 
-    def _answer(self, measure: str) -> Answer:
-        """How the runs spread, and the formula of the run that did best."""
-        outcomes, opening = self._outcomes, "The learner has no known program to compare with."
-        if self._good:
-            opening = f"Of the finished runs, {_good_runs(outcomes)} reach {self._good}."
-        low, middle, high = _spread(outcomes, measure)
-        spread = f"The {measure}s run from {low} to {high}, with a median of {middle}."
-        if len(outcomes) == 1:
-            spread = f"The {measure} is {low}."
-        condition, seed, _ = min(outcomes, key=lambda one: getattr(one.result, measure))
-        best = self._answers[condition, seed]
-        where = f" of {condition_title(condition)}" if len(self.finished) > 1 else ""
-        remark = f"The formula is from seed {seed}{where}, the run with the lowest {measure}."
-        return best._replace(verdict=f"{opening} {spread}", remarks=[f"{remark} {best.verdict}"])
+    def _answer(self, found: Evidence) -> Answer:
+        """The verdict, and then the formulas of the leading condition, or else of the first."""
+        name = found.contrasts[0].leader if found.contrasts else next(iter(self.finished))
+        outcomes, findings = self.finished[name], found.conditions[name]
+        learner, seeds = self._settings[name].learner, len(outcomes)
+        verdict, aside = study_answers.on_spread(found, findings.spread, learner), ""
+        if good := _good_runs(outcomes):
+            verdict += f" Of the finished runs, {good} reach {good_in_words(learner)}."
+        if sample := outcomes[0].result.sample:
+            verdict += f" The costs are means over {sample}."
+        if len(self.finished) > 1:
+            aside = f"From here to the tables, all is about {condition_title(name)}. {verdict}"
+            verdict = study_answers.comparison(found, learner)
 
+        seed = min(outcomes, key=lambda one: one.value(found.quantity)).seed
+        best = self._answers[name, seed]
+        others = [(f"Seed {seed} did best. {best.verdict}", best.formulas)]
+        remarks = [study_answers.on_recurrence(findings, learner.words.noun)] if seeds > 1 else []
+        if findings.agreed:
+            sentence = study_answers.on_agreement(findings.agreed, seeds, learner)
+            others.insert(0, (sentence, self._formulas(name, findings.agreed.rule)))
+        elif seeds > 1:
+            remarks.insert(0, f"There is no whole {learner.words.noun} that most seeds agree on.")
+        return Answer(best.task, verdict, (), best.terms, remarks, others=others, aside=aside)
 
-def _spread(outcomes: Sequence[Outcome], measure: str) -> list[str]:
-    """The lowest, the median and the highest of the gaps, or of the costs."""
-    values = [getattr(one.result, measure) for one in outcomes]
-    written = gap_text if measure == "gap" else brief
-    return [written(of(values)) for of in (min, median, max)]
+    def _formulas(self, condition: str, rule: str) -> list[Formula]:
+        settings = self._settings[condition]
+        program = rounded(parse_program(rule, settings.run_language), SHOWN_DIGITS)
+        (shown,) = with_honest_quotients([program], settings, self._team)
+        return formulas(shown, settings.run_language)
+
+    def _agreements(self, found: Evidence) -> Table:
+        """The answer has the only row of a study with one condition."""
+        rows = [
+            [
+                condition_title(name),
+                f"{len(own.agreed.seeds)} of {own.spread.seeds}",
+                brief(own.agreed.cost),
+                Equations(self._formulas(name, own.agreed.rule)),
+            ]
+            for name, own in found.conditions.items()
+            if own.agreed and len(found.conditions) > 1
+        ]
+        note = "The simplest formula that most of a condition's seeds put forward, if there is one."
+        headings = ["condition", "seeds", "mean cost", "formula, with the first seed's numbers"]
+        return Table("What the seeds agree on", headings, rows, note)

@@ -5,10 +5,14 @@ import statistics
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
+
 from gp_modulation.analysis.lesions import Traits
-from gp_modulation.common.digits import brief, counted, gap_text, percent
-from gp_modulation.common.text import shortened
+from gp_modulation.common.digits import brief, counted, gap_text, percent, with_error
+from gp_modulation.common.text import listed, shortened
+from gp_modulation.evolution.curves import Curve
 from gp_modulation.evolution.grid import Grid
+from gp_modulation.evolution.learner import Words
 from gp_modulation.evolution.results import ProgramResult
 from gp_modulation.evolution.settings import ProgramSettings
 from gp_modulation.report.contents import Table
@@ -119,33 +123,66 @@ def result_tables(settings: ProgramSettings, result: ProgramResult) -> list[Tabl
 
 
 def front_table(settings: ProgramSettings, result: ProgramResult) -> Table:
-    marks = {one.program: name for name, one in result.ladder.items()}
-    sizes = [[f"{one.size}, {marks.get(one.program, '')}".rstrip(", ")] for one in result.front]
+    marks, front = {one.program: name for name, one in result.ladder.items()}, result.shown_front
+    sizes = [[f"{one.size}, {marks.get(one.program, '')}".rstrip(", ")] for one in front]
     noun = settings.learner.words.noun
-    sample = result.sample or f"{result.replicas:,} held-out replicas"
-    note = (
-        f"The best {noun} of each size, from the shortest on, measured on {sample}. "
-        f"A size is left out if a shorter {noun} does as well."
-    )
-    return _figures_table(settings, result.front, Table("The front", ["nodes"], sizes, note), True)
+    if result.sample:
+        note = (
+            f"The best {noun} of each size on the searched trials, measured on {result.sample}. "
+            "One that costs more here than a shorter one has fitted noise."
+        )
+    else:
+        note = (
+            f"The best {noun} of each size, from the shortest on, measured on "
+            f"{result.replicas:,} held-out replicas. A size is left out if a shorter {noun} does "
+            "as well."
+        )
+    shown = {one.program for one in front}
+    if missing := [name for name, one in result.candidates.items() if one.program not in shown]:
+        note += f" That goes for the {listed(missing)} {noun} too, which won on other replicas."
+    return _figures_table(settings, front, Table("The front", ["nodes"], sizes, note), True)
 
 
 def score_tables(settings: ProgramSettings, labels: list[str], scores: list[Score]) -> list[Table]:
-    """Of rules on one task. A mixture's table is followed by one for each part."""
-    learner, task = settings.learner, settings.task
+    """Of rules on one task, and then any measures. A mixture is followed by each of its parts."""
+    learner, task, labels = settings.learner, settings.task, list(map(shortened, labels))
     sample = learner.words.sample or counted(task.replicas, "replica")
     title = f"{learner.words.task_in_short}, {sample}"
-    names = Table(title, [learner.words.noun], [[shortened(label)] for label in labels])
+    names = Table(title, [learner.words.noun], [[label] for label in labels])
     table = _figures_table(settings, [score.figures() for score in scores], names, True)
     if settings.mixture:
         by_part = zip(settings.parts, zip(*(s.parts for s in scores), strict=True), strict=True)
-        return [table, *(score_tables(part, labels, list(own))[0] for part, own in by_part)]
-    last = len(scores[0].curve)
-    usual = (max(1, last // 10), max(1, last // 2), last)
-    for age in dict.fromkeys(learner.tabulated_ages or usual):
+        return [table, *(t for part, own in by_part for t in score_tables(part, labels, list(own)))]
+    for age in dict.fromkeys(learner.tabulated_ages or _usual_ages(len(scores[0].curve))):
         losses = (f"{score.curve[age - 1]:#.4g}" for score in scores)
         table = table.with_column(f"{learner.words.loss}({age})", losses)
-    return [table]
+    if not any(score.measures for score in scores):
+        return [table]
+    return [table, measures_table(list(map(Curve.simulated, labels, scores)), learner.words)]
+
+
+def _usual_ages(last: int) -> list[int]:
+    return sorted({max(1, last // 10), max(1, last // 2), last})
+
+
+def measures_table(curves: Sequence[Curve], words: Words, task: str = "") -> Table:
+    """A row for each measure of each curve. There are none if the learner has no measures."""
+
+    def cell(curve: Curve, name: str, age: int) -> str:
+        mean, error = (row[curve.t == age] for row in curve.measures[name])
+        if not np.isfinite(mean).any():
+            return "-"
+        return with_error(mean[0], error[0] if np.isfinite(error[0]) else None)
+
+    ages = _usual_ages(int(curves[0].t[-1]))
+    rows = [
+        [name, curve.label, *(cell(curve, name, age) for age in ages)]
+        for name in dict.fromkeys(name for curve in curves for name in curve.measures)
+        for curve in curves
+        if name in curve.measures
+    ]
+    title = ", ".join(filter(None, [f"Measures by {words.axes.time}", task]))
+    return Table(title, ["measure", words.noun, *(f"{age:,}" for age in ages)], rows)
 
 
 def scores_key(settings: ProgramSettings) -> str:

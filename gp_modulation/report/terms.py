@@ -62,8 +62,8 @@ def terms(settings: ProgramSettings) -> dict[str, str]:
         )
         terms["shortest"] = "The smallest program of the front that clearly beats the known ones."
         terms["restart"] = (
-            "When the archive stalls, it puts its front aside and begins anew. The cost then "
-            "jumps up, and the winner may come from any start."
+            "When the search stalls, it begins again with other programs. It keeps the best so "
+            "far, and the winner may come from any start."
         )
     if settings.evolution.islands > 1:
         terms["island"] = (

@@ -42,23 +42,16 @@ def verdict(words: Words, result: ProgramResult) -> str:
         )
     if result.rival and own.to_rival:
         return f"{opening} {against_rival(own, result, rival_in_words(result))}."
-    (first, baseline), *others = known.items()
+    first, *others = known
     rival = words.rivals.get(first, f"the known program '{first}'")
-    if baseline.is_mostly_clipped:
-        text = (
-            f"{opening} has a cost of {brief(own.cost)}, and that of '{first}' is mostly clipped."
-        )
-    elif own.gap is None:
-        text = f"{opening} has a cost of {brief(own.cost)}, and '{first}' one of 0."
-    else:
-        text = f"{opening} {comparison(own.gap, own.gap_error, rival, own.gap_scale)}."
+    text = f"{opening} {against_rival(own, result, rival)}."
     strongest = min(known, key=lambda name: known[name].cost)
     if strongest != first and not known[strongest].is_mostly_clipped:
         text += f" It {_against(own, known[strongest], f'the best known one, {strongest!r}')}."
-    for name, other in others:
-        if name in words.rivals and other.gap:
-            side, briefly = "less" if other.gap < 0 else "more", rival.partition(",")[0]
-            text += f" {words.rivals[name]} costs {percent(other.gap)} {side} than {briefly}."
+    for name in others:
+        if name in words.rivals and (gap := known[name].gap):
+            side, briefly = "less" if gap < 0 else "more", rival.partition(",")[0]
+            text += f" {words.rivals[name]} costs {percent(gap)} {side} than {briefly}."
     return text
 
 
@@ -69,8 +62,8 @@ def rival_in_words(result: ProgramResult) -> str:
 
 def against_rival(own: Candidate, result: ProgramResult, rival: str) -> str:
     """The end of a sentence that begins with a rule of the ladder."""
-    paired = own.to_rival or own
-    if result.rival and result.tuned[result.rival].is_mostly_clipped:
+    paired, yardstick = own.to_rival or own, result.yardstick
+    if yardstick and yardstick.is_mostly_clipped:
         return f"has a cost of {brief(own.cost)}, and that of {rival} is mostly clipped"
     if paired.gap is None:
         return f"has a cost of {brief(own.cost)}, and {rival} one of 0"

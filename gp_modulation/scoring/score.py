@@ -36,6 +36,9 @@ class Measure(NamedTuple):
     def from_sums(cls, count: int, totals: np.ndarray, squares: np.ndarray) -> "Measure":
         return cls(totals / count, standard_error(count, totals, squares))
 
+    def at(self, places: np.ndarray) -> "Measure":
+        return Measure(self.curve[places], self.curve_error[places])
+
     def as_json(self) -> dict[str, Any]:
         return {"curve": _listed(self.curve), "curve_error": _listed(self.curve_error)}
 

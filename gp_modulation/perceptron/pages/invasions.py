@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 from matplotlib.ticker import PercentFormatter
 
 from gp_modulation.perceptron.analysis.lesions import THRESHOLD, TRAITS
@@ -11,6 +12,7 @@ from gp_modulation.report.figures import (
     SMALL,
     ReportFigure,
     columns_of,
+    draw_with_band,
     looks,
     new_figure,
     paper_style,
@@ -23,6 +25,7 @@ from gp_modulation.report.history import (
     restarts_note,
 )
 from gp_modulation.report.labels import add_legend
+from gp_modulation.scoring.score import Measure
 from gp_modulation.search.history import GenerationRecord, restarts_in
 
 TRAITS_EXPLAINED = (
@@ -46,35 +49,48 @@ def invasions_figure(census: Census, history: Sequence[GenerationRecord] = ()) -
         ("by lesion", THRESHOLD, lesioned),
     )
     figure, panels = new_figure(1, 2, 3.7, sharex=True, sharey=True)
-    rows = []
+    rows, findings = [], list[str]()
     for axes, (method, threshold, generations) in zip(panels, methods, strict=True):
         onsets = census.onsets(threshold)
         for trait, look in zip(TRAITS, looks(), strict=False):
-            shares = [census.share(generation, trait, threshold) for generation in generations]
-            marker = "o" * (len(shares) < 20)
-            axes.plot(generations, shares, label=trait, marker=marker, linewidth=0.9, **look)
+            shares = np.array([census.share(one, trait, threshold) for one in generations])
+            errors = np.sqrt(shares * (1 - shares) / SAMPLE) if threshold else 0 * shares
+            look |= {"label": trait, "marker": "o" * (len(shares) < 20), "linewidth": 0.9}
+            draw_with_band(axes, generations, Measure(shares, errors), **look)
             if (onset := onsets[trait]) is not None:
                 style = {"color": look["color"], "markeredgecolor": "black", "markersize": 6}
                 axes.plot(onset, SHARE, "D", markeredgewidth=0.5, zorder=4, **style)
-            rows += [(method, trait, onset, *one) for one in zip(generations, shares, strict=True)]
+            points = zip(generations, shares, errors, strict=True)
+            rows += [(method, trait, onset, *point) for point in points]
+        findings.insert(0, _onsets_sentence(method, onsets))
         axes.axhline(SHARE, color=GREY, linewidth=0.5, zorder=0)
         mark_restarts(axes, restarts)
         axes.set(ylim=(-0.03, 1.03), ylabel="rules with the trait")
         axes.yaxis.set_major_formatter(PercentFormatter(1))
         axes.set_title(f"{method.capitalize()}\n{_onsets_text(onsets)}", size=SMALL, pad=6)
-    if any(onset is not None for _, _, onset, _, _ in rows):
+    if any(onset is not None for _, _, onset, *_ in rows):
         panels[0].plot([], "D", color="white", markeredgecolor="black", label="onset")
     over_generations(panels[-1])
     add_legend(figure)
     caption = (
         f"The paper's Fig. 2, right. {TRAITS_EXPLAINED} Lesions are made on samples of {SAMPLE} "
-        "rules. This is a picture of the whole population: the best rule, which is the one that "
-        "`gpmod traits` tests, can have a trait that never spreads to half of it."
+        "rules, and their bands reach one standard error to each side. This is a picture of the "
+        "whole population: the best rule can have a trait that never spreads to half of it."
         f"{restarts_note(restarts)}"
     )
-    caption += " So the shares fall there, and have to rise again." if restarts else ""
-    columns = columns_of(("method", "trait", "onset", "generation", "share"), rows)
-    return ReportFigure("invasions", "Surprise and performance", caption, figure, columns)
+    columns = columns_of(
+        ("method", "trait", "onset", "generation", "share", "standard error"), rows
+    )
+    finding = " ".join(findings)
+    return ReportFigure("invasions", "Surprise and performance", caption, figure, columns, finding)
+
+
+def _onsets_sentence(method: str, onsets: dict[str, int | None]) -> str:
+    each = (
+        f"{trait} never took hold" if at is None else f"{trait} took hold in generation {at:,}"
+        for trait, at in onsets.items()
+    )
+    return f"In the population, {method}, {' and '.join(each)}."
 
 
 def _onsets_text(onsets: dict[str, int | None]) -> str:

@@ -8,6 +8,7 @@ from itertools import product
 from gp_modulation.analysis.lesions import Traits
 from gp_modulation.common.callers import tell_progress
 from gp_modulation.evolution.entries import Entry
+from gp_modulation.evolution.evidence import ALL_RUNS
 from gp_modulation.evolution.stored import StoredRun
 from gp_modulation.language.program import Program
 from gp_modulation.numerics.streams import derive_key
@@ -64,8 +65,8 @@ def _run_contents(directory: RunDirectory, settings: ModulationSettings, team: T
         notes.append("The paper's Fig. 2 needs the populations, which this run did not store.")
     elif restarts_in(run.history):
         notes.append(
-            "The search restarted, and each start loses the traits and finds them anew. So an "
-            "onset tells of the population at that time, and need not be that of the winner."
+            "The search restarted, so an onset tells of the population at that time, and need not "
+            "be that of the winner's own line."
         )
     return contents._replace(on_figures=" ".join(notes))
 
@@ -73,9 +74,9 @@ def _run_contents(directory: RunDirectory, settings: ModulationSettings, team: T
 def _study_contents(
     runs: Iterable[tuple[str, RunDirectory, ModulationSettings]], team: Team
 ) -> Contents:
-    study, onsets, rules = StudyPage(), [], dict[str, list[tuple[Program, Task]]]()
+    study, onsets, rules = StudyPage(team), [], dict[str, list[tuple[Program, Task]]]()
     for condition, directory, settings in runs:
-        run, name = StoredRun(directory, settings, team), condition or "all runs"
+        run, name = StoredRun(directory, settings, team), condition or ALL_RUNS
         study.add(condition, run)
         if run.is_finished:
             rules.setdefault(name, []).append((run.answer, settings.longest_task))
@@ -87,6 +88,7 @@ def _study_contents(
     if not study.finished:
         return contents
     figures = [
+        *contents.figures,
         study_figures.modulations_figure(rules),
         study_figures.gaps_figure(study.finished),
         study_figures.onsets_figure(onsets),

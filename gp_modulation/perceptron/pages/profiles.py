@@ -21,6 +21,8 @@ EXPLANATION = (
     "rule with twice the F and twice the |J| learns the same. The margin σ_B·h is negative when "
     "the student's answer is wrong, and far from 0 when the student is confident."
 )
+HEADINGS = "examples seen", "length of J", "margin", "F", "step size"
+"""Of the data of a figure of profiles."""
 _OVERLAP_REPLICAS = 256
 _TYPICAL_FIELD, _HEADROOM = 1.5, 2
 

@@ -6,7 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from gp_modulation.common.digits import counted, percent
 from gp_modulation.common.errors import InputError
+from gp_modulation.evolution.curves import Curve
 from gp_modulation.language.program import Program
 from gp_modulation.perceptron.analysis.situations import profile, typical_lengths
 from gp_modulation.perceptron.analysis.transfer import Recovery
@@ -17,15 +19,16 @@ from gp_modulation.perceptron.language import BAYES_LEARNERS, perceptron_rule
 from gp_modulation.perceptron.pages.profiles import (
     EXPLANATION,
     FIELDS,
+    HEADINGS,
     frame_steps,
     profiles_of,
 )
 from gp_modulation.perceptron.task import Task
-from gp_modulation.report.curves import Curve
 from gp_modulation.report.figures import (
     GREY,
     ReportFigure,
     columns_of,
+    draw_with_band,
     looks,
     new_figure,
     paper_style,
@@ -33,6 +36,7 @@ from gp_modulation.report.figures import (
 from gp_modulation.report.labels import add_legend
 from gp_modulation.report.scales import label_whole_numbers
 from gp_modulation.report.slider import Portraits
+from gp_modulation.scoring.score import Measure
 
 _IN_WORDS = {
     "evolved": "evolved rule",
@@ -65,15 +69,14 @@ def modulation_portraits(programs: list[Program], task: Task) -> Portraits:
 def draw_beside_bound(panels: Sequence[Any], program: Program, task: Task) -> list[tuple]:
     """The bound in one panel and the rule in another. It returns the rows of what it drew."""
     bound, ages = optimal_rule(task), shown_ages(task)
-    name = "variational" if bound == perceptron_rule("variational") else bound_name(task)
-    rules = {name: profiles_of(bound, task, ages), "evolved": profiles_of(program, task, ages)}
+    named = {"the bound": bound, "the evolved rule": program}
+    rules = {name: profiles_of(rule, task, ages) for name, rule in named.items()}
     rows = []
     for axes, (name, found) in zip(panels, rules.items(), strict=True):
         for age, length, F, steps, look in zip(ages, *found, found.steps, looks(), strict=False):
             axes.plot(FIELDS, steps, label=f"after {age:,} example{'s' * (age > 1)}", **look)
             rows += [(name, age, length, *point) for point in zip(FIELDS, F, steps, strict=True)]
-    panels[0].set_title("The bound")
-    panels[1].set_title("The evolved rule")
+        axes.set_title(name.capitalize())
     frame_steps(panels, np.array([found.steps for found in rules.values()]))
     return rows
 
@@ -90,7 +93,7 @@ def modulation_figure(program: Program, task: Task) -> ReportFigure:
     )
     if task.units > 1:
         caption += " This is one unit's rule when the other two disagree, so that its vote decides."
-    columns = columns_of(("rule", "age", "length", "sigma_B*h", "F", "F/length"), rows)
+    columns = columns_of(("rule", *HEADINGS), rows)
     return ReportFigure("modulation", "What the rule does", caption, figure, columns)
 
 
@@ -108,21 +111,23 @@ def learning_curves(program: Program, evaluator: Evaluator, key: np.uint64) -> l
         with suppress(InputError):  # they are not defined in every environment
             check_task(name, task, replicas)
             scores[name] = bayes_score(name, task, replicas, int(key), evaluator.team)
-    curves = [Curve.simulated(name, score, task.dimension) for name, score in scores.items()]
-    return [curve._replace(in_words=_IN_WORDS[curve.label]) for curve in curves]
+    return [Curve.simulated(_IN_WORDS[name], one, task.dimension) for name, one in scores.items()]
 
 
 @paper_style()
 def recovery_figure(recovery: Recovery) -> ReportFigure:
     figure, (axes,) = new_figure()
     ages = np.unique(np.linspace(1, recovery.task.examples, 600).round().astype(int))
-    curves = {name: score.curve[ages - 1] for name, score in recovery.scores.items()}
+    columns: dict[str, Any] = {"examples seen": ages}
     as_in_learning_curves = ("intact", "hebb", "informed", "without performance")
     for name, look in zip(as_in_learning_curves, looks(), strict=False):
-        axes.plot(ages, curves[name], label=_IN_WORDS[name], **look)
+        score, label = recovery.scores[name], _IN_WORDS[name]
+        measure = Measure(score.curve, score.curve_error).at(ages - 1)
+        draw_with_band(axes, ages, measure, label=label, **look)
+        columns[label], columns[f"standard error of {label}"] = measure
     style = {"transform": axes.get_xaxis_transform(), "linewidth": 0.5, "zorder": 0}
     axes.vlines(recovery.task.switch_at, 0, 1, GREY, label="new teacher", **style)
-    top = max(0.55, 1.03 * np.max(list(curves.values())))
+    top = max(0.55, 1.03 * max(score.curve.max() for score in recovery.scores.values()))
     axes.set(xlabel="examples seen", ylabel="error rate on new examples, $e_g$", ylim=(0, top))
     label_whole_numbers(axes.xaxis)
     add_legend(figure)
@@ -136,6 +141,12 @@ def recovery_figure(recovery: Recovery) -> ReportFigure:
         "recover slowly is to persevere. A rule senses its performance through the length of "
         f"the student's weights J. Without performance, this rule {lesioned}. Hebb's rule is "
         "F = 1. The bound is theory's optimum, which here is told how close the student truly is "
-        "to the teacher."
+        "to the teacher. A band reaches one standard error to each side."
     )
-    return ReportFigure("recovery", "Perseveration", caption, figure, {"age": ages, **curves})
+    intact, hebb, _, blind = (percent(recovery.scores[n].curve[-1]) for n in as_in_learning_curves)
+    later = counted(recovery.task.examples + 1 - max(recovery.task.switch_at), "example")
+    finding = (
+        f"After {later} from a new teacher, the student gets {intact} of new examples wrong. "
+        f"Without performance that is {blind}, and under Hebb's rule {hebb}."
+    )
+    return ReportFigure("recovery", "Perseveration", caption, figure, columns, finding)

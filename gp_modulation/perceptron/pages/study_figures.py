@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from gp_modulation.evolution.evidence import Outcome
 from gp_modulation.language.program import Program
 from gp_modulation.perceptron.analysis.lesions import THRESHOLD, TRAITS
 from gp_modulation.perceptron.analysis.statistics import Proportion
@@ -14,6 +15,7 @@ from gp_modulation.perceptron.pages.invasions import TRAITS_EXPLAINED
 from gp_modulation.perceptron.pages.profiles import (
     EXPLANATION,
     FIELDS,
+    HEADINGS,
     frame_steps,
     profiles_of,
 )
@@ -31,7 +33,7 @@ from gp_modulation.report.figures import (
     paper_style,
 )
 from gp_modulation.report.labels import add_legend, legend_text, name_points
-from gp_modulation.report.program_figures import Outcome, outcome_columns
+from gp_modulation.report.program_figures import outcome_columns
 from gp_modulation.report.scales import scale_gaps
 
 METHODS = {"lesion": THRESHOLD, "count": None}
@@ -90,7 +92,7 @@ def modulations_figure(rules: dict[str, list[tuple[Program, Task]]]) -> ReportFi
         "N is the number of inputs. Old students are hardly ever confidently wrong, so evolution "
         "leaves the far left of their curves free."
     )
-    columns = columns_of(("condition", "run", "age", "length", "sigma_B*h", "F", "F/length"), rows)
+    columns = columns_of(("condition", "run", *HEADINGS), rows)
     return ReportFigure("modulations", "What the rules do", caption, figure, columns)
 
 

@@ -25,11 +25,3 @@ document.addEventListener("click", async ({ target }) => {
   target.textContent = (await copy(target.dataset.copy)) ? "Copied" : "Not copied";
   setTimeout(() => (target.textContent = target.dataset.label), 1500);
 });
-
-// Many browsers hide their scroll bars, so a formula that is cut off has to say so.
-const widths = new ResizeObserver((entries) => {
-  for (const { target } of entries) {
-    target.parentElement.querySelector(".cut").hidden = target.scrollWidth <= target.clientWidth + 2;
-  }
-});
-for (const formula of document.querySelectorAll(".typeset")) widths.observe(formula);

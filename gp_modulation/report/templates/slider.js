@@ -69,6 +69,11 @@ function drawCurves(rule) {
   const y = scale([0, ...rule.curves.flat().filter((value) => value !== null)], BOTTOM, TOP);
   drawAxes(svg, x, y, data.x_label, data.y_label);
   if (data.x[0] < 0) upright(svg, x(0), "restart");
+  rule.errors.forEach((errors, i) => {
+    const known = data.x.map((_, j) => j).filter((j) => rule.curves[i][j] !== null && errors[j] !== null);
+    const edge = (side) => known.map((j) => `${x(data.x[j])},${y(rule.curves[i][j] + side * errors[j])}`);
+    add(svg, "polygon", { points: [...edge(1), ...edge(-1).reverse()].join(" "), class: "band" });
+  });
   rule.curves.forEach((curve, i) => {
     const points = curve.flatMap((value, j) => (value === null ? [] : [`${x(data.x[j])},${y(value)}`]));
     add(svg, "polyline", { points: points.join(" "), class: `line-${i}` });
@@ -80,7 +85,7 @@ function equation({ text, latex, markup }) {
   const buttons = element.querySelectorAll("button");
   [buttons[0].dataset.copy, buttons[1].dataset.copy] = [text, latex];
   element.querySelector(".typeset").innerHTML = markup; // markup.py has escaped its text
-  widths.observe(element.querySelector(".typeset"));
+  element.querySelector(".typeset").nextElementSibling.textContent = text;
   return element;
 }
 
@@ -91,16 +96,16 @@ function show(asked) {
   const [first, last, place] = nearestSpan(generation);
   const shown = Math.min(last, Math.max(first, generation));
   const rule = data.rules[place];
-  const missing = `Generation ${generation} is not on this page, so this is the nearest. To print it, use gpmod show DIR --generation ${generation}. `;
+  const missing = `Generation ${generation} is not on this page, so this is the nearest. To print it, use gpmod show DIR --generation ${generation}.`;
   slider.value = generation;
   if (document.activeElement !== typed) typed.value = generation;
   byId("summary").textContent = `Generation ${shown}: ${rule.summary}.`;
-  byId("remark").textContent = (shown === generation ? "" : missing) + rule.remark;
+  byId("remark").textContent = shown === generation ? "" : missing;
   drawCosts(generation);
   if (rule === drawn) return; // or else a click that also leaves the field would lose its button
   drawn = rule;
-  for (const old of byId("formula").querySelectorAll(".typeset")) widths.unobserve(old);
   byId("formula").replaceChildren(...rule.formulas.map(equation));
+  fitFormulas(byId("formula"));
   drawCurves(rule);
   drawTree(byId("tree"), rule.tree, rule.changed);
 }

@@ -5,15 +5,15 @@ function add(parent, name, attributes, text = "") {
   return parent.appendChild(element);
 }
 
-// A tree keeps labels that can be read, and scrolls from its root, unless it is told to fit.
+function offerFullSize(frame) {
+  frame.nextElementSibling.hidden = frame.firstChild.viewBox.baseVal.width <= frame.clientWidth;
+}
+
+// A tree shrinks to fit. If it is asked for at full size, it scrolls from its root.
 function drawTree(holder, tree, changed = [0, 0]) {
   const frame = holder.querySelector(".tree");
-  const box = holder.querySelector(".fit input");
   frame.replaceChildren();
-  const fit = Math.min(1.1, frame.clientWidth / tree.width);
-  const zoom = box.checked ? fit : Math.max(1, fit);
-  const size = { width: Math.floor(zoom * tree.width), height: Math.floor(zoom * tree.height) };
-  const svg = add(frame, "svg", { viewBox: `0 0 ${tree.width} ${tree.height}`, ...size });
+  const svg = add(frame, "svg", { viewBox: `0 0 ${tree.width} ${tree.height}`, width: tree.width });
   tree.parents.forEach((up, i) => {
     if (up >= 0) add(svg, "path", { d: `M${tree.xs[i]} ${tree.ys[i]}L${tree.xs[up]} ${tree.ys[up]}` });
   });
@@ -23,9 +23,10 @@ function drawTree(holder, tree, changed = [0, 0]) {
     add(svg, "rect", { x: x - width / 2, y: y - 10, width, height: 20, rx: 6, class: look });
     add(svg, "text", { x, y: y + 4 }, label);
   });
-  frame.scrollLeft = zoom * tree.xs[0] - frame.clientWidth / 2;
-  box.parentElement.hidden = fit >= 1;
-  box.onchange = () => drawTree(holder, tree, changed);
+  const showRoot = () => (frame.scrollLeft = tree.xs[0] - frame.clientWidth / 2);
+  holder.querySelector(".fit input").onchange = showRoot;
+  showRoot();
+  offerFullSize(frame);
 }
 
 for (const holder of document.querySelectorAll("[data-tree]")) {
