@@ -10,7 +10,7 @@ from itertools import product
 from typing import NamedTuple
 
 from gp_modulation.language.atoms import Atom, Input, Memory, Operator
-from gp_modulation.language.operators import ADD, DIVIDE, MULTIPLY, POWER, SUBTRACT
+from gp_modulation.language.operators import ADD, DIVIDE, MULTIPLY, POWER, SIGN, SUBTRACT, TANH
 from gp_modulation.language.printers import lisp
 from gp_modulation.language.program import Node, Program, expand, fold, join
 
@@ -71,12 +71,12 @@ def _multiplied_out(node: Node, *parts: _Sum) -> _Sum:
         return _product(parts[0], {_Term(term.below, term.above): 1 / weight})
     if node is POWER and parts[1] == {_Term(): 2}:
         return _product(parts[0], parts[0])
-    sign = 1.0
-    if isinstance(node, Operator) and (node.is_even or isinstance(node, Memory)):
+    # A sign is taken out of the argument where it can be, so that −f(x) and f(−x) have one shape.
+    sign, is_odd = 1.0, isinstance(node, Memory) or node in (SIGN, TANH)
+    if is_odd or (isinstance(node, Operator) and node.is_even):
         sign = _leading_sign(parts[0])
         parts = (_scaled(parts[0], sign), *parts[1:])
-    call = join(node, *map(_shape, parts))
-    return {_Term((call,)): sign if isinstance(node, Memory) else 1.0}
+    return {_Term((join(node, *map(_shape, parts)),)): sign if is_odd else 1.0}
 
 
 def _scaled(terms: _Sum, factor: float) -> _Sum:

@@ -16,16 +16,13 @@ from gp_modulation.evolution.cautions import (
     warn_of_unlike_tasks,
 )
 from gp_modulation.evolution.entries import Entry, traits_of
-from gp_modulation.evolution.evidence import ALL_RUNS, Evidence, Outcome, evidence
 from gp_modulation.evolution.reading import Choice, stored_text
 from gp_modulation.evolution.settings import ProgramSettings
 from gp_modulation.evolution.stored import StoredRun
 from gp_modulation.evolution.tuning import TunedEntry, known_entries, tuned_entries
-from gp_modulation.language.printers import program_text
 from gp_modulation.parallel.team import Team
 from gp_modulation.problems.recorded.results import RecordedResult
-from gp_modulation.report.answers import short_form
-from gp_modulation.runs.directory import RESULT, RunDirectory, read_summary
+from gp_modulation.runs.directory import RunDirectory
 from gp_modulation.scoring.score import Score
 from gp_modulation.search.simplify import Simplified, simplify
 
@@ -89,17 +86,3 @@ def ancestry(run: StoredRun, choice: Choice) -> tuple[list[Milestone], int]:
     generation = run.history[choice if isinstance(choice, int) else -1].generation
     line = list(ancestors(program, generation, run.population))[::-1]
     return milestones(line, run.scorer, run.settings.seed), len(line)
-
-
-def study_evidence(path: Path, team: Team) -> Evidence:
-    outcomes, settings = dict[str, list[Outcome]](), dict[str, ProgramSettings]()
-    for member in read_summary(path).runs:
-        if (path / member.path / RESULT).exists():
-            run, name = stored_run(path / member.path, team), member.condition or ALL_RUNS
-            short = short_form(run.answer, run.settings, run.search_scorer)
-            outcome = Outcome(name, member.seed, run.result, program_text(short, run.language))
-            outcomes.setdefault(name, []).append(outcome)
-            settings.setdefault(name, run.settings)
-    if not outcomes:
-        raise InputError(f"no run of the study {path} has finished yet")
-    return evidence(outcomes, settings)

@@ -22,16 +22,21 @@ from gp_modulation.api.boundary import (
     whole_number,
 )
 from gp_modulation.api.interrupts import saving_on_interrupt
-from gp_modulation.api.questions import study_evidence
+from gp_modulation.api.questions import stored_run
 from gp_modulation.api.runs import Run, write_report
 from gp_modulation.api.status import study_status
 from gp_modulation.common.callers import called_from_python
 from gp_modulation.common.errors import InputError
 from gp_modulation.common.html import MOST_ROWS_SHOWN, html_table
 from gp_modulation.common.seeds import parse_seeds
+from gp_modulation.evolution.evidence import ALL_RUNS, Evidence, Outcome, evidence
+from gp_modulation.evolution.settings import ProgramSettings
+from gp_modulation.language.printers import program_text
+from gp_modulation.parallel.team import Team
+from gp_modulation.report.answers import short_form
 from gp_modulation.report.progress import progress_bar
 from gp_modulation.report.tables import measure_cells
-from gp_modulation.runs.directory import SUMMARY, holds_run, holds_study, read_summary
+from gp_modulation.runs.directory import RESULT, SUMMARY, holds_run, holds_study, read_summary
 from gp_modulation.runs.records import Condition
 from gp_modulation.runs.settings import flatten
 from gp_modulation.runs.study import MAX_RUNS
@@ -97,7 +102,7 @@ class Study:
 
         >>> found.evidence()["conditions"]["all runs"]["spread"]["mean"]  # doctest: +SKIP
         """
-        return study_evidence(self.path, team_of(threads)).as_json()
+        return _evidence(self.path, team_of(threads)).as_json()
 
     def report(
         self, *, figures: str = "svg", threads: Whole | None = None, progress: bool = True
@@ -197,3 +202,17 @@ def _seeds(seeds: Any) -> list[int]:
     if not numbers or min(numbers) < 0:
         raise InputError("seeds should be one or more whole numbers, none of them negative")
     return numbers
+
+
+def _evidence(path: Path, team: Team) -> Evidence:
+    outcomes, settings = dict[str, list[Outcome]](), dict[str, ProgramSettings]()
+    for member in read_summary(path).runs:
+        if (path / member.path / RESULT).exists():
+            run, name = stored_run(path / member.path, team), member.condition or ALL_RUNS
+            short = short_form(run.answer, run.settings, run.search_scorer)
+            outcome = Outcome(name, member.seed, run.result, program_text(short, run.language))
+            outcomes.setdefault(name, []).append(outcome)
+            settings.setdefault(name, run.settings)
+    if not outcomes:
+        raise InputError(f"no run of the study {path} has finished yet")
+    return evidence(outcomes, settings)

@@ -36,7 +36,7 @@ def answer(settings: BackpropSettings, result: BackpropResult) -> Answer:
     return Answer(
         task_in_words(settings),
         state + _verdict(settings, result),
-        [_error_signal(settings, genes)],
+        [error_signal(settings, genes)],
         terms,
         [
             on_cross_entropy(settings.learning, genes),
@@ -61,7 +61,7 @@ def _verdict(settings: BackpropSettings, result: BackpropResult) -> str:
     )
 
 
-def _error_signal(settings: BackpropSettings, genes: dict[str, float]) -> Formula:
+def error_signal(settings: BackpropSettings, genes: dict[str, float]) -> Formula:
     if settings.learning.cost == "ce":
         return Formula("δ = t − o", r"\delta = t - o")
     if not genes["spo2"]:

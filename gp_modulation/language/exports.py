@@ -4,6 +4,7 @@ Defined atoms are written out, so that an export stands alone.
 """
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
@@ -25,7 +26,7 @@ _GREEK = (
     "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau phi "
     "chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega"
 ).split()
-_ENDS_IN_WORD = re.compile(r"\\mathrm\{[^{}]*\}$")
+_ENDS_IN_WORD = re.compile(r"\\mathrm\{(?:[^{}]|\{[^{}]*\})*\}$")
 _SIGNED, _SUM, _PRODUCT, _ATOMIC = range(4)
 
 
@@ -47,9 +48,19 @@ class _Typeset(NamedTuple):
 def latex_name(name: str) -> str:
     if name in _GREEK:
         return f"\\{name}"
-    if len(name) == 1:
-        return name
-    return r"\mathrm{" + name.replace("_", r"\_") + "}"
+    letters = "".join(map(_latex_letter, name))
+    return letters if len(name) == 1 else rf"\mathrm{{{letters}}}"
+
+
+def _latex_letter(letter: str) -> str:
+    """pdfLaTeX knows a Greek letter only by its command, and an accented one only in text."""
+    if letter.isascii():
+        return letter.replace("_", r"\_")
+    *script, word = unicodedata.name(letter, "unknown").replace("LAMDA", "LAMBDA").split()
+    command = word.capitalize() if letter.isupper() else word.lower()
+    if "GREEK" in script and command in _GREEK:
+        return f"{{\\{command}}}"
+    return rf"\text{{{letter}}}"
 
 
 def _latex_number(number: float) -> tuple[str, int]:

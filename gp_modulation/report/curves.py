@@ -86,6 +86,7 @@ def _scale(panels: list[Any], losses: np.ndarray, quantities: Axes) -> None:
     for axes in panels:
         label_linear(axes.yaxis)
         axes.grid()
+        axes.set_axisbelow(True)
     if quantities.is_logarithmic:
         if not losses.any():
             first.set(xlim=(0.1, 100), ylim=(0.01, 1))

@@ -46,7 +46,7 @@ def written(program: Program, settings: ProgramSettings, form: str) -> str:
         case "tree":
             return "\n\n".join(map(text_tree, trees(under_names(program, language))))
         case "latex":
-            return _latex(program, language)
+            return latex_of(program, language)
         case "python":
             own = settings.learner.python_module
             return own(program) if own else program_module(program, language)
@@ -59,7 +59,7 @@ def written(program: Program, settings: ProgramSettings, form: str) -> str:
     raise InputError(f"unknown format {form!r}: {suggestion(form, PROGRAM_FORMS)}")
 
 
-def _latex(program: Program, language: Language) -> str:
+def latex_of(program: Program, language: Language) -> str:
     lines = [equation.latex(latex) for equation in equations_of(program, language)]
     if len(lines) > len(language.rules):  # some are the updates of memories
         return aligned(lines)

@@ -107,7 +107,7 @@ def on_recurrence(findings: Findings, noun: str) -> str:
         common = [one for one in findings.recurring if one.kind == kind and one.seeds > seeds / 2]
         texts = [
             f"{shortened(one.text, _LONGEST_PIECE)}{f' in {one.rule}' if has_rules else ''} "
-            f"({one.seeds})"
+            f"(in {one.seeds})"
             for one in common[:_MOST_PIECES]
         ]
         if texts:

@@ -8,10 +8,11 @@ from gp_modulation.common.digits import brief
 from gp_modulation.evolution.evidence import ALL_RUNS, Evidence, Outcome, evidence
 from gp_modulation.evolution.settings import ProgramSettings
 from gp_modulation.evolution.stored import StoredRun
-from gp_modulation.language.mathematics import SHOWN_DIGITS, Formula, formulas
+from gp_modulation.language.language import Language
+from gp_modulation.language.mathematics import SHOWN_DIGITS, formulas, terms_of
 from gp_modulation.language.parser import parse_program
 from gp_modulation.language.printers import program_text
-from gp_modulation.language.program import rounded
+from gp_modulation.language.program import Program, rounded
 from gp_modulation.parallel.team import Team
 from gp_modulation.report import study_answers
 from gp_modulation.report.answers import with_honest_quotients
@@ -133,25 +134,29 @@ class StudyPage:
         if sample := outcomes[0].result.sample:
             verdict += f" The costs are means over {sample}."
         if len(self.finished) > 1:
-            aside = f"From here to the tables, all is about {condition_title(name)}. {verdict}"
+            aside = f"What follows is about {condition_title(name)}. {verdict}"
             verdict = study_answers.comparison(found, learner)
 
         seed = min(outcomes, key=lambda one: one.value(found.quantity)).seed
         best = self._answers[name, seed]
         others = [(f"Seed {seed} did best. {best.verdict}", best.formulas)]
         remarks = [study_answers.on_recurrence(findings, learner.words.noun)] if seeds > 1 else []
+        terms = list(best.terms)
         if findings.agreed:
             sentence = study_answers.on_agreement(findings.agreed, seeds, learner)
-            others.insert(0, (sentence, self._formulas(name, findings.agreed.rule)))
+            program, language = self._shown(name, findings.agreed.rule)
+            others.insert(0, (sentence, formulas(program, language)))
+            lines = (learner.words.reworded.get(one, one) for one in terms_of(program, language))
+            terms = list(dict.fromkeys([*terms, *lines]))
         elif seeds > 1:
             remarks.insert(0, f"There is no whole {learner.words.noun} that most seeds agree on.")
-        return Answer(best.task, verdict, (), best.terms, remarks, others=others, aside=aside)
+        return Answer(best.task, verdict, (), terms, remarks, others=others, aside=aside)
 
-    def _formulas(self, condition: str, rule: str) -> list[Formula]:
+    def _shown(self, condition: str, rule: str) -> tuple[Program, Language]:
         settings = self._settings[condition]
         program = rounded(parse_program(rule, settings.run_language), SHOWN_DIGITS)
         (shown,) = with_honest_quotients([program], settings, self._team)
-        return formulas(shown, settings.run_language)
+        return shown, settings.run_language
 
     def _agreements(self, found: Evidence) -> Table:
         """The answer has the only row of a study with one condition."""
@@ -160,7 +165,7 @@ class StudyPage:
                 condition_title(name),
                 f"{len(own.agreed.seeds)} of {own.spread.seeds}",
                 brief(own.agreed.cost),
-                Equations(self._formulas(name, own.agreed.rule)),
+                Equations(formulas(*self._shown(name, own.agreed.rule))),
             ]
             for name, own in found.conditions.items()
             if own.agreed and len(found.conditions) > 1

@@ -114,3 +114,11 @@ def test_faulty_data_is_refused_before_anything_is_written(gpmod, own, command):
     assert outcome.status == 2
     assert "line 6, column 3" in outcome.err
     assert not Path("new").exists()
+
+
+@pytest.mark.parametrize(("spo2", "word"), [(0, "No."), (0.26, "Partly."), (64, "Yes.")])
+def test_a_held_offset_gets_one_of_three_answers_and_is_not_said_to_have_evolved(gpmod, spo2, word):
+    held = "--set", f"learning.fixed={{spo2={spo2}}}", "--set", "learning.hidden=4"
+    out = gpmod("run", "backprop", "--out", "run", *SHORT, *held).out
+    assert f"{word} The offset spo2 was held at {spo2}" in out and "evolved offset" not in out
+    assert ("with the rates" in out) == (word == "Yes.")

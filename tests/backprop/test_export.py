@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from gp_modulation.backprop import reference
-from gp_modulation.backprop.export import cross_entropy_rates, python_module
+from gp_modulation.backprop.export import python_module
 from gp_modulation.backprop.genes import LAYERS, NAMES, genotype
 from gp_modulation.backprop.settings import Learning
 from gp_modulation.tables.mappings import what
@@ -27,8 +27,3 @@ def test_the_exported_module_trains_as_the_reference_does(cost, update):
         reference.train(networks, mapping, learning, theirs.permutation(81)[None])
     for layer, expected in zip(LAYERS, networks.weights, strict=True):
         assert weights[layer].ravel() == pytest.approx(expected.ravel())
-
-
-def test_equivalent_rates_are_offered_only_once_spo2_outweighs_the_slope():
-    assert cross_entropy_rates(Learning(), GENES | {"spo2": 64})["ho"] == 7
-    assert cross_entropy_rates(Learning(), GENES | {"spo2": 0.1}) is None

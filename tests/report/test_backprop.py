@@ -2,10 +2,10 @@ from pathlib import Path
 
 import pytest
 
-from gp_modulation import evolve
+from gp_modulation import evolve, open_run, study
 from gp_modulation.api.kinds import run_settings
 from gp_modulation.backprop.figures import run_figures, study_figures
-from gp_modulation.backprop.page import measured_run
+from gp_modulation.backprop.page import PAGES, measured_run
 from gp_modulation.parallel.team import Team
 from gp_modulation.runs.directory import RunDirectory
 
@@ -108,3 +108,20 @@ def test_conditions_that_read_alike_are_labelled_by_their_names_as_plain_text(ru
     assert drawn(study_figures(conditions))["conditions-1"].columns["condition"] == tuple(
         conditions
     )
+
+
+def test_the_figures_end_on_the_genes_of_the_table(run, tmp_path):
+    main = run("backprop")
+    stored = open_run(tmp_path / "backprop-1-36").history[-1]["genes"]
+    assert stored != main.result.genes == main.history[-1].genes
+
+
+def test_a_study_counts_held_and_evolved_offsets_apart(gpmod):
+    brief = {"evolution.years": 10, "evolution.population": 8, "learning.hidden": 4}
+    vary = {"learning.fixed": [{}, {"spo2": 0.26}, {"spo2": 3}]}
+    found = study("backprop", "s", seeds=[1, 2], vary=vary, settings=brief, threads=1)
+    runs = [(row["condition"], RunDirectory(found.path / row["path"])) for row in found.table]
+    opened = ((name, directory, run_settings(directory)) for name, directory in runs)
+    evolved, held = PAGES.study(opened, Team(1)).answer.remarks
+    assert "Of the 2 runs in which spo2 evolved, yes in 0" in evolved
+    assert "Of the 4 runs in which spo2 was held, yes in 2, partly in 2 and no in 0" in held

@@ -13,6 +13,9 @@ from matplotlib.image import imread
 from matplotlib.text import Text
 
 from gp_modulation.analysis.lesions import Lesion
+from gp_modulation.evolution.curves import Curve
+from gp_modulation.evolution.evidence import Outcome
+from gp_modulation.evolution.learner import Axes
 from gp_modulation.evolution.results import Candidate
 from gp_modulation.perceptron.analysis.onsets import Census
 from gp_modulation.perceptron.bound import optimal_rule
@@ -29,11 +32,12 @@ from gp_modulation.perceptron.task import Task
 from gp_modulation.perceptron.words import ERROR_AGAINST_TIME
 from gp_modulation.report.bands import Name, Panel, across, band_figures
 from gp_modulation.report.comparisons import Comparison, lines_figure, matrix_figure
-from gp_modulation.report.curves import Curve, curves_figure
+from gp_modulation.report.curves import curves_figure
 from gp_modulation.report.figures import new_figure, paper_style, picture_of
 from gp_modulation.report.history import front_figure, progress_figure, symbols_figure
 from gp_modulation.report.labels import text_width, wrapped
-from gp_modulation.report.program_figures import Outcome, costs_figure, lesions_figure
+from gp_modulation.report.program_figures import costs_figure, lesions_figure
+from gp_modulation.scoring.score import Measure
 from gp_modulation.search.population import Population
 from tests.support import forest_of
 
@@ -56,8 +60,14 @@ HISTORY = [
 
 def curves(names=NAMES, title=NAMES[2]):
     t = np.geomspace(0.1, 100, 9)
-    own = [Curve(name, t, 0.5 / (1 + t) ** (1 + n), name) for n, name in enumerate(names)]
+    own = [Curve.exact(name, t, 0.5 / (1 + t) ** (1 + n), name) for n, name in enumerate(names)]
     return curves_figure(own, ERROR_AGAINST_TIME, title)
+
+
+def measures(names):
+    t = np.arange(1.0, 50)
+    curve = Curve("a", t, Measure(1 / t, 1 / t), measures=dict.fromkeys(names, Measure(t, t / 9)))
+    return curves_figure([curve], Axes())
 
 
 def study(names=NAMES, seeds=(1, 2, 2**62)):
@@ -65,8 +75,8 @@ def study(names=NAMES, seeds=(1, 2, 2**62)):
 
     def row(name, seed, n):
         scores = {"gap": 0.002 * n**3, "gap_error": None, "cost": 500 + n, "standard_error": 1}
-        known = {NAMES[1]: SimpleNamespace(cost=490)}
-        return Outcome(name, seed, SimpleNamespace(**scores, size=9, good=n < 3, known=known))
+        scores |= {"yardstick": SimpleNamespace(cost=490), "sample": ""}
+        return Outcome(name, seed, SimpleNamespace(**scores, size=9, good=n < 3))
 
     return {name: [row(name, seed, next(numbers)) for seed in seeds] for name in names}
 
@@ -89,7 +99,8 @@ def front(gaps, baseline="bound"):
     rows = [
         Candidate(size=2 * n + 1, gap=g, cost=500 * (1 + g), **same) for n, g in enumerate(gaps)
     ]
-    return front_figure(SimpleNamespace(front=rows, answer=rows[-1], rival=None), baseline)
+    result = SimpleNamespace(shown_front=rows, answer=rows[-1], rival=None, sample="")
+    return front_figure(result, baseline)
 
 
 def comparison(conditions, measure="gap to bound"):
@@ -106,6 +117,8 @@ def bands(titles):
 
 FIGURES = {
     "curves": curves,
+    "measures": lambda: measures(NAMES),
+    "many measures": lambda: measures("abcd"),
     "progress": lambda: progress_figure(HISTORY, {NAMES[1]: 550}),
     "front": lambda: front([3, 0.2, -0.05], NAMES[1]),
     "gaps": lambda: gaps_figure(study()),
@@ -232,9 +245,9 @@ def test_restarts_are_marked_in_every_figure_of_the_history():
         ),
         invasions_figure(Counted(generations, lambda _: forest, None, 1), HISTORY),
     ):
-        (marks,) = drawn.figure.axes[0].collections
+        marks = drawn.figure.axes[0].collections[-1]
         assert [segment[0, 0] for segment in marks.get_segments()] == [3, 7]
-        assert "restart" in drawn.caption
+        assert "restart" in drawn.caption and "fall" not in drawn.caption
     assert "restart" not in progress_figure(HISTORY[:3], {}).caption
 
 

@@ -3,6 +3,7 @@ from xml.etree import ElementTree
 import pytest
 from hypothesis import given, settings
 
+from gp_modulation.language.exports import latex_name
 from gp_modulation.language.mathematics import Formula, formulas
 from gp_modulation.perceptron.language import PERCEPTRON, perceptron_rule
 from gp_modulation.report.markup import prose, typeset
@@ -21,6 +22,11 @@ def of_rule(text):
 def test_a_root_shows_the_magnitude_that_it_takes():
     (root,) = of_rule("sqrt(h + 0.34 * sigma_B) / Q").findall(".//mfrac//msqrt")
     assert "".join(root.itertext()) == "|h+0.34σB|"
+
+
+def test_a_name_in_another_script_is_typeset_as_itself():
+    shown = parsed(typeset(Formula("", " + ".join(map(latex_name, ["η", "Δw", "größe"])))))
+    assert "".join(shown.itertext()) == "η+Δw+größe"
 
 
 def test_lines_may_break_between_terms_but_not_at_a_numbers_sign():

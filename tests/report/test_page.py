@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import os
+import re
 import shutil
 import xml.etree.ElementTree as ElementTree
 from pathlib import Path
@@ -18,18 +19,19 @@ import gp_modulation as gpm
 from gp_modulation.analysis.ancestry import largest_jumps
 from gp_modulation.report import slider
 from gp_modulation.scoring.figures import Estimate
+from tests.report.support import CUT_OFF, LONG_ROOT, data_of, program
 from tests.support import SMALL, flags
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 MARKUP = "<img src=x onerror=alert(1)> & $a_$ <b>bold"
 BRIEF = SMALL | {"task.examples": 30}
 
-# The size on the screen of the smallest text, leaving out the embedded figures.
+# The size on the screen of the smallest text, leaving out figures, and trees that shrink to fit.
 SMALLEST_TEXT = """() => {
   const size = (element) => parseFloat(getComputedStyle(element).fontSize);
   const all = (selector) => [...document.querySelectorAll(selector)];
   const zoom = ({ a, b }) => Math.hypot(a, b);
-  const drawn = all("svg text").map((text) => size(text) * zoom(text.getScreenCTM()));
+  const drawn = all(".pair svg text").map((text) => size(text) * zoom(text.getScreenCTM()));
   return Math.min(...drawn, ...all("p, td, th, button, math").map(size));
 }"""
 CLIPBOARD = """async () => {
@@ -43,11 +45,7 @@ CLIPBOARD = """async () => {
 
 @pytest.fixture(scope="module")
 def browser():
-    names = ("chromium", "chromium-browser", "google-chrome")
-    if not (chromium := next(filter(None, map(shutil.which, names)), None)):
-        (pytest.fail if os.environ.get("GPMOD_SKIP_NOTHING") else pytest.skip)(
-            "Chromium is not on the PATH"
-        )
+    chromium = program("chromium", "chromium-browser", "google-chrome")
     with sync_playwright() as playwright:
         # Without its cache of whole pages, Back loads a page anew and restores its inputs.
         yield playwright.chromium.launch(
@@ -80,7 +78,9 @@ def check_is_sound(page):
     assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
     assert page.evaluate("document.documentElement.scrollWidth") <= 400
     assert page.evaluate(SMALLEST_TEXT) >= 11
-    for address in map(urlparse, page.evaluate("[...document.links].map(link => link.href)")):
+    assert page.evaluate(CUT_OFF) == []
+    links = "[...document.links].filter(link => !link.download).map(link => link.href)"
+    for address in map(urlparse, page.evaluate(links)):
         assert address.scheme == "file" and Path(unquote(address.path)).is_file()
         assert not address.fragment or page.locator(f"#{address.fragment}").count() == 1
 
@@ -147,6 +147,8 @@ def test_dark_mode_darkens_the_page_and_its_figures(paper, visit):
             picture = Image.open(io.BytesIO(page.locator(part).first.screenshot()))
             greys = np.asarray(picture.convert("L"))
             assert (np.median(greys) < 60) == is_dark and np.ptp(greys) > 120, (scheme, part)
+    heat_map = page.get_by_alt_text("The best rule's symbols")
+    assert heat_map.evaluate("image => getComputedStyle(image).filter") == "none"
 
 
 def test_any_generation_can_be_reached(paper, visit):
@@ -176,14 +178,31 @@ def test_after_back_the_slider_shows_the_generation_of_its_thumb(paper, visit):
     assert page.input_value("#generation") == page.input_value("#typed") == "3"
 
 
-def test_a_rule_that_is_measured_twice_has_both_of_its_costs_explained(paper, visit):
+def test_the_slider_gives_the_winner_the_cost_of_the_tables(paper, visit):
     page, winner = visit(paper.path), paper.result["best_program"]
     generation = next(r["generation"] for r in paper.history if r["best_program"] == winner)
     page.fill("#typed", str(generation))
-    assert (
-        f"2,048 replicas, and find: cost {Estimate(**paper.result).cost_text}"
-        in page.inner_text("#remark")
-    )
+    assert f"cost {Estimate(**paper.result).cost_text}" in page.inner_text("#summary")
+
+
+def test_a_page_that_is_sent_on_alone_gives_its_figures_and_data(paper, visit, tmp_path):
+    shutil.copy(paper.path / "report.html", tmp_path)
+    page = visit(tmp_path)
+    for name in ("curves.svg", "curves.csv"):
+        with page.expect_download() as download:
+            page.click(f"a[download='{name}']")
+        assert download.value.path().read_bytes() == (paper.path / "figures" / name).read_bytes()
+
+
+def test_what_the_figures_find_is_in_the_text_and_their_data_has_their_words(paper, visit):
+    answer = visit(paper.path).inner_text("#answer")
+    onset = next(row for row in data_of(paper.path, "invasions") if row["method"] == "by lesion")
+    when = f"took hold in generation {onset['onset']}" if onset["onset"] else "never took hold"
+    assert f"by lesion, surprise {when}" in answer and "from a new teacher" in answer
+    assert re.search(r"(without|no clear need of) surprise", answer)
+    for name, column in (("modulation", "rule"), ("curves", "curve")):
+        assert "the bound" in {row[column] for row in data_of(paper.path, name)}
+    assert float(data_of(paper.path, "recovery")[0]["standard error of the bound"]) > 0
 
 
 def test_an_archives_page_has_its_whole_front_and_its_restarts(gpmod, visit, monkeypatch):
@@ -198,7 +217,8 @@ def test_an_archives_page_has_its_whole_front_and_its_restarts(gpmod, visit, mon
     page = visit("run")
     assert "0.1" in page.inner_text("#task") and "2 islands" in page.inner_text("#answer")
     front = rows(page, "The front").all()
-    assert len(front) > 1
+    assert len(front) > 1 and "“Recommended” is" in page.inner_text("#aside")
+    assert "jumps up" not in page.inner_text("#terms")
     texts = []
     for row, record in zip(front, run.result["front"], strict=True):
         assert Estimate(**record).gap_text in row.inner_text()
@@ -217,10 +237,9 @@ def test_an_archives_page_has_its_whole_front_and_its_restarts(gpmod, visit, mon
     assert f"--generation {left_out}" in page.inner_text("#remark")
 
 
-def test_an_unfinished_mixture_has_an_answer_and_a_large_tree_stays_readable(gpmod, visit):
-    large = "1 / sqrt(" + " + ".join(f"{n} * exp(h / {n + 1})" for n in range(2, 16)) + ")"
+def test_an_unfinished_mixture_has_an_answer_and_a_large_rule_is_seen_whole(gpmod, visit):
     only = {"evolution.generations": 1, "evolution.population": 1, "mixture.examples": [10, 20]}
-    changes = SMALL | only | {"evolution.start_from": [large], "evolution.max_depth": 30}
+    changes = SMALL | only | {"evolution.start_from": [LONG_ROOT], "evolution.max_depth": 30}
     gpm.evolve("paper", "run", settings=changes | {"store.populations_every": 0}, threads=1)
     Path("run/result.json").unlink()
     with Path("run/history.jsonl").open("a") as history:
@@ -231,14 +250,14 @@ def test_an_unfinished_mixture_has_an_answer_and_a_large_tree_stays_readable(gpm
     page = visit("run")
     assert page.inner_text("#verdict").startswith("Not finished")
     assert rows(page, "The parts of the mixture").count() == 2
-    above, below = (one.bounding_box() for one in page.locator("#winner mfrac > *").all()[:2])
-    assert above["y"] + above["height"] <= below["y"]
     assert copied(page, page.locator("#winner"), "Copy LaTeX").startswith(r"F = \frac{1}{\sqrt{")
-    expect(page.locator("#winner .cut")).to_be_visible()
-    tree = page.locator("#winner .tree svg")
-    assert tree.bounding_box()["width"] > 400
+    expect(page.locator("#winner .as-text")).to_be_visible()
+    for width in (1280, 400):
+        page.set_viewport_size({"width": width, "height": 800})
+        page.evaluate("new Promise(done => requestAnimationFrame(done))")
+        assert page.evaluate(CUT_OFF) == []
     page.check("#winner .fit input")
-    assert tree.bounding_box()["width"] < 400
+    assert page.locator("#winner .tree svg").bounding_box()["width"] > 400
 
     Path("run/history.jsonl").write_text("")
     assert gpmod("report", "run").status == 0
@@ -269,7 +288,7 @@ def test_a_study_has_a_row_and_a_link_for_each_run(gpmod, visit):
     (last / "seed-2/result.json").unlink()
     shutil.rmtree(last / "seed-3")
     assert gpmod("report", MARKUP).status == 0
-    assert figures(MARKUP) == {"modulations", "gaps", "onsets"}
+    assert figures(MARKUP) == {"curves", "modulations", "gaps", "onsets"}
 
     page = visit(MARKUP)
     assert "4 of 6 runs finished" in page.inner_text("#state")
