@@ -91,6 +91,8 @@ def on_spread(found: Evidence, spread: Spread, learner: Learner) -> str:
     """The verdict on one condition."""
     subject = f"The best {learner.words.noun}'s {quantity_name(found, learner)}"
     written = _writer(found)
+    if found.is_clipped:
+        return "Some runs cannot be judged, since their costs are mostly clipped."
     if not spread.interval:
         return f"{subject} is {written(spread.mean)}. One seed cannot show how much of it is luck."
     low, high = map(written, spread.interval)

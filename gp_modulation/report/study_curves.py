@@ -51,6 +51,8 @@ class _Plot:
             text += f" {on_seeds(self.words)}"
         if fewest == 1:
             text += " A condition with one seed has the error of that run's own curve."
+        if self.words.sample:
+            text += f" The curves are of {self.words.sample}."
         return f"Each run takes part with its answer: the recommended one, or else the best. {text}"
 
 

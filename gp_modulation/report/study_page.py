@@ -137,11 +137,14 @@ class StudyPage:
             aside = f"What follows is about {condition_title(name)}. {verdict}"
             verdict = study_answers.comparison(found, learner)
 
-        seed = min(outcomes, key=lambda one: one.value(found.quantity)).seed
-        best = self._answers[name, seed]
-        others = [(f"Seed {seed} did best. {best.verdict}", best.formulas)]
+        ranked = sorted(outcomes, key=lambda one: one.value(found.quantity))
+        # To pick the best by held-out data that all seeds share would flatter it.
+        place, rank = (seeds // 2, "is the middle one") if sample else (0, "did best")
+        shown = self._answers[name, ranked[place].seed]
+        opening = f"Seed {ranked[place].seed} {rank}. " if seeds > 1 else ""
+        others = [(opening + shown.verdict, shown.formulas)]
         remarks = [study_answers.on_recurrence(findings, learner.words.noun)] if seeds > 1 else []
-        terms = list(best.terms)
+        terms = list(shown.terms)
         if findings.agreed:
             sentence = study_answers.on_agreement(findings.agreed, seeds, learner)
             program, language = self._shown(name, findings.agreed.rule)
@@ -150,7 +153,7 @@ class StudyPage:
             terms = list(dict.fromkeys([*terms, *lines]))
         elif seeds > 1:
             remarks.insert(0, f"There is no whole {learner.words.noun} that most seeds agree on.")
-        return Answer(best.task, verdict, (), terms, remarks, others=others, aside=aside)
+        return Answer(shown.task, verdict, (), terms, remarks, others=others, aside=aside)
 
     def _shown(self, condition: str, rule: str) -> tuple[Program, Language]:
         settings = self._settings[condition]

@@ -83,7 +83,7 @@ def study(names=NAMES, seeds=(1, 2, 2**62)):
 
 def onsets():
     found = []
-    for n, (name, seed, result) in enumerate(chain(*study().values()), 1):
+    for n, (name, seed, result, _) in enumerate(chain(*study().values()), 1):
         at = {"surprise": n % 3, "performance": None if n % 4 == 0 else 5 * n}
         found.append(Onsets(name, seed, result.good, {"lesion": at, "count": at}))
     return found
