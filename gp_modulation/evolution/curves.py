@@ -38,16 +38,22 @@ class Curve(NamedTuple):
         return cls(label, t, Measure(loss, np.zeros(len(t))), note)
 
 
-def over_seeds(label: str, curves: Sequence[Curve]) -> Curve:
-    """The mean of the runs, and its standard error over them. A single run keeps its own."""
+def over_seeds(label: str, curves: Sequence[Curve], share_data: bool = False) -> Curve:
+    """The mean of the runs, and its standard error over them. A single run keeps its own.
+
+    Runs that share their data also share its error, which no number of them makes smaller.
+    """
     if len(curves) == 1:
         return curves[0]._replace(label=label)
     t = reduce(np.intersect1d, (curve.t for curve in curves))
 
     def mean(measures: Sequence[Measure]) -> Measure:
         pairs = zip(curves, measures, strict=True)
-        rows = np.array([one.curve[np.isin(curve.t, t)] for curve, one in pairs])
-        return Measure(rows.mean(axis=0), rows.std(axis=0, ddof=1) / np.sqrt(len(rows)))
+        rows, errors = np.stack([one.at(np.isin(curve.t, t)) for curve, one in pairs], axis=1)
+        variance = rows.var(axis=0, ddof=1) / len(rows)
+        if share_data:
+            variance += np.mean(errors**2, axis=0)
+        return Measure(rows.mean(axis=0), np.sqrt(variance))
 
     measures = {name: mean([one.measures[name] for one in curves]) for name in curves[0].measures}
     return Curve(label, t, mean([curve.loss for curve in curves]), measures=measures)

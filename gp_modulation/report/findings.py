@@ -45,6 +45,6 @@ def on_traits(traits: Traits, subject: str) -> str:
     spare = [lesion for lesion in measured if not is_needed(lesion)]
     sentences = [f"The cost of {subject} rises {listed(map(rise, needed))}."] if needed else []
     if spare:
-        opening = "It" if needed else subject.capitalize()
-        sentences.append(f"{opening} shows no clear need of {listed(map(name, spare), 'or')}.")
+        opening = "It" if needed else f"The cost of {subject}"
+        sentences.append(f"{opening} shows no clear rise without {listed(map(name, spare), 'or')}.")
     return " ".join(sentences)

@@ -1,5 +1,6 @@
 """A study's learning curves: the evolved programs and their rival, as means over the seeds."""
 
+from functools import partial
 from collections import defaultdict
 from dataclasses import replace
 from itertools import islice
@@ -32,14 +33,14 @@ class _Plot:
         """By seed, since a seed tunes the same rival under each condition."""
 
     def curves(self) -> list[Curve]:
-        alone = f"evolved {self.words.noun}"
+        alone, mean = f"evolved {self.words.noun}", partial(over_seeds, share_data=bool(self.words.sample))
         curves = [
-            over_seeds(alone if len(self.evolved) == 1 else condition_title(name), own)
+            mean(alone if len(self.evolved) == 1 else condition_title(name), own)
             for name, own in self.evolved.items()
         ]
         if rivals := list(self.rivals.values()):
             first, *others = {rival.label for rival in rivals}
-            curves.append(over_seeds("each seed's best tuned rival" if others else first, rivals))
+            curves.append(mean("each seed's best tuned rival" if others else first, rivals))
         return curves
 
     def on_bands(self) -> str:
@@ -48,11 +49,12 @@ class _Plot:
         text = "A band reaches one standard error to each side."
         if most > 1:
             text = f"A line is a mean over the seeds, of which there are {seeds}. {text}"
+        if self.words.sample:
+            text += f" It covers the choice of seeds, and that of the {self.words.sample}."
+        elif most > 1:
             text += f" {on_seeds(self.words)}"
         if fewest == 1:
             text += " A condition with one seed has the error of that run's own curve."
-        if self.words.sample:
-            text += f" The curves are of {self.words.sample}."
         return f"Each run takes part with its answer: the recommended one, or else the best. {text}"
 
 

@@ -51,3 +51,9 @@ def test_any_label_stays_text_even_without_a_curve():
     drawn = curves_figure([predicted_curve(r"_$\oops{$", gpm.predict("1/h"))], ERROR_AGAINST_TIME)
     drawn.drawn("svg")
     assert "oops" in drawn.figure.legends[0].get_texts()[0].get_text()
+
+
+def test_seeds_that_share_their_data_keep_its_error():
+    same = [Curve("", np.ones(1), Measure(np.ones(1), np.full(1, 0.5)))] * 3
+    errors = [over_seeds("", same, shared).loss.curve_error[0] for shared in (False, True)]
+    assert errors == [0, 0.5]

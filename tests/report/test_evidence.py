@@ -1,5 +1,6 @@
 """What a study and a run say of their evidence, on a learner with measures."""
 
+from gp_modulation.report.answers import on_recommending
 import re
 from pathlib import Path
 
@@ -99,6 +100,17 @@ def test_a_runs_page_has_its_measures_and_says_which_inputs_matter(run):
     assert "Measures by examples seen" in (run.path / "report.html").read_text()
     assert re.search(r"rises by [\d.,]+% without error", text_of(run.path, "answer"))
     assert "“Recommended” is the smallest" in text_of(run.path, "aside")
+
+
+def test_the_first_screen_says_so_if_there_is_a_better_rule_than_the_recommended(run):
+    result = stored_run(run.path, Team(1)).result
+
+    def aside(change):
+        best = {"best_program": "another", "size": 99, "cost": result.answer.cost + change}
+        return on_recommending(result.model_copy(update=best), "rule")
+
+    assert "a better rule exists" in aside(-1) and "99 nodes" in aside(-1)
+    assert "a better rule exists" not in aside(1)
 
 
 def test_evaluate_shows_the_measures_of_each_part_of_a_mixture(gpmod):

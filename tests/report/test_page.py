@@ -198,8 +198,8 @@ def test_what_the_figures_find_is_in_the_text_and_their_data_has_their_words(pap
     answer = visit(paper.path).inner_text("#answer")
     onset = next(row for row in data_of(paper.path, "invasions") if row["method"] == "by lesion")
     when = f"took hold in generation {onset['onset']}" if onset["onset"] else "never took hold"
-    assert f"by lesion, surprise {when}" in answer and "from a new teacher" in answer
-    assert re.search(r"(without|no clear need of) surprise", answer)
+    assert f"By lesion, surprise {when}" in answer and "from a new teacher" in answer
+    assert "without surprise" in answer
     for name, column in (("modulation", "rule"), ("curves", "curve")):
         assert "the bound" in {row[column] for row in data_of(paper.path, name)}
     assert float(data_of(paper.path, "recovery")[0]["standard error of the bound"]) > 0

@@ -81,7 +81,10 @@ def invasions_figure(census: Census, history: Sequence[GenerationRecord] = ()) -
     columns = columns_of(
         ("method", "trait", "onset", "generation", "share", "standard error"), rows
     )
-    finding = " ".join(findings)
+    finding = (
+        f"A trait takes hold once half of the population has it for {RUNNING} stored generations "
+        f"in a row. {' '.join(findings)}"
+    )
     return ReportFigure("invasions", "Surprise and performance", caption, figure, columns, finding)
 
 
@@ -90,7 +93,7 @@ def _onsets_sentence(method: str, onsets: dict[str, int | None]) -> str:
         f"{trait} never took hold" if at is None else f"{trait} took hold in generation {at:,}"
         for trait, at in onsets.items()
     )
-    return f"In the population, {method}, {' and '.join(each)}."
+    return f"{method.capitalize()}, {' and '.join(each)}."
 
 
 def _onsets_text(onsets: dict[str, int | None]) -> str:
