@@ -1,8 +1,8 @@
 """A study's learning curves: the evolved programs and their rival, as means over the seeds."""
 
-from functools import partial
 from collections import defaultdict
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 
 from gp_modulation.evolution.curves import Curve, over_seeds
@@ -33,7 +33,10 @@ class _Plot:
         """By seed, since a seed tunes the same rival under each condition."""
 
     def curves(self) -> list[Curve]:
-        alone, mean = f"evolved {self.words.noun}", partial(over_seeds, share_data=bool(self.words.sample))
+        alone, mean = (
+            f"evolved {self.words.noun}",
+            partial(over_seeds, share_data=bool(self.words.sample)),
+        )
         curves = [
             mean(alone if len(self.evolved) == 1 else condition_title(name), own)
             for name, own in self.evolved.items()

@@ -70,6 +70,7 @@ def test_ancestry_gives_the_ancestors_that_show_prints(gpmod, archive_run):
         archive_run.ancestry("bset")
 
 
+@pytest.mark.slow
 def test_a_problems_scores_are_drawn_on_their_own_axes(gpmod):
     score = gpm.evaluate("oja", problem="oja", settings=FEW, plot="own.svg")
     gpm.plot_curves({"oja": score}, "labelled.svg")

@@ -1,6 +1,5 @@
 """What a study and a run say of their evidence, on a learner with measures."""
 
-from gp_modulation.report.answers import on_recommending
 import re
 from pathlib import Path
 
@@ -11,6 +10,7 @@ import gp_modulation as gpm
 from gp_modulation.api.questions import stored_run
 from gp_modulation.evolution.rescoring import held_out_figures
 from gp_modulation.parallel.team import Team
+from gp_modulation.report.answers import on_recommending
 from gp_modulation.report.tables import front_table
 from tests.problems.test_measures import Measured
 from tests.report.support import data_of, text_of
