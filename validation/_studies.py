@@ -47,7 +47,7 @@ def conducted(
 
 
 def study(
-    path: Path, config: str, seeds: Iterable[int], changes: Mapping[str, Any] | None = None
+    path: Path, config: Any, seeds: Iterable[int], changes: Mapping[str, Any] | None = None
 ) -> list[Run]:
     (runs,) = conducted(plan_study(config, changes or {}, {}, list(seeds), path)).values()
     return runs

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 import gp_modulation as gpm
-from gp_modulation.problems.built_in.choices import simulated_animals
+from gp_modulation.problems.built_in.choices import Choices, simulated_animals
 from gp_modulation.problems.recorded.results import RecordedResult
 from validation import Claim
 from validation._studies import study
@@ -19,32 +19,44 @@ STUDIES, SIZES = 200, (8, 12, 20, 40)
 RULE = "4 * average(chosen * reward, 0.3)"
 
 
-def _against_the_truth(run: gpm.Run, seed: int) -> tuple[float, float, float]:
-    """The answer's gap to the true model, and how well the known rule and it recover the rates."""
-    animals, subjects = simulated_animals(seed), pd.DataFrame(run.subjects)
-    held_out = subjects["subject"][subjects["held_out"]].astype(int)
-    is_late = animals["session"] > animals["session"].max() / 2
-    scored = animals[animals["subject"].isin(held_out) & is_late]
-    assert len(scored) == subjects["trials"][subjects["held_out"]].sum()
+class Unaided(Choices):
+    """The search is not shown the true model among the known programs."""
+
+    known = {"q-learning": Choices.known["q-learning"]}
+
+
+def _animals(seed: int) -> pd.DataFrame:
+    return simulated_animals(seed).assign(test=lambda made: made["session"] % 4 == 0)
+
+
+def _against_the_truth(work: Path, problem: Any, seed: int) -> tuple[float, pd.DataFrame]:
+    """The answer's gap to the true model, and the table of subjects with their true rates."""
+    animals = _animals(seed)
+    task = {"data": animals, "split": "test", "personal": True}
+    (run,) = study(work, problem, [seed], {"task": task})
     result: Any = run.result
-    gap = result["recommended"]["cost"] / -np.log(scored["p"]).mean() - 1
-    rates = animals.groupby("subject")["rate"].first().reset_index(drop=True)
-    known = rates.corr(subjects["q-forgetting theta2"] + subjects["q-forgetting theta3"])
-    return gap, known, subjects.filter(regex="^theta").corrwith(rates).abs().max()
+    gap = result["recommended"]["cost"] / -np.log(animals["p"][animals["test"]]).mean() - 1
+    rates = animals.groupby("subject")["rate"].first().to_numpy()
+    return gap, pd.DataFrame(run.subjects).assign(rate=rates)
 
 
-def recovery(work: Path) -> Iterator[Claim]:
-    found = []
-    for seed in SEEDS:
-        changes = {"task.simulation": seed, "task.personal": True}
-        found.append(_against_the_truth(study(work, "choices", [seed], changes)[0], seed))
-    gaps, known, evolved = np.sort(found, axis=0).T
-    count = int((gaps <= 0.005).sum())
-    ours = f"{count}; gaps {', '.join(f'{gap:+.2%}' for gap in gaps)}"
-    yield "animals: within 0.5% of the true model's cost", "9 of 10", ours, count >= 9
-    for name, own in (("the known rule's rates", known), ("one evolved number", evolved)):
-        ours = f"from {own[0]:.3f} to {own[-1]:.3f}, median {np.median(own):.3f}"
-        yield f"animals: the true rates against {name}", "0.9 on 9 of 10", ours, own[1] >= 0.9
+def _correlation(name: str, found: list[float]) -> Claim:
+    ours = f"from {min(found):.3f} to {max(found):.3f}"
+    return f"{name} goes with the true rates", "0.9 on 9 of 10", ours, sorted(found)[1] >= 0.9
+
+
+def recovery(work: Path, problem: Any, name: str) -> Iterator[Claim]:
+    gaps, tables = zip(*(_against_the_truth(work, problem, seed) for seed in SEEDS), strict=True)
+    count = sum(gap <= 0.005 for gap in gaps)
+    ours = f"{count}; gaps {', '.join(f'{gap:+.2%}' for gap in sorted(gaps))}"
+    yield f"{name}: within 0.5% of the true model's cost", "9 of 10", ours, count >= 9
+    closest = [one.filter(regex="^theta").corrwith(one["rate"]).abs().max() for one in tables]
+    yield _correlation(f"{name}: a number of the rule", closest)
+    if "q-forgetting" in problem.known:
+        rates = [
+            one["rate"].corr(one.filter(regex="forgetting theta[23]").sum(axis=1)) for one in tables
+        ]
+        yield _correlation(f"{name}: the rate of q-forgetting", rates)
 
 
 def coins(work: Path) -> Iterator[Claim]:
@@ -80,4 +92,5 @@ def coverage() -> Iterator[Claim]:
 def claims(work: Path) -> Iterator[Claim]:
     yield from coverage()
     yield from coins(work / "coins")
-    yield from recovery(work / "animals")
+    yield from recovery(work / "animals", Choices, "animals")
+    yield from recovery(work / "unaided", Unaided, "unaided")

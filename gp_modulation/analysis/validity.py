@@ -57,7 +57,8 @@ class Judgement(Finding):
 
 
 class Validity(Record):
-    """`holds` is None if there was no other task to try, or if the training was mostly clipped."""
+    """`holds` is None if there was no other task to try, if the training was mostly clipped, or if
+    a rule seems to lose ground but the errors leave that in doubt."""
 
     holds: bool | None
     trained: Finding
@@ -100,7 +101,8 @@ def validity(program: Program, probes: Sequence[Probe], seed: int, most_replicas
     if not trials or trained.is_mostly_clipped:
         return Validity(holds=None, trained=trained, trials=[])
     holds = not any(one.breaks_down or one.fades for one in trials)
-    return Validity(holds=holds, trained=trained, trials=trials)
+    seems_lost = any(_falls_behind(one, trained, 0) or _fades(one, trained, 0) for one in others)
+    return Validity(holds=None if holds and seems_lost else holds, trained=trained, trials=trials)
 
 
 def _loss_towards(age: int, score: Score) -> float:
@@ -110,18 +112,18 @@ def _loss_towards(age: int, score: Score) -> float:
     return float(geometric_mean(means)) if min(means) > 0 else sum(means) / len(means)
 
 
-def _falls_behind(found: Finding, trained: Finding) -> bool:
+def _falls_behind(found: Finding, trained: Finding, errors: float = 2) -> bool:
     """Behind the baseline, and clearly further than it was in training."""
     if found.share is None or trained.share is None:
         return False
-    return 1 + found.least_share() > _FALLS_BEHIND * (1 + max(0, trained.share))
+    return 1 + found.least_share(errors) > _FALLS_BEHIND * (1 + max(0, trained.share))
 
 
-def _fades(found: Finding, trained: Finding) -> bool:
+def _fades(found: Finding, trained: Finding, errors: float = 2) -> bool:
     """It beat the baseline in training, and clearly less than half of that advantage is left."""
     if found.share is None or trained.share is None:
         return False
-    return trained.share < -_LEAST_ADVANTAGE and found.least_share() > trained.share / 2
+    return trained.share < -_LEAST_ADVANTAGE and found.least_share(errors) > trained.share / 2
 
 
 def _unlearns(found: Finding, trained: Finding, loss_scale: float) -> bool:

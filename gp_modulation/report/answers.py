@@ -171,6 +171,8 @@ def on_validity(result: ProgramResult) -> str | None:
     opening = f"The {rule} holds"
     if any(one.breaks_down for one in trials):
         opening = f"Caution: the {rule} breaks down"
+    elif result.validity.holds is None:
+        opening = f"Caution: the replicas are too few to tell whether the {rule} holds"
     elif not result.validity.holds:
         opening = f"Caution: the advantage of the {rule} fades"
     return f"{opening} beyond its training: {'; '.join(facts)}."

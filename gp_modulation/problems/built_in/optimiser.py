@@ -91,7 +91,7 @@ class Optimiser(gpm.Problem):
         loss = (np.exp(log_chances) * (log_chances - log_p)).sum() / self.batch
         return {"lower": x.T @ back, "upper": hidden.T @ error}, loss
 
-    def step(self, state: dict, rule: Any, random: Any, age: int) -> tuple[dict, float]:
+    def step(self, state: dict, rule: Any, random: Any, age: int) -> tuple[dict, float, dict]:
         of_line, squared_error = self.regression(state, random)
         of_network, cross_entropy = self.network(state, random)
         t = age / self.examples
@@ -99,4 +99,5 @@ class Optimiser(gpm.Problem):
             name: state[name] + rule.dw(g=g, w=state[name], t=t)
             for name, g in (of_line | of_network).items()
         }
-        return state | weights, (squared_error + cross_entropy) / 2
+        measures = {"loss of the regression": squared_error, "loss of the network": cross_entropy}
+        return state | weights, (squared_error + cross_entropy) / 2, measures

@@ -52,11 +52,12 @@ class RecordedSearch:
         rivals = tuned_rivals(settings, scorer)
         if settings.task.personal:
             scorer = judge = settings.judge(self._team)
-            forms = refined(forms, settings, judge)
             # Tuning may have all but dropped a term that only some subjects need.
             known = settings.learner.known
             starts = {name: min(one, known[name], key=judge.cost) for name, one in rivals.items()}
             rivals = {name: judge.typical(one) for name, one in starts.items()}
+            # Shared numbers may have hidden the worth of a known program, so it is bred from too.
+            forms = refined({one: one for one in rivals.values()} | forms, settings, judge)
         return choose_among(forms, rivals, settings, scorer, settings.archive.node_price)
 
     def pack(self, state: list[Any]) -> Arrays:
