@@ -36,7 +36,7 @@ class Draws(gpm.Problem):
     ("problem", "program"), [(Draws(), "0.5 * x"), ("oja", "oja"), ("covariance", "bayes")]
 )
 def test_the_users_code_meets_the_random_numbers_of_the_fast_path(problem, program):
-    states, losses = gpm.simulate(problem, program, seed=5)
+    states, losses, _ = gpm.simulate(problem, program, seed=5)
     fast = gpm.evaluate(program, problem=problem, seed=5, settings={"task.replicas": 1})
     assert len(states) == len(losses) + 1
     np.testing.assert_allclose(fast.curve, losses, rtol=1e-3, atol=1e-4)

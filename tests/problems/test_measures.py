@@ -40,6 +40,7 @@ def test_a_measure_has_its_mean_and_its_standard_error_at_each_age():
     assert score.curve_error[-1] == pytest.approx(9 * np.sqrt(2) / 64, rel=0.1)
 
 
+@pytest.mark.filterwarnings("ignore:invalid value")
 def test_one_life_by_the_users_code_has_the_measures_of_the_first_replica():
     life = gpm.simulate(Measured, "delta")
     score = gpm.evaluate("delta", problem=Measured, settings={"task.replicas": 1})

@@ -12,6 +12,7 @@ from scipy.stats import t as student
 
 import gp_modulation as gpm
 from gp_modulation.problems.built_in.choices import simulated_animals
+from tests.runs.processes import GPMOD, mpiexec, results
 from tests.support import flags
 
 Q = "3 * average(reward, 0.3 * chosen) + 0.5 * average(chosen, 0.5)"
@@ -160,8 +161,7 @@ def test_a_step_cannot_look_ahead(trials):
 
 def test_the_users_own_code_meets_a_whole_session(trials):
     life = gpm.simulate(Bandit(data=trials), Q, settings={"task.held_out": 0})
-    longest = trials.groupby(["subject", "session"]).size().idxmax()
-    own = trials[(trials[["subject", "session"]] == longest).all(axis=1)]
+    own = max((session for _, session in trials.groupby(["subject", "session"])), key=len)
     np.testing.assert_allclose(life.losses, losses_by_hand(own))
 
 
@@ -283,3 +283,12 @@ def test_coin_tosses_get_a_small_rule_that_is_not_said_to_beat_chance(gpmod):
     assert gpm.open_run("study/seed-1").result["size"] <= 5
     assert gpmod("report", "study").status == 0
     assert "cannot be shown to beat chance" in Path("study/seed-1/report.html").read_text()
+
+
+@pytest.mark.slow
+def test_ranks_give_the_bytes_of_one_process(trials, gpmod, start):
+    trials.to_csv("trials.csv", index=False)
+    words = "run", "choices", *flags(BRIEF | {"task.data": "trials.csv", "task.personal": "true"})
+    assert gpmod(*words, "--out", "alone").status == 0
+    start(*mpiexec("mpich", 2), *GPMOD, *words, "--out", "ranks").expect(0)
+    assert results("ranks") == results("alone")
