@@ -17,20 +17,26 @@ from gp_modulation.api.boundary import (
     changes_of,
     config_of,
     path_of,
-    setting_value,
     team_of,
+    varied_of,
     whole_number,
 )
 from gp_modulation.api.interrupts import saving_on_interrupt
+from gp_modulation.api.questions import stored_run
 from gp_modulation.api.runs import Run, write_report
 from gp_modulation.api.status import study_status
 from gp_modulation.common.callers import called_from_python
 from gp_modulation.common.errors import InputError
 from gp_modulation.common.html import MOST_ROWS_SHOWN, html_table
 from gp_modulation.common.seeds import parse_seeds
+from gp_modulation.evolution.evidence import ALL_RUNS, Evidence, Outcome, evidence
+from gp_modulation.evolution.settings import ProgramSettings
+from gp_modulation.language.printers import program_text
+from gp_modulation.parallel.team import Team
+from gp_modulation.report.answers import short_form
 from gp_modulation.report.progress import progress_bar
 from gp_modulation.report.tables import measure_cells
-from gp_modulation.runs.directory import SUMMARY, holds_run, holds_study, read_summary
+from gp_modulation.runs.directory import RESULT, SUMMARY, holds_run, holds_study, read_summary
 from gp_modulation.runs.records import Condition
 from gp_modulation.runs.settings import flatten
 from gp_modulation.runs.study import MAX_RUNS
@@ -80,6 +86,23 @@ class Study:
         return [
             {"condition": r.condition, **varied[r.condition], **r.as_json()} for r in status.runs
         ]
+
+    @property
+    @called_from_python()
+    def status(self) -> dict[str, Any]:
+        """What `gpmod status --json` prints."""
+        return study_status(self.path).as_json()
+
+    @called_from_python()
+    def evidence(self, *, threads: Whole | None = None) -> dict[str, Any]:
+        """The numbers behind the report's verdict, from the finished runs.
+
+        `conditions` has each one's `spread` over the seeds, its `recurring` terms, memories and
+        inputs, and the rule that most seeds have `agreed` on. `contrasts` compares them.
+
+        >>> found.evidence()["conditions"]["all runs"]["spread"]["mean"]  # doctest: +SKIP
+        """
+        return _evidence(self.path, team_of(threads)).as_json()
 
     def report(
         self, *, figures: str = "svg", threads: Whole | None = None, progress: bool = True
@@ -147,7 +170,7 @@ def study(
     >>> found = gpm.study(found, resume=True, settings={"evolution.generations": 400})
     """
     team, source = team_of(threads, device), config_of(config, "config")
-    changes, grid = changes_of(settings), _grid(vary)
+    changes, grid = changes_of(settings), varied_of(vary)
     if "seed" in changes:
         raise InputError("a study takes its seeds from seeds=, not from settings")
     if isinstance(source, str) and holds_study(source):
@@ -181,12 +204,15 @@ def _seeds(seeds: Any) -> list[int]:
     return numbers
 
 
-def _grid(vary: Any) -> dict[str, list[Any]]:
-    if not isinstance(vary, Mapping | None):
-        raise InputError(f'vary should be like {{"task.dimension": [5, 21]}}, not {vary!r:.60}')
-    grid = {}
-    for key, values in flatten(vary or {}).items():
-        if isinstance(values, str) or not isinstance(values, Iterable):
-            raise InputError(f"vary needs a list of values for '{key}', not {values!r:.60}")
-        grid[key.lower()] = [setting_value(key.lower(), value) for value in values]
-    return grid
+def _evidence(path: Path, team: Team) -> Evidence:
+    outcomes, settings = dict[str, list[Outcome]](), dict[str, ProgramSettings]()
+    for member in read_summary(path).runs:
+        if (path / member.path / RESULT).exists():
+            run, name = stored_run(path / member.path, team), member.condition or ALL_RUNS
+            short = short_form(run.answer, run.settings, run.search_scorer)
+            outcome = Outcome(name, member.seed, run.result, program_text(short, run.language))
+            outcomes.setdefault(name, []).append(outcome)
+            settings.setdefault(name, run.settings)
+    if not outcomes:
+        raise InputError(f"no run of the study {path} has finished yet")
+    return evidence(outcomes, settings)
