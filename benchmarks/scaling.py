@@ -67,7 +67,7 @@ def threads() -> Iterator[Figure]:
     now = min(_run("archive", {}, threads=2)[0] for _ in range(2))
     alone, beside = (_run("archive", {}, jobs=jobs)[0] for jobs in (1, 2))
     measured = f"{alone / now:.2f}×; two separate jobs gain {2 * alone / beside:.2f}×"
-    yield "`run archive` on two threads, against one", "", measured
+    yield "`run archive` on two threads, against one", "90% of two jobs' gain", measured
 
 
 def ranks() -> Iterator[Figure]:
@@ -79,7 +79,7 @@ def ranks() -> Iterator[Figure]:
         ),
         "Four islands of `archive`": (
             "archive",
-            "1.8×",
+            "93% of two jobs' gain",
             {"evolution.islands": 4, "evolution.generations": 200},
         ),
     }
@@ -156,7 +156,7 @@ def many_islands(islands: int = 128, generations: int = 200) -> Iterator[Figure]
         phases = _run_islands(settings, islands, generations)
     work = sum(sum(phase.seconds) for phase in phases) / islands
     measured = f"{work / _projected_seconds(phases):.0%} efficient, projected"
-    yield f"{islands} islands on {islands} ranks, {generations} generations", "85%", measured
+    yield f"{islands} islands on {islands} ranks, {generations} generations", "90%", measured
 
 
 def _run_islands(settings: Any, count: int, generations: int) -> list[Phase]:
