@@ -30,12 +30,12 @@ def _animals(seed: int) -> pd.DataFrame:
 
 
 def _against_the_truth(work: Path, problem: Any, seed: int) -> tuple[float, pd.DataFrame]:
-    """The answer's gap to the true model, and the table of subjects with their true rates."""
+    """The best rule's gap to the true model, and the table of subjects with their true rates."""
     animals = _animals(seed)
     task = {"data": animals, "split": "test", "personal": True}
     (run,) = study(work, problem, [seed], {"task": task})
     result: Any = run.result
-    gap = result["recommended"]["cost"] / -np.log(animals["p"][animals["test"]]).mean() - 1
+    gap = result["cost"] / -np.log(animals["p"][animals["test"]]).mean() - 1
     rates = animals.groupby("subject")["rate"].first().to_numpy()
     return gap, pd.DataFrame(run.subjects).assign(rate=rates)
 

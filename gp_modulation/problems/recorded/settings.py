@@ -29,7 +29,7 @@ MAX_FOLDS = 100
 BUILT_IN_KEYS = ("subject", "session", "order", "missing", "split", "held_out", "folds")
 """Those of `[task]` that a stored problem cannot change."""
 _DEFAULTS = {
-    "evolution.generations": 200,
+    "evolution.generations": 300,
     "final.within": 0.002,
     "final.check_replicas": 64,
 }
