@@ -54,7 +54,9 @@ class _Finisher:
     def __init__(self, settings: SearchSettings, scorer: LearnerScorer) -> None:
         self._scorer, self._language = scorer, settings.run_language
         self._key, self._most = derive_key(settings.seed, "finish"), settings.final.choose_replicas
-        self._replicas = min(max(BLOCK, self._most // _SHARE_OF_CHOICE), scorer.affordable(_REPLICAS))
+        self._replicas = min(
+            max(BLOCK, self._most // _SHARE_OF_CHOICE), scorer.affordable(_REPLICAS)
+        )
         self._honesty = scorer, self._language, self._key, min(self._replicas, _HONESTY_REPLICAS)
         self._known: dict[Program, float] = {}
 

@@ -219,7 +219,10 @@ def _can_be_tuned(program: Program) -> bool:
 
 
 def tuned(
-    scorer: LearnerScorer, programs: Sequence[Program], key: np.uint64, most_replicas: int = _MOST_REPLICAS
+    scorer: LearnerScorer,
+    programs: Sequence[Program],
+    key: np.uint64,
+    most_replicas: int = _MOST_REPLICAS,
 ) -> list[Program]:
     """Each program with the best numbers found, which do not depend on the other programs.
 
