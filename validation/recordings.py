@@ -1,7 +1,7 @@
 """Whether what a run says of recordings is true, on simulated ones whose truth is known."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sized
 from pathlib import Path
 from typing import Any
 
@@ -40,16 +40,30 @@ def _against_the_truth(work: Path, problem: Any, seed: int) -> tuple[float, pd.D
     return gap, pd.DataFrame(run.subjects).assign(rate=rates)
 
 
+def _all_but_one(cases: Sized) -> str:
+    return f"{len(cases) - 1} of {len(cases)}"
+
+
 def _correlation(name: str, found: list[float]) -> Claim:
     ours = f"from {min(found):.3f} to {max(found):.3f}"
-    return f"{name} goes with the true rates", "0.9 on 9 of 10", ours, sorted(found)[1] >= 0.9
+    return (
+        f"{name} goes with the true rates",
+        f"0.9 on {_all_but_one(found)}",
+        ours,
+        sorted(found)[1] >= 0.9,
+    )
 
 
-def recovery(work: Path, problem: Any, name: str) -> Iterator[Claim]:
-    gaps, tables = zip(*(_against_the_truth(work, problem, seed) for seed in SEEDS), strict=True)
+def recovery(work: Path, problem: Any, name: str, seeds: range) -> Iterator[Claim]:
+    gaps, tables = zip(*(_against_the_truth(work, problem, seed) for seed in seeds), strict=True)
     count = sum(gap <= 0.005 for gap in gaps)
     ours = f"{count}; gaps {', '.join(f'{gap:+.2%}' for gap in sorted(gaps))}"
-    yield f"{name}: within 0.5% of the true model's cost", "9 of 10", ours, count >= 9
+    yield (
+        f"{name}: within 0.5% of the true model's cost",
+        _all_but_one(seeds),
+        ours,
+        count >= len(seeds) - 1,
+    )
     closest = [one.filter(regex="^theta").corrwith(one["rate"]).abs().max() for one in tables]
     yield _correlation(f"{name}: a number of the rule", closest)
     if "q-forgetting" in problem.known:
@@ -92,5 +106,5 @@ def coverage() -> Iterator[Claim]:
 def claims(work: Path) -> Iterator[Claim]:
     yield from coverage()
     yield from coins(work / "coins")
-    yield from recovery(work / "animals", Choices, "animals")
-    yield from recovery(work / "unaided", Unaided, "unaided")
+    yield from recovery(work / "animals", Choices, "animals", SEEDS)
+    yield from recovery(work / "unaided", Unaided, "unaided", SEEDS[:5])

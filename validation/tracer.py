@@ -52,7 +52,7 @@ def _graph_agrees(problem: gpm.Problem, traces: Traces) -> bool:
     """
     columns = []
     with suppress(ArithmeticError, IndexError, TypeError, ValueError):
-        for state, loss in itertools.islice(ages_of(problem, _RULES, _KEY, 0), EXAMPLES + 1):
+        for state, loss, _ in itertools.islice(ages_of(problem, _RULES, _KEY, 0), EXAMPLES + 1):
             flat = np.concatenate([state[key] for (key,) in traces.paths], axis=None, dtype=float)
             columns.append([*flat, *[0] * traces.may_fail, loss])
     own, reference, lived = np.transpose(columns), Reference(traces.trace), len(columns) - 1

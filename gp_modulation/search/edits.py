@@ -64,6 +64,10 @@ EDITS = {
     "/ X + k average abs T a": 2,
     "+ X * c average T a": 4,
     "* X + k * c average T a": 3,
+    # An average that moves only at some steps, as the value of an option does when it is chosen.
+    "average X * a T": 3,
+    "+ X * c average T * a T": 2,
+    "* X + k * c average T * a T": 2,
     "previous X": 2,
     "+ X * c previous T": 3,
     "leap": 6,
@@ -75,7 +79,7 @@ to 8, as the rate of an average needs."""
 
 _HOLES = "X Y T D k c r a e U B retune leap atom".split()
 _X, _Y, _T, _D, _K, _C, _R, _A, _E, _U, _B, _RETUNE, _LEAP, _ATOM, _END = range(len(_HOLES) + 1)
-_LONGEST_TEMPLATE = 10
+_LONGEST_TEMPLATE = 12
 _SMALL = 7  # nodes
 _ATTEMPTS = 8
 

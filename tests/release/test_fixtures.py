@@ -32,6 +32,7 @@ def test_a_lost_key_or_cost_is_noticed():
 def test_the_present_format_has_its_fixtures():
     kept = {path.name for path in (FIXTURES / f"format-{FORMAT}").iterdir()}
     assert kept >= {"paper", "archive", "backprop", "study", "problem", "islands", "mixture"}
+    assert "recordings" in kept
 
 
 @pytest.mark.parametrize("source", RUNS, ids=lambda path: f"{path.parent.name}/{path.name}")

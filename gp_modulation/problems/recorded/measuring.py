@@ -55,7 +55,7 @@ def measured_on_recordings(
     else:
         result = _cross_validated(chosen, folds, pool, tuned)
     idle = [(0.0,) * len(settings.run_language.rules)] * len(folds)
-    programs = {ANSWER: answers} | tuned
+    programs, to_chance = {ANSWER: answers} | tuned, pool.score(answers, idle).figures().whole
     first, has_score = pool.scorers[0], settings.design.found.log_loss
     forms = {name: first.personal(own[0]).form for name, own in programs.items()}
     language = first.replayer.personal_language
@@ -64,7 +64,7 @@ def measured_on_recordings(
             "learnt": None,
             "sample": sample_in_words(settings.design, range(len(folds)), settings.task.personal),
             "chance": pool.score(idle).figures(),
-            "to_chance": pool.score(answers, idle).figures().whole,
+            "to_chance": to_chance if settings.design.holds_out else None,
             "score": round(math.exp(-max(result.answer.cost, -99)), 8) if has_score else None,
             "subjects": _subjects(programs, settings, pool),
             "personal": {

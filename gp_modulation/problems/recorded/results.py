@@ -19,7 +19,8 @@ class RecordedResult(ProgramResult):
         "best known program with its numbers tuned, and a run is good if it matches or beats that."
     )
     to_chance: Estimate | None = None
-    """The answer, with its gap to the program whose rules are all 0."""
+    """The answer, with its gap to the program whose rules are all 0. None if nothing is held
+    out, since a fit would always seem to beat that."""
     score: Number | None = None
     """The answer's exp(−cost), if the loss is minus a log probability."""
     folds: list[Candidate] = []
@@ -35,7 +36,7 @@ class RecordedResult(ProgramResult):
         return bool(own and own.gap_error is not None and own.least_share(errors=-2) < 0)
 
     def measures(self) -> Measures:
-        return super().measures() | {"beats_chance": self.beats_chance}
+        return super().measures() | {"beats_chance": self.beats_chance if self.to_chance else None}
 
     def on_subjects(self) -> str:
         """What the columns of `subjects` mean."""
