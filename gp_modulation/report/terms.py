@@ -35,8 +35,9 @@ def terms(settings: ProgramSettings) -> dict[str, str]:
     terms = dict(learner.words.terms)
     terms["cost"] = f"Here {', or '.join(costs)}. Lower is better.".format(learner.words.loss)
     if learner.baseline:
+        lives = "trials" if learner.words.sample else "replicas"
         terms["gap"] = (
-            f"How much a cost exceeds that of '{learner.baseline}' on the same replicas. A run is "
+            f"How much a cost exceeds that of '{learner.baseline}' on the same {lives}. A run is "
             f"good if its best {learner.words.noun} has {good_in_words(learner)}."
         )
     if learner.known and learner.tunes_known:

@@ -18,7 +18,7 @@ def comparison(gap: float, error: float | None, rival: str, scale: float | None 
     difference = f"its cost is {size} {'lower' if gap < 0 else 'higher'}"
     if abs(share) <= max(noise, 1e-5):
         if noise > LEVEL_GAP:
-            return f"cannot be told from {rival} on so few replicas, or so little data"
+            return f"cannot be told from {rival}: the errors are too wide"
         return f"is as good as {rival}: their costs are equal, within the error of the measurement"
     if abs(share) <= LEVEL_GAP:
         return f"is about as good as {rival}: {difference}"

@@ -20,6 +20,7 @@ from gp_modulation.problems.recorded.sessions import Sessions
 from gp_modulation.scoring.score import Measure, Pairing, Score
 from gp_modulation.tracing.losses import least_loss
 
+_TRIALS_A_POINT = 100  # of a curve
 _STRAY_SHARE = 0.001
 """Of losses. With no more negative ones than this, a cost still counts as positive."""
 
@@ -67,17 +68,24 @@ class Sample:
         return _Means(np.zeros_like(self._rows), self._design.units[self._rows])
 
     @cached_property
-    def _by_age(self) -> _Means:
-        return _Means(self._ages, self._design.units[self._rows])
+    def _stretches(self) -> np.ndarray:
+        """For each age, the stretch of ages that it is averaged with. One alone has few trials."""
+        counts = np.bincount(self._ages)
+        before, last = np.cumsum(counts) - counts, max(0, len(self._ages) // _TRIALS_A_POINT - 1)
+        return np.unique(np.minimum(before // _TRIALS_A_POINT, last), return_inverse=True)[1]
+
+    @cached_property
+    def _by_stretch(self) -> _Means:
+        return _Means(self._stretches[self._ages], self._design.units[self._rows])
 
     @property
     def examples(self) -> int:
         """A curve ends where a single subject is left, since it would have no error."""
-        return int(np.count_nonzero(self._by_age.units >= min(2, self._by_age.units[0])))
+        units = self._by_stretch.units[self._stretches]
+        return int(np.count_nonzero(units >= min(2, units[0])))
 
     def curve(self, values: np.ndarray) -> Measure:
-        means, errors = self._by_age.with_errors(values)
-        return Measure(means[: self.examples], errors[: self.examples])
+        return self._by_stretch.with_errors(values).at(self._stretches[: self.examples])
 
     def in_groups(self, groups: np.ndarray, values: np.ndarray) -> Measure:
         return _Means(groups, self._design.units[self._rows]).with_errors(values)

@@ -100,7 +100,8 @@ def recorded_words(
         axes=Axes(
             "scored trial of the session",
             "mean loss (lower is better)",
-            "The mean loss over the sessions that last so long.",
+            "The mean loss over the sessions that last so long. Where those are few, neighbouring "
+            "trials are averaged.",
         ),
         terms=terms,
         source="",
