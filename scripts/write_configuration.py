@@ -32,11 +32,8 @@ label_noise = 0.05
 written as in TOML, but text needs no quotes, even in a list such as
 `--set language.operators=[+,-,*,abs]`.
 
-An unknown key is an error, whose message suggests the nearest one. Letter case does not matter. A
-file is UTF-8, or UTF-16 with a byte-order mark, of up to 64 MB. A run that would not fit in the
-machine's memory is refused before anything is written.
-
-The [glossary](glossary.md) defines the terms below. † marks our choice where the paper is silent.
+An unknown key is an error. Letter case does not matter. A file is UTF-8, or UTF-16 with a
+byte-order mark. † marks our choice where the paper is silent.
 """
 ABOUT = {
     "modulation": "This is the default experiment, which evolves the [perceptron's](model.md) "
@@ -69,10 +66,12 @@ def _limit(number: float) -> str:
 def _lines() -> Iterator[str]:
     yield INTRODUCTION
     yield "## Built-in configurations\n"
-    yield "They are the files in `configs/`. Those whose names begin with `backprop` use"
-    yield "[the second paper's terms](backprop.md#terms).\n"
+    yield "They are the files in `configs/`. Those whose names begin with `backprop` are listed"
+    yield "[with that experiment](backprop.md#built-in-conditions).\n"
     yield "| Name | What |\n|---|---|"
     for name in built_in_names():
+        if name.startswith("backprop"):
+            continue
         comments = (line[2:] for line in locate(name).read_text().splitlines() if line[:1] == "#")
         yield f"| `{name}` | {next(comments)} |"
     tables = {name: list(_rows(name)) for name in KINDS}

@@ -18,7 +18,7 @@ from gp_modulation.cli.arguments import parse_arguments
 from tests.support import SMALL, flags
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "ARCHITECTURE.md", *sorted(ROOT.glob("docs/*.md"))]
 COMMAND = re.compile(r"^(?: {4})?(?:\S*mpiexec -n \d+ )?(?:scripts/)?gpmod (.*)", re.MULTILINE)
 
 
@@ -53,7 +53,7 @@ def test_the_commands_and_examples_work(page, gpmod, monkeypatch, request):
     for source, name in re.findall(r"```python\n(# (\w+\.py)\n.*?)```", text, re.DOTALL):
         Path(name).write_text(source)
     for line in COMMAND.findall(text):
-        words = shlex.split(line, comments=True)
+        words = shlex.split(line.partition(" > ")[0], comments=True)  # without a redirection
         if parse_arguments(words).device == "cpu":
             outcome = gpmod(*shrunk(words))
             assert outcome.status == 0, f"gpmod {line}\n{outcome.err}"
