@@ -1,6 +1,6 @@
 """A search that knows about personal numbers. It goes on from where the usual one has ended.
 
-To fit every child to every subject would take a hundred times as long as to score it. So a child
+To fit every child to every subject would take hundreds of times as long as to score it. So a child
 first *inherits* its parent's personal numbers, and only the few that then do best are fitted anew.
 An edit may also help some subjects and harm others, as a new personal number would. So the children
 are ranked a second time, as if each subject could take either the child or the parent.

@@ -92,7 +92,7 @@ def recorded_words(
     return usual._replace(
         task=" ".join(filter(None, task)),
         task_in_short=in_short,
-        on_errors=f"Errors are over {unit}s, and two of them cover the truth 95% of the time.",
+        on_errors=f"Errors are over {unit}s, and two cover the truth about 95% of the time.",
         sample=sample,
         has_likelihood=found.log_loss,
         chance=chance,
