@@ -104,7 +104,7 @@ def test_the_default_rule_stays_sound_far_past_the_lives_that_it_evolved_in(nois
 def test_the_rule_may_be_a_run(tmp_path):
     settings = SMALL | {"task.examples": 20, "task.features": 2, "evolution.list_nodes": 0}
     run = gpm.evolve("classifier", tmp_path / "run", settings=settings)
-    for rule in (run, str(run.path), run.best()):
+    for rule in (run, str(run.path), run.recommended()):
         model = EvolvedClassifier(rule).fit(*table(20))
         assert model.rule_ == gpm.render(run.path, "infix")
 
