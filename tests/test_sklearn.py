@@ -101,6 +101,7 @@ def test_the_default_rule_stays_sound_far_past_the_lives_that_it_evolved_in(nois
     assert EvolvedClassifier().fit(X, y).score(X, y) > best - 0.005
 
 
+@pytest.mark.slow
 def test_the_rule_may_be_a_run(tmp_path):
     settings = SMALL | {"task.examples": 20, "task.features": 2, "evolution.list_nodes": 0}
     run = gpm.evolve("classifier", tmp_path / "run", settings=settings)

@@ -35,6 +35,7 @@ def test_the_present_format_has_its_fixtures():
     assert "recordings" in kept
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("source", RUNS, ids=lambda path: f"{path.parent.name}/{path.name}")
 def test_a_stored_run_opens_and_is_extended(source, gpmod):
     shutil.copytree(source, "run")
