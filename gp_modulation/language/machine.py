@@ -17,7 +17,7 @@ from gp_modulation.language.opcodes import (
     operate,
 )
 from gp_modulation.numerics.jit import inline, loop
-from gp_modulation.numerics.simd import Simd, load, splat, starting_at, store
+from gp_modulation.numerics.simd import Simd, fence, load, splat, starting_at, store
 
 _ADD, _MULTIPLY = OPCODES[operators.ADD], OPCODES[operators.MULTIPLY]
 _SUBTRACT, _SUBTRACT_FROM = OPCODES[operators.SUBTRACT], REVERSED_OPCODES[operators.SUBTRACT]
@@ -82,6 +82,7 @@ def execute(instructions: np.ndarray, registers: np.ndarray, out: np.ndarray, wi
         _operate_in_slices(opcode, out, starting_at(registers, row), width)
         accumulator = load(out, 0, width)
         position = _execute_common(instructions, position + 1, accumulator, registers, out, width)
+    fence()
 
 
 @inline

@@ -278,6 +278,19 @@ def store(typing: Any, array: Any, offset: Any, x: Any) -> Any:
 
 
 @intrinsic
+def fence(typing: Any) -> Any:
+    """Keeps LLVM from handing a stored vector to a later load. It costs no instruction.
+
+    LLVM would cut a narrower vector out of a wide one float by float.
+    """
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        builder.fence("seq_cst", "singlethread")
+
+    return types.void(), emit
+
+
+@intrinsic
 def starting_at(typing: Any, array: Any, offset: Any) -> Any:
     """`array.flat[offset:]` for `load` and `store` alone, without the cost of a slice's checks."""
 
