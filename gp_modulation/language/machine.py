@@ -39,12 +39,12 @@ def set_constants(code: np.ndarray, registers: np.ndarray, inputs: int, width: i
 
 
 @inline
-def reads(instructions: np.ndarray, register: int) -> bool:
-    """Whether the code may read this register."""
-    found = False
+def inputs_read(instructions: np.ndarray, inputs: int) -> int:
+    """A bit for each input register that the code may read."""
+    bits = 0
     for instruction in instructions:
-        found |= instruction // REGISTER_STRIDE == register
-    return found
+        bits |= 1 << min(instruction // REGISTER_STRIDE, inputs)
+    return bits
 
 
 @inline

@@ -26,8 +26,6 @@ WIDEST = 2 * BLOCK if vector_width() == 512 else BLOCK
 AGES_AT_ONCE = 128
 """Examples are drawn this many at a time, and all programs meet them while they are in cache."""
 
-_COST = step.SCRATCH_ROWS  # the costs so far follow the step's rows in a block's scratch
-
 
 class Workspace(NamedTuple):
     """One thread's memory. None of it grows with the replicas or the examples."""
@@ -55,7 +53,7 @@ class Workspace(NamedTuple):
         return cls(
             aligned_zeros(blocks * ages * world.stride).reshape(blocks, -1),
             students.reshape(programs, blocks, -1),
-            aligned_zeros(blocks * (_COST + BLOCK)).reshape(blocks, -1),
+            aligned_zeros(blocks * step.SCRATCH_ROWS).reshape(blocks, -1),
             aligned_zeros(registers * width),
             aligned_zeros(width),
             aligned_zeros(width),
@@ -108,7 +106,7 @@ def simulate(
                 for block in range(blocks):
                     for lane in range(BLOCK):
                         before = costs[program, block, lane] if lived else 0.0
-                        costs[program, block, lane] = before + scratch[block, _COST + lane]
+                        costs[program, block, lane] = before + scratch[block, step.COST + lane]
         for program in range(len(spans)):
             for block in range(blocks):
                 wanted = min(BLOCK, lanes - block * BLOCK)
@@ -169,23 +167,22 @@ def _live(
     width: int,
 ) -> None:
     blocks, instructions = width // BLOCK, code[1 + code[0] :]
-    reads_time = machine.reads(instructions, AGE_OVER_N)
+    read = machine.inputs_read(instructions, INPUTS)
     machine.set_constants(code, space.registers, INPUTS, width)
     store(space.registers, SS * width, splat(world.dimension, width))
     for block in range(blocks):
-        store(space.scratch[block], _COST, splat(0, BLOCK))
+        store(space.scratch[block], step.COST, splat(0, BLOCK))
     for lived in range(ages[0], ages[1]):
         now = (lived - ages[0]) * world.stride
-        if reads_time:
+        if read >> AGE_OVER_N & 1:
             time = splat(lived + 1, width) / (world.dimension * world.units)
             store(space.registers, AGE_OVER_N * width, time)
         for unit in range(world.units):
             for block in range(blocks):
                 example = starting_at(space.examples[block], now)
                 registers = starting_at(space.registers, block * BLOCK)
-                step.meet(
-                    world, unit, students[block], example, registers, width, space.scratch[block]
-                )
+                student, scratch = students[block], space.scratch[block]
+                step.meet(world, unit, student, example, read, registers, width, scratch)
             machine.execute(instructions, space.registers, space.modulation, width)
             for block in range(blocks):
                 example = starting_at(space.examples[block], now)
@@ -195,9 +192,9 @@ def _live(
         # A pass of its own: one long chain of dependent steps would leave the CPU idle.
         for block in range(blocks):
             scratch = space.scratch[block]
-            error = step.error(world, students[block], scratch)
-            store(scratch, _COST, load(scratch, _COST, BLOCK) + error * weight)
+            step.judge(world, students[block], weight, len(curve) > 0, scratch)
             if len(curve):
+                error = load(scratch, step.ERROR, BLOCK)
                 counted = error * load(space.counted, block * BLOCK, BLOCK)
                 curve[lived] += total(counted)
                 if len(curve) > world.examples:
