@@ -2,6 +2,7 @@
 
 import logging
 import math
+from functools import partial
 from typing import Any
 
 from gp_modulation.analysis.validity import Probe, validity
@@ -71,8 +72,15 @@ class ProgramSearch:
     def finish(self, state: Any) -> ProgramResult:
         settings, replicas = self._settings, self._settings.final.report_replicas
         chosen = choose(self.finalists(state), settings, self._scorer)
-        result = measured(chosen, settings, settings.scorer(self._team, held_out=True), replicas)
-        holds = validity(chosen.recommended or chosen.best, self._probes(), settings.seed, replicas)
+        held_out, rule = (
+            settings.scorer(self._team, held_out=True),
+            chosen.recommended or chosen.best,
+        )
+        pieces = (
+            partial(measured, chosen, settings, held_out, replicas),
+            partial(validity, rule, self._probes(), settings.seed, replicas),
+        )
+        result, holds = self._team.at_once(*pieces)
         return result.model_copy(update={"validity": holds})
 
     def _probes(self) -> list[Probe]:

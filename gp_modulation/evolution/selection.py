@@ -6,7 +6,7 @@ clearly beats the best rival, the recommended one, and the best.
 
 import logging
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 from gp_modulation.evolution.settings import ProgramSettings
@@ -41,8 +41,10 @@ def choose(
     finalists: Sequence[Program], settings: ProgramSettings, scorer: LearnerScorer
 ) -> Chosen:
     """By the search's own scorer, on replicas that the search has not seen."""
-    forms = final_forms(finalists, settings, scorer)
-    return choose_among(forms, tuned_rivals(settings, scorer), settings, scorer)
+    forms, rivals = scorer.team.at_once(
+        partial(final_forms, finalists, settings, scorer), partial(tuned_rivals, settings, scorer)
+    )
+    return choose_among(forms, rivals, settings, scorer)
 
 
 def final_forms(

@@ -8,9 +8,10 @@ them end together.
 import pickle
 import traceback
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
-from contextlib import contextmanager
+from concurrent.futures import FIRST_EXCEPTION, wait
+from contextlib import closing, contextmanager
 from functools import cached_property
+from operator import call
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -21,6 +22,7 @@ from gp_modulation.parallel.exchange import Letter, arrays_to_bytes, bytes_to_ar
 from gp_modulation.parallel.halt import Halt
 from gp_modulation.parallel.launcher import MAX_THREADS
 from gp_modulation.parallel.resources import available_cores
+from gp_modulation.parallel.threads import Job, Threads
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -60,19 +62,21 @@ class Team:
         self.device = device
         self._communicator = communicator
         self._alarmed = False
+        self._threads = Threads(self.threads)
 
     @property
     def workers(self) -> int:
         return self.threads * self.ranks
 
+    @property
+    def free_workers(self) -> int:
+        """Those that could work for the caller now. All ranks get the same answer."""
+        return self.workers if self.ranks > 1 else 1 + max(0, self._threads.idle)
+
     @cached_property
     def halt_flag(self) -> np.ndarray:
         """What a long kernel polls with `simd.is_set`, to return early."""
         return np.frombuffer(self.halt.flag, np.uint8)
-
-    @cached_property
-    def _pool(self) -> ThreadPoolExecutor:
-        return ThreadPoolExecutor(self.threads)
 
     def _exchange(
         self, content: np.ndarray, to_all: bool = True, heeds_halt: bool = False
@@ -147,34 +151,48 @@ class Team:
         grouped = [[part[i : i + width] for i in range(0, len(part), width)] for part in parts]
         return interleaved(grouped, len(items))
 
+    def each(self, function: Callable[[Item], Outcome], items: Sequence[Item]) -> list[Outcome]:
+        """The function's outcome for each item, where the function itself gives the team work.
+
+        Threads take whole items. Ranks, and the users of a GPU, go through all of them together.
+        """
+        if self.ranks > 1 or self.device != "cpu":
+            return list(map(function, items))
+        return self._do_at_once(function, items)
+
+    def at_once(self, *actions: Callable[[], Any]) -> list[Any]:
+        """Like `each`, for pieces of work that have nothing in common."""
+        return self.each(call, actions)
+
     def _do_at_once(self, function: Callable[[Item], Outcome], items: Sequence[Item]) -> list[Any]:
         """The calling thread takes a part, which saves waking another."""
-        threads = max(1, min(self.threads, len(items)))
-        others = [
-            self._pool.submit(list, map(function, items[thread::threads]))
-            for thread in range(1, threads)
-        ]
-        own = list(map(function, items[::threads]))
-        return interleaved([own, *(future.result() for future in others)], len(items))
+        if len(items) == 1 or self.threads == 1:
+            return list(map(function, items))
+        with self._halting_on_failure():
+            return self._threads.share(function, items)
 
     def _do_patiently(
         self, function: Callable[[Item], Outcome], items: Sequence[Item]
     ) -> list[Any]:
         """The calling thread only waits, so that signals are handled while kernels run."""
-        futures = [self._pool.submit(function, item) for item in items]
-        try:
-            finished = False
+        job, finished = Job(function, items), False
+        with self._halting_on_failure(), self._threads.waiting(), closing(job):
+            futures = self._threads.start(job, len(items), least=1)
             while not finished:
                 done, pending = wait(futures, POLL_SECONDS, FIRST_EXCEPTION)
                 for future in done:
                     future.result()  # a failure does not wait for the rest of the work
                 finished = self.agree(not pending)
+        return job.outcomes
+
+    @contextmanager
+    def _halting_on_failure(self) -> Iterator[None]:
+        """Or the kernels that are running would keep the process alive."""
+        try:
+            yield
         except BaseException:
-            self.halt.request()  # or the kernels that are running would keep the process alive
-            for future in futures:
-                future.cancel()
+            self.halt.request()
             raise
-        return [future.result() for future in futures]
 
     @contextmanager
     def together(self) -> Iterator[None]:

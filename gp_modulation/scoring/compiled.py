@@ -43,7 +43,8 @@ class CompiledScorer(SummedScorer):
         curves: bool = False,
         paired: bool = False,
     ) -> np.ndarray:
-        team, slots = self.team, ranges(len(forest), self.team.workers, _FEWEST_COMPILED)
+        team, workers = self.team, self.team.free_workers
+        slots = ranges(len(forest), workers, _FEWEST_COMPILED)
         if len(slots) == 1:
             code = compile_forest(forest)
         else:
@@ -51,7 +52,8 @@ class CompiledScorer(SummedScorer):
             code = distinct_code(parts, forest.language)
         columns = CURVE + self.examples * curves * (1 + paired)
         sums = np.zeros((len(code.spans), columns))
-        self.steps += len(code.spans) * replicas * self.examples
+        if not paired:
+            self._count_steps(len(code.spans) * replicas * self.examples)
 
         def work(batch: Batch) -> list[np.ndarray]:
             if not paired:
@@ -59,7 +61,7 @@ class CompiledScorer(SummedScorer):
             with_partner = batch._replace(programs=np.concatenate(([0], batch.programs)))
             return [self._device.simulate(code, key, with_partner, columns)[:, 1:]]
 
-        effort = int(code.effort.sum()) * replicas * self.effort // min(team.workers, len(sums))
+        effort = int(code.effort.sum()) * replicas * self.effort // min(workers, len(sums))
         for batches in self._device.rounds(code, first, replicas, columns):
             found = team.map_arrays(work, batches, brief=effort < _BRIEF_EFFORT)
             for batch, (segments,) in zip(batches, found, strict=True):

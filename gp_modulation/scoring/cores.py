@@ -33,14 +33,15 @@ class Cores(ABC):
         return sums
 
     def rounds(self, code: Code, first: int, replicas: int, columns: int) -> Iterator[list[Batch]]:
-        batches, workers = self._batches(code, first, replicas), self._team.workers
+        workers = self._team.free_workers
+        batches = self._batches(code, first, replicas, workers)
         programs = min(len(code.spans), self._most_programs)
         fitting = _SUMS_IN_FLIGHT // (programs * columns * workers)
         while some := list(islice(batches, workers * max(1, min(fitting, _BATCHES_PER_WORKER)))):
             yield some
 
-    def _batches(self, code: Code, first: int, replicas: int) -> Iterator[Batch]:
-        segments, workers = range(first, first + replicas, self._segment), self._team.workers
+    def _batches(self, code: Code, first: int, replicas: int, workers: int) -> Iterator[Batch]:
+        segments = range(first, first + replicas, self._segment)
         # Each share draws the examples anew, so programs are split only when segments are few.
         shares = 1 if len(segments) >= 8 * workers else workers
         shares *= ceil(len(code.spans) / (shares * self._most_programs))

@@ -1,5 +1,6 @@
 """What commands and analyses ask of a learner, besides the costs that the search needs."""
 
+import threading
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
@@ -33,6 +34,11 @@ class LearnerScorer(ABC):
     def __init__(self, language: Language, team: Team, examples: int, replicas: int) -> None:
         self.language, self.team, self.examples, self.replicas = language, team, examples, replicas
         self.yardstick = lru_cache(256)(self._yardstick)
+        self._counting = threading.Lock()
+
+    def _count_steps(self, steps: int) -> None:
+        with self._counting:
+            self.steps += steps
 
     @property
     def effort(self) -> int:
@@ -53,10 +59,9 @@ class LearnerScorer(ABC):
         return min(replicas, max(BLOCK, replicas * 100 // self.examples))
 
     def _yardstick(self, program: Program) -> Score:
-        """The program against itself, always on the same replicas. Its steps are not counted."""
-        steps, replicas = self.steps, self.affordable(_YARDSTICK_REPLICAS)
+        """The program against itself, always on the same replicas."""
+        replicas = self.affordable(_YARDSTICK_REPLICAS)
         (score,) = self.scores([program], derive_key(0, "yardstick"), replicas, baseline=program)
-        self.steps = steps
         return score
 
     def scale_of(self, program: Program) -> float | None:

@@ -23,7 +23,7 @@ class Scorer(Protocol):
     replicas: int
     """How many replicas a look at a program should take."""
     steps: int
-    """The learning steps that have been simulated so far."""
+    """The learning steps that `costs` and `curves` have simulated so far."""
 
     @property
     def glance(self) -> int:

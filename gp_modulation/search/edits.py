@@ -133,7 +133,8 @@ class Editor(NamedTuple):
         Only the first of the pool have costs. The others lend small branches, but do not breed.
         """
         offspring = Offspring.room_for(count, self.grammar)
-        _breed(key, self, pool.nodes, pool.starts, costs, offspring)
+        own = self._replace(grammar=self.grammar.for_a_thread(), branch=self.branch.copy())
+        _breed(key, own, pool.nodes, pool.starts, costs, offspring)
         return offspring.born(pool.language)
 
 

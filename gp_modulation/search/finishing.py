@@ -39,13 +39,17 @@ def finished(
     finisher = _Finisher(settings, scorer)
     repairs = finisher.honest_forms(members)
     rewritten = dict(zip(finisher.rewritten(*repairs), repairs.values(), strict=True))
-    for form in finisher.nearly_best(list(rewritten)):
-        rewritten = dict.fromkeys(finisher.pruned(form), rewritten[form]) | rewritten
-    forms, finalists = {}, finisher.front(list(rewritten))
-    for count, form in enumerate(finalists, 1):
-        tell_progress(f"polishing finalist {count} of {len(finalists)}")
-        forms[rounded(finisher.final_form(form), _MOST_DIGITS)] = rewritten[form]
-    return forms
+    nearly_best, each = finisher.nearly_best(list(rewritten)), scorer.team.each
+    for form, smaller in zip(nearly_best, each(finisher.pruned, nearly_best), strict=True):
+        rewritten = dict.fromkeys(smaller, rewritten[form]) | rewritten
+    finalists = finisher.front(list(rewritten))
+
+    def final_form(place: int) -> Program:
+        tell_progress(f"polishing finalist {len(finalists) - place} of {len(finalists)}")
+        return rounded(finisher.final_form(finalists[place]), _MOST_DIGITS)
+
+    forms = each(final_form, range(len(finalists))[::-1])[::-1]  # the largest take longest
+    return {form: rewritten[finalist] for form, finalist in zip(forms, finalists, strict=True)}
 
 
 class _Finisher:

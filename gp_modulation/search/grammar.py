@@ -62,6 +62,9 @@ class Grammar(NamedTuple):
             np.zeros((3, limits.max_nodes + MAX_PARAMETERS), np.int64),
         )
 
+    def for_a_thread(self) -> "Grammar":
+        return self._replace(scratch=self.scratch.copy())
+
 
 _A_NUMBER = Atom("number")
 

@@ -103,7 +103,7 @@ class PaperScheme:
         losses = Losses(curves, np.append(lives, curves.shape[1]))
 
         def bred(slots: range) -> tuple[np.ndarray, ...]:
-            grammar = self._grammar._replace(scratch=self._grammar.scratch.copy())
+            grammar = self._grammar.for_a_thread()
             nodes, starts, parents = offspring = Offspring.room_for(len(slots) + 1, grammar)
             bounds = slots.start, slots.stop
             count = _breed(key, grammar, old, losses, pools, size, mutation, bounds, offspring)

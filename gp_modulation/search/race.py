@@ -9,7 +9,7 @@ that live on them.
 
 import math
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -45,11 +45,8 @@ _NEUTRAL = 1e-5
 _MORE_WITHOUT_ELITES = 3  # times as many go on, as they have all size classes to fill
 
 
-class Heat:
-    """The children of one start, which compete only with each other.
-
-    Its *runners* are the elites and then the children. Costs are given for all of them, by place.
-    """
+class Race:
+    """Of the children of one start. Its *runners* are the elites and then the children."""
 
     def __init__(
         self,
@@ -61,33 +58,84 @@ class Heat:
     ) -> None:
         """The elites go from the smallest up, with their costs above the origin on the fixed
         replicas. Each child's parent is one of them, if there are any."""
-        self.runners, self._elite_costs, self._price = elites + children, elite_costs, node_price
-        self._sizes, self._elites = self.runners.sizes, len(elites)
-        self._parents = np.append(np.arange(self._elites), parents)
-        self._left = np.arange(self._elites, len(self.runners))
+        self._runners, self._elite_costs, self._price = elites + children, elite_costs, node_price
+        self._sizes, self._elites = self._runners.sizes, len(elites)
+        self._parents = np.concatenate((np.arange(self._elites), parents))
+        self._left = np.arange(self._elites, len(self._sizes))
 
-    @property
-    def children_left(self) -> list[int]:
-        """Their slots, from the best down."""
+    def finalists(self, scorer: Scorer, key: np.uint64) -> list[int]:
+        """The slots of the most promising children, from the best down."""
+        done, few = scorer.glance, scorer.replicas
+        costs = self._first_look(scorer, key)
+        origin = self._origin(scorer, costs)
+        self._drop_repeats(above(origin, costs))
+        stages = [(_AFTER_A_GLANCE, few)] if done < few else []
+        for cut, replicas in [*stages, (_AFTER_A_LOOK, _LAST_REPLICAS * few)]:
+            self._cut(above(origin, costs), cut)
+            more = self._costs(scorer, key, replicas, done, reprotects=cut is _AFTER_A_LOOK)
+            costs, done = (done * costs + replicas * more) / (done + replicas), done + replicas
+        self._cut(above(origin, costs), _FINAL)
         return (self._left - self._elites).tolist()
 
-    def running(self) -> np.ndarray:
-        """The places of the children that are left, and of their parents."""
-        return np.union1d(self._left, self._parents[self._left]) if self._elites else self._left
+    def _first_look(self, scorer: Scorer, key: np.uint64) -> np.ndarray:
+        if not isinstance(scorer, Mixture):
+            return self._costs(scorer, key, scorer.glance)
+        parts, table = scorer.parts, list[np.ndarray]()
+        order = sorted(range(len(parts)), key=lambda place: parts[place].effort)
+        for done, place in enumerate(order):
+            if done:
+                costs = scorer.combined(table, order[:done])
+                is_costlier = parts[place].effort > parts[order[done - 1]].effort
+                cut = _BEFORE_A_COSTLIER_PART if is_costlier else _BEFORE_A_PART
+                self._cut(above(self._origin(scorer, costs), costs), cut)
+            table.append(self._costs(parts[place], part_key(key, place), scorer.glance))
+        return scorer.combined(table, order)
 
-    def drop_repeats(self, costs: np.ndarray) -> None:
+    def _running(self) -> np.ndarray:
+        """The places of the children that are left, and of their parents."""
+        is_running = np.zeros(len(self._sizes), bool)
+        is_running[self._left] = True
+        if self._elites:
+            is_running[self._parents[self._left]] = True
+        return is_running.nonzero()[0]
+
+    def _costs(
+        self,
+        scorer: Scorer,
+        key: np.uint64,
+        replicas: int,
+        first: int = 0,
+        reprotects: bool = False,
+    ) -> np.ndarray:
+        """By place. Those of runners that have dropped out mean nothing."""
+        costs, running = np.ones(len(self._sizes)), self._running()
+        if len(running):
+            forest = self._runners.take(running)
+            forest = roughly_reprotected(forest) if reprotects else forest
+            costs[running] = scorer.costs(forest, key, replicas, first)
+        return costs
+
+    def _origin(self, scorer: Scorer, costs: np.ndarray) -> float:
+        running = self._running()
+        if not len(running):
+            return 0.0
+        best = running[costs[running].argmin()]
+        return origin_of(scorer, [self._runners[best]], [costs[best]])
+
+    def _drop_repeats(self, costs: np.ndarray) -> None:
         """A child that behaves like its parent or like another is of use only if it is smaller."""
         left = self._left[np.lexsort((self._sizes[self._left], costs[self._left]))]
-        is_new = np.diff(costs[left], prepend=-np.inf) != 0
+        own, is_new = costs[left], np.ones(len(left), bool)
+        is_new[1:] = own[1:] != own[:-1]
         if self._elites:
             parents = self._parents[left]
-            differs = abs(costs[left] - costs[parents]) > _NEUTRAL * costs[left]
+            differs = abs(own - costs[parents]) > _NEUTRAL * own
             is_new &= differs | (self._sizes[left] < self._sizes[parents])
         self._left = left[is_new]
 
-    def cut(self, costs: np.ndarray, cut: _Cut) -> None:
+    def _cut(self, costs: np.ndarray, cut: _Cut) -> None:
         standing = self._standing(costs)
-        best = np.argsort(standing, kind="stable")
+        best = standing.argsort(kind="stable")
         left = self._left[best[standing[best] < cut.slack]]
         if cut.a_class:
             seen, is_kept = Counter[int](), []
@@ -95,7 +143,7 @@ class Heat:
                 seen[group] += 1
                 is_kept.append(seen[group] <= cut.a_class)
             left = left[np.array(is_kept, bool)]
-        most = 1 + cut.most(len(self.runners) - self._elites)
+        most = 1 + cut.most(len(self._sizes) - self._elites)
         self._left = left[: most if self._elites else _MORE_WITHOUT_ELITES * most]
 
     def _standing(self, costs: np.ndarray) -> np.ndarray:
@@ -107,74 +155,8 @@ class Heat:
             own = own / costs[parents] * self._elite_costs[parents]
             rival_sizes, rival_costs = self._sizes[: self._elites], self._elite_costs
         else:
-            by_size = np.argsort(sizes, kind="stable")
+            by_size = sizes.argsort(kind="stable")
             rival_sizes, rival_costs = sizes[by_size], own[by_size]
         bars = np.minimum.accumulate(penalised(rival_costs, rival_sizes, self._price))
-        rivals = np.searchsorted(size_class(rival_sizes), size_class(sizes), "right") - 1
+        rivals = size_class(rival_sizes).searchsorted(size_class(sizes), "right") - 1
         return penalised(own, sizes, self._price) / bars[np.maximum(rivals, 0)]
-
-
-class Race:
-    """One generation's race. Its heats are scored together, which draws each replica only once."""
-
-    def __init__(self, scorer: Scorer, key: np.uint64, heats: Sequence[Heat]) -> None:
-        self._scorer, self._key, self._heats = scorer, key, heats
-        self._runners = sum((heat.runners for heat in heats[1:]), heats[0].runners)
-        self._firsts = np.cumsum([0, *(len(heat.runners) for heat in heats[:-1])])
-
-    def finalists(self) -> list[list[int]]:
-        """For each heat, the slots of its most promising children."""
-        done, few = self._scorer.glance, self._scorer.replicas
-        costs = self._first_look()
-        origin = self._origin(costs)
-        for heat, own in self._by_heat(above(origin, costs)):
-            heat.drop_repeats(own)
-        stages = [(_AFTER_A_LOOK, _LAST_REPLICAS * few, roughly_reprotected(self._runners))]
-        if done < few:
-            stages.insert(0, (_AFTER_A_GLANCE, few, self._runners))
-        for cut, replicas, runners in stages:
-            self._cut(above(origin, costs), cut)
-            more = self._costs(self._scorer, runners, self._key, replicas, done)
-            costs, done = (done * costs + replicas * more) / (done + replicas), done + replicas
-        self._cut(above(origin, costs), _FINAL)
-        return [heat.children_left for heat in self._heats]
-
-    def _first_look(self) -> np.ndarray:
-        scorer, runners = self._scorer, self._runners
-        if not isinstance(scorer, Mixture):
-            return self._costs(scorer, runners, self._key, scorer.glance)
-        parts, table = scorer.parts, list[np.ndarray]()
-        order = sorted(range(len(parts)), key=lambda place: parts[place].effort)
-        for done, place in enumerate(order):
-            if done:
-                costs = scorer.combined(table, order[:done])
-                is_costlier = parts[place].effort > parts[order[done - 1]].effort
-                cut = _BEFORE_A_COSTLIER_PART if is_costlier else _BEFORE_A_PART
-                self._cut(above(self._origin(costs), costs), cut)
-            key = part_key(self._key, place)
-            table.append(self._costs(parts[place], runners, key, scorer.glance))
-        return scorer.combined(table, order)
-
-    def _running(self) -> np.ndarray:
-        pairs = zip(self._firsts, self._heats, strict=True)
-        return np.concatenate([first + heat.running() for first, heat in pairs])
-
-    def _costs(
-        self, scorer: Scorer, runners: Forest, key: np.uint64, replicas: int, first: int = 0
-    ) -> np.ndarray:
-        """By place. Those of runners that have dropped out mean nothing."""
-        costs, running = np.ones(len(runners)), self._running()
-        if len(running):
-            costs[running] = scorer.costs(runners.take(running), key, replicas, first)
-        return costs
-
-    def _origin(self, costs: np.ndarray) -> float:
-        running = self._running()
-        return origin_of(self._scorer, self._runners.take(running), costs[running])
-
-    def _by_heat(self, costs: np.ndarray) -> list[tuple[Heat, np.ndarray]]:
-        return list(zip(self._heats, np.split(costs, self._firsts[1:]), strict=True))
-
-    def _cut(self, costs: np.ndarray, cut: _Cut) -> None:
-        for heat, own in self._by_heat(costs):
-            heat.cut(own, cut)

@@ -229,13 +229,15 @@ def tuned(
     None costs more than it did as given, on the last lives of its tuning. A program with more than
     `MOST_NUMBERS` comes back as it is.
     """
-    found: dict[Program, Program] = {}
     distinct = [one for one in dict.fromkeys(programs) if _can_be_tuned(with_rates(one))]
-    for count, program in enumerate(distinct, 1):
-        tell_progress(f"tuning program {count:,} of {len(distinct):,}")
-        best = _Tuner(scorer, with_rates(program), key, most_replicas).tuned()
-        pairs = zip(trees(program), trees(best), strict=True)
-        found[program] = sum((old if new == with_rates(old) else new for old, new in pairs), ())
+
+    def tuned_form(place: int) -> Program:
+        tell_progress(f"tuning program {place + 1:,} of {len(distinct):,}")
+        best = _Tuner(scorer, with_rates(distinct[place]), key, most_replicas).tuned()
+        pairs = zip(trees(distinct[place]), trees(best), strict=True)
+        return sum((old if new == with_rates(old) else new for old, new in pairs), ())
+
+    found = dict(zip(distinct, scorer.team.each(tuned_form, range(len(distinct))), strict=True))
     return [found.get(program, program) for program in programs]
 
 

@@ -140,9 +140,8 @@ class Replayer:
 
         learner = 4 * lives.lanes * max(1, compiled.rows[LEARNER], compiled.uses)
         most = max(1, min(_MOST_PROGRAMS, _LEARNER_BYTES // learner))
-        hands = deal(
-            code.effort[programs], team.workers * math.ceil(len(programs) / (team.workers * most))
-        )
+        workers = team.free_workers
+        hands = deal(code.effort[programs], workers * math.ceil(len(programs) / (workers * most)))
         steps = len(programs) * len(sessions.rows)
         parts = team.map_arrays(work, hands, brief=steps < _BRIEF_STEPS * len(hands))
         order = np.argsort(np.concatenate(hands))

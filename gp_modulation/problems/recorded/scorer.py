@@ -58,7 +58,7 @@ class RecordedScorer(LearnerScorer):
 
     def costs(self, forest: Forest, key: np.uint64, replicas: int, first: int = 0) -> np.ndarray:
         some = self._some(key, replicas, first)
-        self.steps += len(forest) * len(some.rows)
+        self._count_steps(len(forest) * len(some.rows))
         return np.cumsum(self.replayer.totals(forest, some, key), axis=1)[:, -1] / some.trials
 
     def _shared(self, program: Program) -> Personal:
