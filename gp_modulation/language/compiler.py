@@ -39,7 +39,7 @@ from gp_modulation.language.recipes import (
     Recipes,
     recipes_of,
 )
-from gp_modulation.numerics.jit import inline, kernel, loop
+from gp_modulation.numerics.jit import brief_kernel, inline, kernel, loop
 
 _LEARNING_EFFORT = 20  # of the step around a rule
 _SPARE_VALUES = 2 + 2 * MAX_PARAMETERS  # the constants 0 and 1, and the slots of arguments
@@ -96,7 +96,7 @@ def compile_forest(forest: Forest) -> Code:
 def compile_programs(forest: Forest, slots: range) -> Compiled:
     recipes, trees = recipes_of(forest.language), len(forest.language.rules) * len(slots)
     nodes = forest.nodes[forest.starts[slots.start] :]
-    edges, capacities = np.zeros((2, trees + 1), np.int64)
+    edges, capacities = np.full((2, trees + 1), 0)
     capacity, total = _find_trees(recipes, nodes, edges, capacities)
     graph, plan = new_graph(capacity, recipes), _Plan(*np.empty((5, capacity), np.int64))
     words = np.empty(3 * total, np.int32)  # at most a store, a load and itself
@@ -109,17 +109,15 @@ def distinct_code(parts: Sequence[Sequence[np.ndarray]], language: Language) -> 
     """The programs of several `Compiled`, one after the other."""
     words, trees = map(np.concatenate, zip(*parts, strict=True))
     programs, rules = len(trees) // len(language.rules), len(language.rules)
-    spans, (effort, distinct) = (
-        np.empty((programs, 2 * rules), np.int64),
-        np.zeros((2, programs), np.int64),
-    )
+    spans = np.empty((programs, 2 * rules), np.int64)
+    effort, distinct = np.empty((2, programs), np.int64)
     table = np.full(2 << programs.bit_length(), -1)
     count = _drop_twins(words, trees.reshape(programs, rules, -1), table, spans, effort, distinct)
     registers, memories = int(trees[:, _REGISTERS].max()), int(trees[:, _MEMORIES].max())
     return Code(words, spans[:count], effort[:count], distinct, registers, memories)
 
 
-@kernel
+@brief_kernel
 def _drop_twins(
     words: np.ndarray,
     trees: np.ndarray,
@@ -160,7 +158,7 @@ def _are_twins(words: np.ndarray, first: np.ndarray, second: np.ndarray) -> bool
     return differences == 0
 
 
-@kernel
+@brief_kernel
 def _find_trees(
     recipes: Recipes, nodes: np.ndarray, edges: np.ndarray, capacities: np.ndarray
 ) -> tuple[int, int]:

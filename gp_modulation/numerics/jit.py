@@ -49,9 +49,19 @@ _CODE_SETTINGS = """
 
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile a function that Python calls. It is cached, and releases the GIL."""
+    return _cached(function, releases_gil=True)
+
+
+def brief_kernel(function: Callable[..., Any]) -> Any:
+    """Like `kernel`, for one that would end before another thread could take over the GIL."""
+    return _cached(function, releases_gil=False)
+
+
+def _cached(function: Callable[..., Any], releases_gil: bool) -> Any:
     if numba.config.DISABLE_JIT:
         return lambda *_: require_compiler()
-    dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    options = {"nogil": releases_gil, "error_model": "numpy", "no_cfunc_wrapper": True}
+    dispatcher = numba.njit(**options)(function)
     dispatcher._cache = _KernelCache(function)
     return dispatcher
 

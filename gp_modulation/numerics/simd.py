@@ -8,6 +8,8 @@ reordered, so results are the same bits whatever vector instructions the CPU has
 import operator
 import platform
 from collections.abc import Callable, Mapping
+from itertools import accumulate
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -63,6 +65,15 @@ def aligned_zeros(size: int) -> np.ndarray:
     memory = np.zeros(size + _CACHE_LINE // 4, np.float32)
     start = -memory.ctypes.data % _CACHE_LINE // 4
     return memory[start : start + size]
+
+
+def aligned_tables(*shapes: tuple[int, ...]) -> list[np.ndarray]:
+    """Several such arrays at once, since each allocation lets other threads take the GIL."""
+    floats_a_line, sizes = _CACHE_LINE // 4, list(map(prod, shapes))
+    starts = list(accumulate((size + -size % floats_a_line for size in sizes), initial=0))
+    memory = aligned_zeros(starts[-1])
+    places = zip(starts, sizes, shapes, strict=False)
+    return [memory[start : start + size].reshape(shape) for start, size, shape in places]
 
 
 def _spread(context: Any, builder: Any, value: Any, kind: Any, width: int) -> Any:

@@ -7,7 +7,7 @@ import numpy as np
 from gp_modulation.language import machine
 from gp_modulation.numerics import simd
 from gp_modulation.numerics.jit import inline, kernel, loop
-from gp_modulation.numerics.simd import aligned_zeros, load, splat, starting_at, store, total
+from gp_modulation.numerics.simd import aligned_tables, load, splat, starting_at, store, total
 from gp_modulation.numerics.target import vector_width
 from gp_modulation.perceptron import step
 from gp_modulation.perceptron.registers import AGE_OVER_N, INPUTS, SS
@@ -49,16 +49,16 @@ class Workspace(NamedTuple):
         """Room for one or two blocks at a time. The sums are the same bits for either."""
         width = WIDEST if replicas > BLOCK else BLOCK
         blocks, ages = width // BLOCK, min(world.examples, AGES_AT_ONCE)
-        students = aligned_zeros(programs * blocks * world.units * STUDENT_ROWS)
-        return cls(
-            aligned_zeros(blocks * ages * world.stride).reshape(blocks, -1),
-            students.reshape(programs, blocks, -1),
-            aligned_zeros(blocks * step.SCRATCH_ROWS).reshape(blocks, -1),
-            aligned_zeros(registers * width),
-            aligned_zeros(width),
-            aligned_zeros(width),
-            np.zeros((programs, blocks, BLOCK)),
+        examples, students, scratch, inputs, modulation, counted = aligned_tables(
+            (blocks, ages * world.stride),
+            (programs, blocks, world.units * STUDENT_ROWS),
+            (blocks, step.SCRATCH_ROWS),
+            (registers * width,),
+            (width,),
+            (width,),
         )
+        costs = np.empty((programs, blocks, BLOCK))
+        return cls(examples, students, scratch, inputs, modulation, counted, costs)
 
 
 @kernel

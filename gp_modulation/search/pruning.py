@@ -1,4 +1,4 @@
-"""Shrinks a rule cut by cut, and refits its numbers after each.
+"""Shrinks a rule cut by cut, and refits its numbers after each that is not free.
 
 A cut alone usually leaves the other numbers out of tune, and so would lose the race.
 """
@@ -16,7 +16,7 @@ from gp_modulation.search.fitting import FIT_REPLICAS, fitted
 _STAND_INS = (1.0, 0.1)
 _REFITTED = 2
 _TOLL = 0.002  # added to a cut's loss, so that large cuts go before small ones that are free
-_GIVE_UP = 1.025
+_FREE, _GIVE_UP = 1.001, 1.025
 _MOST_CUTS = 24
 
 
@@ -33,7 +33,7 @@ def pruned(
         order = np.argsort(losses, kind="stable")
         return [forms[place] for place in order], found[1:][order]
 
-    (start,) = costs([program], FIT_REPLICAS)
+    start = before = costs([program], FIT_REPLICAS)[0]
     for _ in range(_MOST_CUTS):
         cuts = cuts_of(program, repeat(_STAND_INS), deep=False)
         forms = [apply_cuts(program, cut) for cut in cuts]
@@ -42,8 +42,11 @@ def pruned(
         if not forms:
             return
         best = ranked(list(dict.fromkeys(forms)), 1)[0][:_REFITTED]
-        refitted = [fitted(trim(form), costs)[0] for form in best]
-        (program, *_), (cost, *_) = ranked(refitted, FIT_REPLICAS)
+        (form, *_), (cost, *_) = ranked(best, FIT_REPLICAS)
+        if cost > _FREE * before:
+            refitted = [fitted(trim(form), costs)[0] for form in best]
+            (form, *_), (cost, *_) = ranked(refitted, FIT_REPLICAS)
         if cost > _GIVE_UP * start:
             return
+        program, before = form, cost
         yield trim(program)

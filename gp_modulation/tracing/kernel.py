@@ -9,7 +9,7 @@ from gp_modulation.language.compiler import Code
 from gp_modulation.numerics import simd
 from gp_modulation.numerics.jit import inline, kernel, loop
 from gp_modulation.numerics.simd import (
-    aligned_zeros,
+    aligned_tables,
     call_native,
     load,
     minimum,
@@ -88,18 +88,18 @@ class Workspace(NamedTuple):
         kept = code.memories * compiled.uses * lanes
         floats = {array: lanes * max(1, rows) for array, rows in compiled.rows.items()}
         ages = min(max(_EXAMPLE_BYTES // (4 * floats[EXAMPLE]), _FEWEST_AGES), _MOST_AGES)
-        return cls(
-            aligned_zeros(floats[WORLD]),
-            aligned_zeros(floats[DRAWS]),
-            aligned_zeros(ages * floats[EXAMPLE]).reshape(ages, -1),
-            aligned_zeros(programs * floats[LEARNER]).reshape(programs, -1),
-            aligned_zeros(programs * kept).reshape(programs, kept),
-            aligned_zeros(floats[SCRATCH]),
-            aligned_zeros(rules * code.registers * BLOCK).reshape(rules, -1),
-            aligned_zeros(lanes),
-            aligned_zeros(_TALLIES * lanes).reshape(_TALLIES, lanes),
-            np.zeros((programs, _TALLIES, lanes)),
+        tables = aligned_tables(
+            (floats[WORLD],),
+            (floats[DRAWS],),
+            (ages, floats[EXAMPLE]),
+            (programs, floats[LEARNER]),
+            (programs, kept),
+            (floats[SCRATCH],),
+            (rules, code.registers * BLOCK),
+            (lanes,),
+            (_TALLIES, lanes),
         )
+        return cls._make([*tables, np.zeros((programs, _TALLIES, lanes))])
 
 
 @kernel

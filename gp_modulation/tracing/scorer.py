@@ -13,7 +13,7 @@ from gp_modulation.language.compiler import Code, compile_forest
 from gp_modulation.language.language import Language
 from gp_modulation.language.program import Program
 from gp_modulation.parallel.team import Team
-from gp_modulation.scoring.batches import Batch
+from gp_modulation.scoring.batches import Batch, ranges
 from gp_modulation.scoring.compiled import CompiledScorer
 from gp_modulation.scoring.cores import Cores
 from gp_modulation.scoring.pairs import evaluators_agree
@@ -32,6 +32,8 @@ from gp_modulation.tracing.situations import situations_in
 
 _LEARNER_BYTES = 2**26  # of one thread's batch
 _MEASURED_REPLICAS = 4096
+_FEWEST_CHECKED = 128
+"""Replicas for which NumPy's float64 arithmetic outweighs Python, and so gains from a thread."""
 _FEWEST_GLANCED_LOSSES = 50  # in a life
 
 
@@ -142,11 +144,15 @@ class TracedScorer(CompiledScorer):
 
     def confirms(self, program: Program, key: np.uint64, replicas: int) -> bool:
         def both_costs(first: int, count: int) -> list[np.ndarray]:
-            evaluators = (
-                lambda: self.single_costs([program], key, first, count)[0],
-                lambda: np.hstack([t.costs for t in self._tallies(program, key, count, first)]),
+            def slow_costs(own: range) -> np.ndarray:
+                tallies = self._tallies(program, key, len(own), first + own.start)
+                return np.hstack([tally.costs for tally in tallies])
+
+            (fast,) = self.team.map(
+                lambda one: self.single_costs(one, key, first, count), [[program]]
             )
-            return self.team.map(lambda costs: costs(), evaluators)
+            slow = self.team.map(slow_costs, ranges(count, self.team.workers, _FEWEST_CHECKED))
+            return [fast[0], np.hstack(slow)]
 
         rounding = -least_loss(self._worst) * self.life_weight
         return evaluators_agree(both_costs, replicas, 0.1 * rounding)

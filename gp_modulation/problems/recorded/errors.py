@@ -12,7 +12,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy.special import ndtr, stdtrit
 
 from gp_modulation.problems.recorded.design import Design
 from gp_modulation.problems.recorded.replayer import Losses
@@ -29,6 +28,8 @@ class _Means:
     """Of trials in several groups. A *cell* is the trials of one unit in one group."""
 
     def __init__(self, groups: np.ndarray, units: np.ndarray) -> None:
+        from scipy.special import ndtr, stdtrit  # it imports slowly, and only recordings need it
+
         width = units.max() + 1
         cells, self._cell = np.unique(groups * width + units, return_inverse=True)
         self._group, self._sizes = cells // width, np.bincount(self._cell)
