@@ -8,7 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-_YIELDING_SECONDS, _NAP_SECONDS = 0.02, 0.0005
+_YIELDING_SECONDS, _LONGEST_NAP = 0.02, 0.01
+_NAP_SHARE = 0.025
+"""Of the wait so far."""
 _WORD = 8  # bytes; every array starts on one
 _MOST_AXES = 3
 
@@ -43,12 +45,12 @@ def exchange(communicator: Any, letter: Letter, to_all: bool = True) -> list[Let
 
 def _wait(request: Any) -> None:
     """MPI's own waiting would spin, take the core from a rank that shares it, and delay signals."""
-    patient_from = time.monotonic() + _YIELDING_SECONDS
+    began = time.monotonic()
     while not request.Test():
-        if time.monotonic() < patient_from:
+        if (waited := time.monotonic() - began) < _YIELDING_SECONDS:
             os.sched_yield()
         else:
-            time.sleep(_NAP_SECONDS)
+            time.sleep(min(_NAP_SHARE * waited, _LONGEST_NAP))
 
 
 def arrays_to_bytes(arrays: Sequence[np.ndarray]) -> np.ndarray:

@@ -201,6 +201,8 @@ class Team:
             yield
             self.share(None)
         except Exception as error:
+            if self.ranks > 1:
+                self.halt.request()  # for any work that runs ahead
             if self.ranks > 1 and not self._alarmed:
                 described = Failure(f"rank {self.rank}: {describe(error)}")
                 failure = error if isinstance(error, Failure) else described

@@ -1,50 +1,38 @@
 """Several searches side by side, which show each other their best programs now and then.
 
 An island's course depends on its number and on what it is shown, and never on who computes it.
-Ranks fewer than the islands take several in turn, and ranks more than the islands share one.
+Ranks fewer than the islands take several, and ranks more than the islands share one.
+
+A rank that shares no island computes in a thread of its own, and *runs ahead* there while its main
+thread waits for slower ranks. It stops only where it needs travellers that have yet to leave.
 """
 
+from collections import deque
 from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import replace
 from queue import SimpleQueue
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from gp_modulation.common.errors import Stopped
 from gp_modulation.language.forest import Forest
 from gp_modulation.language.program import Program
-from gp_modulation.numerics.streams import derive_key
 from gp_modulation.parallel.team import Team, interleaved
 from gp_modulation.runs.arrays import Arrays
 from gp_modulation.runs.experiment import Step
-from gp_modulation.runs.settings import MAX_STEPS
-from gp_modulation.scoring.batches import ranges
 from gp_modulation.search.history import GenerationRecord, joined_record
+from gp_modulation.search.migration import Island, Report, Timetable, with_ids
 from gp_modulation.search.population import NO_PARENT
 from gp_modulation.search.scheme import Scheme, State
 from gp_modulation.search.settings import SearchSettings
 
-States = dict[int, State]
-"""Those of this rank's own islands, by number."""
+_Course = tuple[Island, list[Report]]
+"""An island after some generations, with its report of each."""
 
-_STORED_NODES = 2**24
-"""Rank 0 is sent populations of no more nodes than about this at once."""
-
-
-class _Report(NamedTuple):
-    """One generation of one island, for rank 0 to write."""
-
-    record: GenerationRecord
-    population: Arrays | None
-    """Its parents are ids, and not slots. None if this generation is not stored."""
-    size_before: int
-    """Of the island's population in the generation before."""
-
-
-def _with_ids(state: Any, ids: np.ndarray) -> State:
-    return replace(state, population=replace(state.population, ids=ids))
+_NODES_AT_ONCE = 2**24
+"""A rank runs ahead by no more nodes than about this, and rank 0 is sent no more at once."""
 
 
 class Islands:
@@ -54,83 +42,89 @@ class Islands:
         self, settings: SearchSettings, scheme_for: Callable[[Team], Scheme], team: Team
     ) -> None:
         self._settings, self._team, self._count = settings, team, settings.evolution.islands
+        self._timetable = Timetable(settings.evolution.migrate_every)
         groups = min(self._count, team.ranks)
         self._own = range(team.rank % groups, self._count, groups)
         self._is_reporter = team.rank < groups  # of the ranks that share an island, the first
+        self._runs_ahead = 1 < team.ranks <= self._count
         if team.ranks > self._count:
-            self._crews = [team.split(team.rank % groups)]
+            self._crew = team.split(team.rank % groups)
         else:
-            at_once = min(team.threads, len(self._own)) if team.device == "cpu" else 1
-            threads = [len(part) for part in ranges(team.threads, at_once, 1)]
-            self._crews = [Team(count, None, team.halt, team.device) for count in threads]
-        self._threads = Team(len(self._crews), halt=team.halt)
+            self._crew = Team(team.threads, None, team.halt, team.device)
         self._free: SimpleQueue[Scheme] = SimpleQueue()
-        for crew in self._crews:
-            self._scheme = scheme_for(crew)  # any of them serves between generations
+        for _ in range(min(team.threads, len(self._own)) if team.device == "cpu" else 1):
+            self._scheme = scheme_for(self._crew)  # any of them serves between generations
             self._free.put(self._scheme)
+        self._arrivals: dict[int, list[State]] = {}
+        self._thread, self._ahead = ThreadPoolExecutor(1), deque[Future[list[_Course]]]()
 
-    def advance(self, states: States | None, done: int, most: int) -> list[Step]:
-        """Up to the next migration at most. The ranks do not wait for each other before that."""
-        every = self._settings.evolution.migrate_every
-        generations = range(
-            done, done + min(most, every - done % every, self._sendable_generations())
-        )
-        emigrants = self._emigrants(states) if states and done % every == 0 else []
-
-        def course(island: int) -> tuple[State, list[_Report]]:
-            scheme = self._free.get()
-            try:
-                return self._course(
-                    scheme, island, (states or {}).get(island), emigrants, generations
-                )
-            finally:
-                self._free.put(scheme)
-
-        courses = []
-        with suppress(Stopped), self._crews[0].together():  # the next exchange stops all ranks
-            at_once = self._threads.map if len(self._crews) > 1 else map
-            courses = list(at_once(course, self._own))
-        reached = {island: state for island, (state, _) in zip(self._own, courses, strict=False)}
+    def advance(self, islands: list[Island] | None, done: int, most: int) -> list[Step]:
+        """At most until the next travellers have left, which the next call then hands round."""
+        islands = islands or list(map(Island, self._own))
+        self._hand_round(islands, done)
+        end = min(done + min(most, self._sendable()), self._timetable.next_departure(done) + 1)
+        courses: list[_Course] = []
+        with suppress(Stopped), self._crew.together():  # the next exchange stops all ranks
+            compute = self._courses_run_ahead if self._runs_ahead else self._courses
+            courses = compute(islands, range(done, end))
         reports = self._gathered([reports for _, reports in courses], heeds_halt=True)
+        reached = [island for island, _ in courses]
         if self._team.rank:
-            return [Step(reached)] * len(generations)
+            return [Step(reached)] * (end - done)
         return [Step(reached, *self._joined(row)) for row in zip(*reports, strict=True)]
 
-    def _sendable_generations(self) -> int:
+    def _hand_round(self, islands: list[Island], done: int) -> None:
+        """Tell all ranks of the travellers that are on their way, unless they know."""
+        arrival = self._timetable.next_arrival(done)
+        if islands[0].travellers and arrival not in self._arrivals:
+            shared = self._shared([island.travellers.pack() for island in islands])
+            states = enumerate(map(self._scheme.unpack, shared))
+            self._arrivals = {arrival: [with_ids(one, n, self._count) for n, one in states]}
+
+    def _generations_in_memory(self, islands: int) -> int:
+        evolution = self._settings.evolution
+        nodes = 100 * (evolution.population if evolution.scheme == "paper" else 20)
+        return max(1, _NODES_AT_ONCE // (islands * nodes))
+
+    def _sendable(self) -> int:
         """How many generations rank 0 can be sent at once."""
-        evolution, every = self._settings.evolution, self._settings.store.populations_every
-        nodes = 100 * (evolution.population if evolution.scheme == "paper" else 10)
-        return max(1, every * _STORED_NODES // (self._count * nodes)) if every else MAX_STEPS
+        if every := self._settings.store.populations_every:
+            return every * self._generations_in_memory(self._count)
+        return self._settings.planned_steps
 
-    def _course(
-        self, scheme: Scheme, island: int, state: Any, emigrants: list[State], generations: range
-    ) -> tuple[State, list[_Report]]:
-        reports = []
+    def _courses(self, islands: list[Island], generations: range) -> list[_Course]:
+        def course(island: Island) -> _Course:
+            scheme, reports = self._free.get(), []
+            try:
+                for index in generations:
+                    arrivals = self._arrivals.get(index, [])
+                    island, report = island.advanced(index, arrivals, scheme, self._settings)
+                    reports.append(report)
+            finally:
+                self._free.put(scheme)
+            return island, reports
+
+        return self._crew.each(course, islands)
+
+    def _courses_run_ahead(self, islands: list[Island], generations: range) -> list[_Course]:
+        """The same. It takes what the thread has done already, and leaves it further work."""
+
+        def following(last: Future[list[_Course]] | None, index: int) -> list[_Course]:
+            before = [island for island, _ in last.result()] if last else islands
+            return self._courses(before, range(index, index + 1))
+
+        timetable, ahead, rows = self._timetable, self._ahead, []
+        unknown_arrival = timetable.next_departure(generations.start) + timetable.journey
+        end = min(unknown_arrival, self._settings.planned_steps)
+        lead = self._generations_in_memory(len(islands))
         for index in generations:
-            size_before = len(state.population.costs) if state else 0
-            if emigrants and index == generations[0]:
-                state = scheme.welcome(state, emigrants, island)
-            last, key = state, derive_key(self._settings.seed, "breed", index, island)
-            state, stored = self._numbered(scheme.step(last, index, key), island), None
-            if self._settings.store.keeps(index):
-                stored, slots = state.population.pack(), state.population.parents
-                if last:
-                    stored["parents"] = np.where(
-                        slots == NO_PARENT, slots, last.population.ids[slots]
-                    )
-            reports.append(_Report(state.record(index), stored, size_before))
-        return state, reports
+            for later in range(index + len(ahead), min(end, index + 1 + lead)):
+                ahead.append(self._thread.submit(following, ahead[-1] if ahead else None, later))
+            courses = ahead.popleft().result()
+            rows.append([report for _, (report,) in courses])
+        return [(island, list(own)) for (island, _), *own in zip(courses, *rows, strict=True)]
 
-    def _numbered(self, state: State, island: int) -> State:
-        """With ids that tell the programs of all islands apart: slot × islands + island."""
-        return _with_ids(state, np.arange(len(state.population.costs)) * self._count + island)
-
-    def _emigrants(self, states: States) -> list[State]:
-        leaving = (self._scheme.emigrants(states[island]) for island in self._own)
-        shared = self._shared([(state.pack(), state.population.ids) for state in leaving])
-        return [_with_ids(self._scheme.unpack(arrays), ids) for arrays, ids in shared]
-
-    def _joined(self, reports: Sequence[_Report]) -> tuple[GenerationRecord, Arrays | None]:
+    def _joined(self, reports: Sequence[Report]) -> tuple[GenerationRecord, Arrays | None]:
         """One generation of all islands, as if they were one population."""
         record = joined_record([report.record for report in reports])
         parts = [report.population for report in reports if report.population]
@@ -142,24 +136,26 @@ class Islands:
         parents = np.where(stored["parents"] == NO_PARENT, NO_PARENT, firsts[islands] + slots)
         return record, stored | {"names": parts[0]["names"], "parents": parents.astype(np.int32)}
 
-    def finalists(self, states: States) -> list[Program]:
+    def finalists(self, islands: list[Island]) -> list[Program]:
         language = self._settings.run_language
-        own = [Forest.of(self._scheme.finalists(states[n]), language).pack() for n in self._own]
+        own = [Forest.of(self._scheme.finalists(one.state), language).pack() for one in islands]
         return [
             program for arrays in self._shared(own) for program in Forest.unpack(arrays, language)
         ]
 
-    def pack(self, states: States) -> Arrays:
+    def pack(self, islands: list[Island]) -> Arrays:
         """Only rank 0 gets the arrays."""
-        packed = enumerate(self._gathered([states[island].pack() for island in self._own]))
+        packed = enumerate(self._gathered([island.pack() for island in islands]))
         return {f"{n}/{name}": array for n, arrays in packed for name, array in arrays.items()}
 
-    def unpack(self, arrays: Arrays) -> States:
+    def unpack(self, arrays: Arrays) -> list[Island]:
         by_island: dict[int, Arrays] = {}
         for key, array in arrays.items():
             island, _, name = key.partition("/")
             by_island.setdefault(int(island), {})[name] = array
-        return {n: self._numbered(self._scheme.unpack(by_island[n]), n) for n in self._own}
+        return [
+            Island.unpack(n, by_island[n], self._scheme).numbered(self._count) for n in self._own
+        ]
 
     def _shared(self, own: list[Any]) -> list[Any]:
         """From a value for each of this rank's islands, those of all islands."""

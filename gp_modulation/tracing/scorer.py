@@ -143,16 +143,19 @@ class TracedScorer(CompiledScorer):
         return self._cores.single_costs(code, key, first, count)[code.distinct]
 
     def confirms(self, program: Program, key: np.uint64, replicas: int) -> bool:
-        def both_costs(first: int, count: int) -> list[np.ndarray]:
-            def slow_costs(own: range) -> np.ndarray:
-                tallies = self._tallies(program, key, len(own), first + own.start)
-                return np.hstack([tally.costs for tally in tallies])
+        def fast_costs(some: range) -> np.ndarray:
+            return self.single_costs([program], key, some.start, len(some))[0]
 
-            (fast,) = self.team.map(
-                lambda one: self.single_costs(one, key, first, count), [[program]]
+        def slow_costs(some: range) -> np.ndarray:
+            return np.hstack(
+                [one.costs for one in self._tallies(program, key, len(some), some.start)]
             )
-            slow = self.team.map(slow_costs, ranges(count, self.team.workers, _FEWEST_CHECKED))
-            return [fast[0], np.hstack(slow)]
+
+        def both_costs(first: int, count: int) -> list[np.ndarray]:
+            parts = ranges(count, self.team.workers, _FEWEST_CHECKED)
+            parts = [range(first + part.start, first + part.stop) for part in parts]
+            (fast,) = self.team.map(fast_costs, [range(first, first + count)])
+            return [fast, np.hstack(self.team.map(slow_costs, parts))]
 
         rounding = -least_loss(self._worst) * self.life_weight
         return evaluators_agree(both_costs, replicas, 0.1 * rounding)

@@ -13,7 +13,7 @@ from gp_modulation.search.archive import ArchiveScheme
 from gp_modulation.search.fitting import fitted
 from gp_modulation.search.population import NO_PARENT
 from gp_modulation.search.pruning import pruned
-from gp_modulation.search.race import Heat, Race
+from gp_modulation.search.race import Race
 from gp_modulation.search.sizes import NODE_PRICE, front
 from tests.support import SMALL, forest_of
 
@@ -42,40 +42,38 @@ def test_the_front_holds_what_beats_all_smaller():
     assert front([9, 1, 5, 5, 7], [500, 700, 650, 600, 600]) == [1, 3, 0]
 
 
-def heat_of(elites, children, parent):
+def race(elites, children, parent):
     """The elites' costs are those of other replicas than the race's."""
     elites, children = (forest_of(map(perceptron_rule, rules)) for rules in (elites, children))
-    costs = Evaluator(Task(), Team(1)).costs(elites, np.uint64(0), 256) if len(elites) else []
-    return Heat(elites, np.array(costs), children, np.full(len(children), parent), NODE_PRICE)
-
-
-def race(*heats):
-    return Race(Evaluator(Task(), Team(1)), np.uint64(1), heats).finalists()
+    scorer, parents = Evaluator(Task(), Team(1)), np.full(len(children), parent)
+    costs = scorer.costs(elites, np.uint64(0), 256) if len(elites) else np.zeros(0)
+    return Race(elites, costs, children, parents, NODE_PRICE).finalists(scorer, np.uint64(1))
 
 
 def test_the_race_drops_neutral_and_worse_children_and_keeps_smaller_and_better_ones():
     children = ["abs(sigma_B - h) * 1", "h * h * h"] * 40 + ["abs(h - sigma_B)", "variational"]
-    (finalists,) = race(heat_of(["1", "abs(h - sigma_B) * 1"], children, parent=1))
+    finalists = race(["1", "abs(h - sigma_B) * 1"], children, parent=1)
     assert sorted(finalists) == [80, 81]
 
 
-def test_children_compete_only_within_their_own_start():
+def test_children_compete_with_their_elites_or_else_with_each_other():
     children = ["h * h * h", "exp(-x) / (1 + Q)"]
-    behind, ahead = heat_of(["h"], children, 0), heat_of(["variational"], children, 0)
-    new = heat_of([], ["-1", *children, "1"], NO_PARENT)
-    found = race(behind, ahead, new)
-    assert found[0][0] == 1 and found[1] == [] and sorted(found[2]) == [2, 3]
+    assert race(["h"], children, 0)[0] == 1 and race(["variational"], children, 0) == []
+    assert sorted(race([], ["-1", *children, "1"], NO_PARENT)) == [2, 3]
 
 
 def test_no_program_is_scored_on_the_fixed_replicas_while_its_cost_is_known():
     settings = load_settings("archive", SMALL | {"archive.patience": 1, "task.examples": 20})
     scheme, state, scored = ArchiveScheme(settings, settings.scorer(Team(1))), None, []
-    honest_forms, entrants = scheme._honest_forms, []
-    scheme._honest_forms = lambda new, index: scored.extend(new) or honest_forms(new, index)
-    scheme._tidied = lambda program: entrants.append(program) or (1.0,)  # all become Hebb's rule
+    maker, entrants = scheme._entrants, []
+    honest_forms = maker._honest_forms
+    maker._honest_forms = lambda new, index: (
+        scored.extend([index] * len(new)) or honest_forms(new, index)
+    )
+    maker._tidied = lambda program: entrants.append(program) or (1.0,)  # all become Hebb's rule
     for index in range(4):
         state = scheme.step(state, index, np.uint64(index))
-    assert len(entrants) > 8 and scored == [(1.0,)]
+    assert len(entrants) > 8 and scored == [0, 0]  # by each start, in generation 0
 
 
 def test_a_short_search_does_better_than_the_stalled_rules(tmp_path):

@@ -1,5 +1,6 @@
 """A run's bytes depend on its islands, and never on who computes them."""
 
+import threading
 from pathlib import Path
 
 import numpy as np
@@ -102,14 +103,57 @@ def test_programs_cross_between_islands_only_at_a_migration(config):
     run, apart = run_with(3), run_with(100)
     for generation in range(1, 6):
         joined, before = run.population(generation), run.population(generation - 1).forest
-        is_as_apart = list(joined.forest) == list(apart.population(generation).forest)
-        assert is_as_apart == (generation < 3)
+        is_as_apart = set(joined.forest) <= {*apart.population(generation).forest, *before}
+        assert is_as_apart or generation >= 3
         assert run.history[generation].best_cost == joined.costs.min()
         slots = np.flatnonzero(joined.parents[:, 0] >= 0)
         survivors = [s for s in slots if joined.forest[s] == before[joined.parents[s, 0]]]
         assert max(survivors) > len(joined.forest) / 2  # so parents are found on later islands
+    assert list(joined.forest) != list(apart.population(5).forest)
     best = run.parse(run.result.best.as_evolved)
     assert list(ancestors(best, 5, run.population))[-1].generation == 0
+
+
+@pytest.mark.parametrize("config", ["paper", "archive"])
+@pytest.mark.parametrize("every", [1, 6])
+def test_lines_of_descent_stay_whole_through_every_journey(config, every):
+    changes = ISLANDS | {"evolution.migrate_every": every, "evolution.generations": 9}
+    run, heirs = stored_run(gpm.evolve(config, "run", settings=changes).path, Team(1)), 0
+    for generation in range(1, 9):
+        now, before = run.population(generation), run.population(generation - 1)
+        for program, cost, (parent, mate) in zip(now.forest, now.costs, now.parents, strict=True):
+            if np.isinf(cost):
+                assert program == before.forest[parent]
+            elif mate < 0 <= parent and np.isinf(before.costs[parent]):
+                assert generation % every == 0 and len(program) == len(before.forest[parent])
+                heirs += 1
+    assert heirs
+
+
+def test_a_run_resumes_exactly_while_programs_travel():
+    changes = ISLANDS | {"evolution.migrate_every": 6, "evolution.generations": 8}
+    gpm.evolve("archive", "whole", settings=changes)
+    for generations in (3, 4, 6, 8):
+        run_on(3, "archive", "parts", changes | {"evolution.generations": generations})
+    assert results("parts") == results("whole")
+
+
+def test_islands_run_ahead_of_a_slow_one_until_they_need_its_travellers(monkeypatch):
+    changes = ISLANDS | {"evolution.islands": 2, "evolution.migrate_every": 6}
+    step, has_run_ahead, order = ArchiveScheme.step, threading.Event(), []
+
+    def held_up(scheme, last, index, key):
+        island = int(key == derive_key(1, "breed", index, 1))
+        if (island, index) == (1, 0):
+            has_run_ahead.wait(60)
+        order.append((island, index))
+        if (island, index) == (0, 5):
+            has_run_ahead.set()
+        return step(scheme, last, index, key)
+
+    monkeypatch.setattr(ArchiveScheme, "step", held_up)
+    run_on(2, "archive", "run", changes | {"evolution.generations": 7})
+    assert order.index((0, 5)) < order.index((1, 0)) < order.index((1, 3)) < order.index((0, 6))
 
 
 def test_ranks_that_would_idle_are_told_of_islands(caplog):
