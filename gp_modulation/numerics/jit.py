@@ -10,6 +10,7 @@ import logging
 import os
 import pickle
 import re
+import subprocess
 import sys
 import tempfile
 import uuid
@@ -180,18 +181,23 @@ class _KernelCache(NullCache):
         self._name = function.__name__
         self._source = Path(function.__code__.co_filename)
         self._digest = source_digest(self._source)
+        self.helper: subprocess.Popen | None = None
+        """A process that has been given this kernel to compile."""
 
-    def _path(self, signature: Any, context: Any) -> Path | None:
+    def path(self, signature: Any, context: Any) -> Path | None:
         return cache_file(self._name, self._digest, str(signature), context.codegen().magic_tuple())
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         # Finished code needs numba's allocator, but not its compiler, which is slow to load.
         rtsys.initialize(context)
-        if payload := read_cached(self._path(signature, context)):
+        if self.helper:
+            _announce()
+            self.helper.wait()
+        if payload := read_cached(self.path(signature, context)):
             return CompileResult._rebuild(context, *pickle.loads(payload))
         _announce()
         return None
 
     def save_overload(self, signature: Any, result: Any) -> None:
         if not result.library.has_dynamic_globals:
-            write_cached(self._path(signature, result.target_context), dumps(result._reduce()))
+            write_cached(self.path(signature, result.target_context), dumps(result._reduce()))

@@ -12,6 +12,7 @@ from gp_modulation.common.callers import worded
 from gp_modulation.common.errors import InputError, suggestion
 from gp_modulation.language.compiler import Code, compile_forest
 from gp_modulation.language.program import Program
+from gp_modulation.numerics.meanwhile import compile_meanwhile
 from gp_modulation.numerics.simd import aligned_zeros
 from gp_modulation.parallel.team import Team
 from gp_modulation.perceptron.bound import optimal_rule
@@ -40,6 +41,10 @@ class _PerceptronCores(Cores):
         self._world, self._lock = world, threading.Lock()
         self._recent: deque[tuple[int, int]] = deque(maxlen=_REMEMBERED_CALLS * team.threads)
         self._kept: dict[tuple[int, int], np.ndarray] = {}
+        if team.ranks == 1 and team.threads > 1:
+            words, spans, sums = np.zeros(1, np.int32), np.zeros((1, 2), int), np.zeros((1, CURVE))
+            space, key = Workspace.of(world, 1, 1, BLOCK), np.uint64(0)
+            compile_meanwhile(simulate, world, key, 0, 0, words, spans, sums, space, team.halt_flag)
 
     def _with_examples(self, space: Workspace, key: np.uint64, batch: Batch) -> Workspace:
         """The archive returns to the same replicas again and again, so those are drawn once."""
