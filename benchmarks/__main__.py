@@ -18,14 +18,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/benchmark", description=__doc__)
     parser.add_argument("topics", nargs="*", metavar="TOPIC", help=f"default: {', '.join(topics)}")
     of_search = parser.add_argument_group(
-        "for the topic search", argument_default=argparse.SUPPRESS
+        "for the topics search and release", argument_default=argparse.SUPPRESS
     )
-    of_search.add_argument("--configurations", nargs="+", metavar="NAME", help="default: ten")
-    of_search.add_argument("--seeds", type=parse_seeds, help="default: 201-210")
+    of_search.add_argument("--configurations", nargs="+", metavar="NAME", help="default: all")
+    of_search.add_argument("--seeds", type=parse_seeds, help="default: from 201 on")
     options = vars(parser.parse_args())
     chosen = options.pop("topics") or topics
-    if options and chosen != ["search"]:
-        parser.error(f"--{next(iter(options))} is for the topic search alone")
+    if options and not set(chosen) <= {"search", "release"}:
+        parser.error(f"--{next(iter(options))} is for the topics search and release alone")
     if unknown := set(chosen) - set(topics):
         parser.error(f"unknown topic {unknown.pop()}; choose from {', '.join(topics)}")
     logging.disable(logging.WARNING)  # such as the advice of each pretended rank

@@ -6,8 +6,9 @@ says how long a cluster with a core for each would take.
 
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -47,13 +48,10 @@ class Communicator:
     def _meet(self, value: Any) -> list[Any]:
         group = self._group
         group.posted[self.rank] = value
-        _TURN.release()
-        try:
+        with without_turn():
             group.barrier.wait()
             values = list(group.posted)
             group.barrier.wait()
-        finally:
-            _TURN.acquire()
         return values
 
     def Iallgather(self, header: np.ndarray, headers: np.ndarray) -> "Communicator":
@@ -92,11 +90,22 @@ class _Rank(Team):
         return len(self._communicator._group.phases)
 
 
-def pass_turn() -> None:
-    """Let the ranks that wait for the core go first."""
-    _TURN.release()
+@contextmanager
+def turn() -> Iterator[None]:
+    """For another thread of a rank. Those that wait for the core go first."""
     time.sleep(0.001)
-    _TURN.acquire()
+    with _TURN:
+        yield
+
+
+@contextmanager
+def without_turn() -> Iterator[None]:
+    """For a rank that only waits."""
+    _TURN.release()
+    try:
+        yield
+    finally:
+        _TURN.acquire()
 
 
 def on_ranks(ranks: int, job: Callable[[Team], Any]) -> tuple[list[Any], list[Phase]]:

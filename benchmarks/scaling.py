@@ -17,7 +17,7 @@ import psutil
 
 from benchmarks import Figure
 from benchmarks._mpi import MPI_ENVIRONMENT, MPIEXEC
-from benchmarks._ranks import Phase, on_ranks, pass_turn
+from benchmarks._ranks import Phase, on_ranks, turn, without_turn
 from gp_modulation.api.kinds import load_settings
 from gp_modulation.common.errors import Stopped
 from gp_modulation.evolution.search import ProgramSearch
@@ -25,7 +25,8 @@ from gp_modulation.parallel.resources import available_cores
 from gp_modulation.parallel.team import Team
 from gp_modulation.runs.directory import RunDirectory
 from gp_modulation.runs.loop import drive
-from gp_modulation.search.archive import ArchiveScheme
+from gp_modulation.search.islands import Islands
+from gp_modulation.search.migration import Island, Timetable
 
 BYTES_A_SECOND, LATENCY_SECONDS = 1e9, 50e-6
 """The network that projections assume: about 10-gigabit Ethernet."""
@@ -142,30 +143,54 @@ def one_population() -> Iterator[Figure]:
         yield f"`paper` at {replicas:,} replicas on 15 ranks", "12×" * (replicas == 1024), measured
 
 
-def many_islands(islands: int = 128, generations: int = 200) -> Iterator[Figure]:
+def many_islands(islands: int = 128) -> Iterator[Figure]:
     """Turns change after every generation, so that a slow spell of the host slows all alike."""
     settings = load_settings("archive", {"evolution.islands": islands})
-    _run_islands(load_settings("archive", {"evolution.islands": 2}), 2, 6)  # loads the kernels
-    step = ArchiveScheme.step
+    generations = settings.planned_steps
+    _run_islands(
+        load_settings("archive", {"evolution.islands": 2, "evolution.generations": 6}), 2
+    )  # loads the kernels
+    advanced, seconds = Island.advanced, np.zeros((islands, generations))
 
-    def step_in_turn(*arguments: Any) -> Any:
-        pass_turn()
-        return step(*arguments)
+    def advanced_in_turn(island: Island, index: int, *others: Any) -> Any:
+        with turn():
+            began = time.thread_time()
+            outcome = advanced(island, index, *others)
+            seconds[island.number, index] = time.thread_time() - began
+        return outcome
 
-    with mock.patch.object(ArchiveScheme, "step", step_in_turn):
-        phases = _run_islands(settings, islands, generations)
-    work = sum(sum(phase.seconds) for phase in phases) / islands
-    measured = f"{work / _projected_seconds(phases):.0%} efficient, projected"
-    yield f"{islands} islands on {islands} ranks, {generations} generations", "90%", measured
+    waiting = without_turn()(Islands._courses_run_ahead)
+    with (
+        mock.patch.object(Island, "advanced", advanced_in_turn),
+        mock.patch.object(Islands, "_courses_run_ahead", waiting),
+    ):
+        phases = _run_islands(settings, islands)
+    exchanges = np.sum([phase.seconds for phase in phases], axis=0)[:, None] / generations
+    timetable = Timetable(settings.evolution.migrate_every)
+    network = _projected_seconds([phase._replace(seconds=[0] * islands) for phase in phases])
+    for name, journey in ("", timetable.journey), (", if they waited at each migration", 0):
+        whole = _last_to_end(seconds + exchanges, timetable.every, journey) + network
+        measured = f"{seconds.sum(axis=1).mean() / whole:.0%} efficient, projected"
+        work = f"{islands} islands on {islands} ranks, {generations} generations{name}"
+        yield work, "90%" * bool(journey), measured
 
 
-def _run_islands(settings: Any, count: int, generations: int) -> list[Phase]:
+def _last_to_end(seconds: np.ndarray, every: int, journey: int) -> float:
+    """From the seconds by island and generation. At a migration each waits for all travellers."""
+    ends = [np.zeros(len(seconds))]
+    for index, own in enumerate(seconds.T):
+        sent = ends[index - max(0, journey - 1)].max() if index and index % every == 0 else 0
+        ends.append(np.maximum(ends[-1], sent) + own)
+    return ends[-1].max()
+
+
+def _run_islands(settings: Any, count: int) -> list[Phase]:
     """The ranks take turns, so the loop's own clock would cut their work far too short."""
 
     def job(team: Team) -> int:
         experiment, state, done = ProgramSearch(settings, team), None, 0
         team.share(None)
-        start = team.elapsed()
+        start, generations = team.elapsed(), settings.planned_steps
         while done < generations:
             steps = experiment.advance(state, done, generations - done if done else 1)
             state, done = steps[-1].state, done + len(steps)
@@ -181,7 +206,7 @@ def growth() -> Iterator[Figure]:
     for islands in (2, 20) if MPIEXEC else ():
         changes = {"evolution.islands": islands, "evolution.migrate_every": 20}
         changes |= {"evolution.generations": 21, "store.populations_every": 0} | _NO_FINALE
-        phases = _run_islands(load_settings("archive", changes), islands, 21)
+        phases = _run_islands(load_settings("archive", changes), islands)
         _, records, migration, *_ = (phase.size for phase in phases)
         with tempfile.TemporaryDirectory() as out:
             job = _start("archive", changes, out, islands)
@@ -193,7 +218,7 @@ def growth() -> Iterator[Figure]:
                 time.sleep(0.2)
         measured = (
             f"at most {peak / 2**20:.0f} MB; it receives {migration:,} bytes at a migration, and "
-            f"rank 0 also {records // 19:,} a generation"
+            f"rank 0 also {records // 10:,} a generation"
         )
         yield f"A rank, with {islands} islands on {islands} ranks", "", measured
 

@@ -9,14 +9,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from benchmarks import Figure
-from gp_modulation.api.kinds import load_settings
-from gp_modulation.evolution.search import ProgramSearch
+from gp_modulation.api.kinds import kind_named, load_settings
 from gp_modulation.numerics.streams import derive_key
 from gp_modulation.parallel.team import Team
 from gp_modulation.runs.loop import drive
 
 TUNED_ON = ("archive", "committee", "covariance", "soft-committee", "reward")
 HELD_OUT = ("robust", "error-signal", "alignment", "optimiser", "choices")
+NEW = {path.stem: path for path in sorted(Path(__file__).with_name("_problems").glob("*.py"))}
+"""Problems that were written after the tuning."""
 SEEDS = range(201, 211)
 """The search was tuned on none of these."""
 _SHARES = (1 / 4, 1 / 2, 1)  # of the generations
@@ -36,7 +37,7 @@ class _Course(NamedTuple):
 def _course(name: str, seed: int) -> _Course:
     """On one thread. The best rules of all seeds are scored on the same new replicas."""
     began, team = time.process_time(), Team(1)
-    settings: Any = load_settings(name, {"seed": seed})
+    settings: Any = load_settings(NEW.get(name, name), {"seed": seed})
     seconds, records = list[float](), list[Any]()
 
     def watch(done: int, planned: int, record: Any) -> None:
@@ -45,7 +46,12 @@ def _course(name: str, seed: int) -> _Course:
 
     with tempfile.TemporaryDirectory() as folder:
         result: Any = drive(
-            ProgramSearch(settings, team), settings, Path(folder), team, False, watch
+            kind_named(settings.experiment).experiment(settings, team),
+            settings,
+            Path(folder),
+            team,
+            False,
+            watch,
         )
     marks = [max(1, round(share * len(records))) - 1 for share in _SHARES]
     times = [*(seconds[mark] for mark in marks), time.process_time() - began]
@@ -74,10 +80,11 @@ def _figures_of(name: str, seeds: Sequence[int]) -> Iterator[Figure]:
 
 
 def figures(
-    configurations: Sequence[str] = TUNED_ON + HELD_OUT, seeds: Sequence[int] = SEEDS
+    configurations: Sequence[str] = (*TUNED_ON, *HELD_OUT, *NEW), seeds: Sequence[int] = SEEDS
 ) -> Iterator[Figure]:
     for name in configurations:
-        settings: Any = load_settings(name, {"evolution.population": 20})
-        search = ProgramSearch(settings, Team(1))  # no timing includes compiling
-        search.advance(search.advance(None, 0, 1)[-1].state, 1, 1)
+        settings: Any = load_settings(NEW.get(name, name), {"evolution.population": 20})
+        search = kind_named(settings.experiment).experiment(settings, Team(1))
+        # No timing includes compiling.
+        search.advance(search.advance(search.start(), 0, 1)[-1].state, 1, 1)
         yield from _figures_of(name, seeds)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from gp_modulation.cli.arguments import EVOLVING, parse_arguments
 from gp_modulation.common.errors import Failure, Stopped
-from gp_modulation.common.garbage import seldom_collected
+from gp_modulation.common.interpreter import tuned_for_search
 from gp_modulation.parallel.halt import Halt
 from gp_modulation.parallel.launcher import launcher
 from gp_modulation.parallel.mpi import BadLaunch, connect
@@ -35,7 +35,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         if isinstance(sys.stdout, TextIOWrapper):  # formulas and exports are not ASCII
             sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
         if evolves:
-            stack.enter_context(seldom_collected())  # while it imports, too
+            stack.enter_context(tuned_for_search())  # while it imports, too
             stack.enter_context(redirect_stdout(outliving(sys.stdout, halt)))
             stack.enter_context(redirect_stderr(outliving(sys.stderr, halt)))
         return _status_of(words, halt, speaks)

@@ -11,11 +11,11 @@ import subprocess
 import sys
 from contextlib import suppress
 from importlib import import_module
-from pathlib import Path
 from typing import Any
 
 import numba
 
+from gp_modulation.common.interpreter import tuned_for_search
 from gp_modulation.numerics.jit import require_compiler
 
 
@@ -27,7 +27,7 @@ def compile_meanwhile(kernel: Any, *arguments: Any) -> None:
     if kernel.signatures or cache.helper or not path or path.exists():
         return
     task = pickle.dumps((kernel.__module__, kernel.__name__, signature)).hex()
-    environment = os.environ | {"PYTHONPATH": str(Path(__file__).parents[2])}
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
     silent: Any = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
     with suppress(OSError):
         command = [sys.executable, "-P", "-m", __name__, task]
@@ -37,4 +37,5 @@ def compile_meanwhile(kernel: Any, *arguments: Any) -> None:
 
 if __name__ == "__main__":
     module, name, types = pickle.loads(bytes.fromhex(sys.argv[1]))
-    getattr(import_module(module), name).compile(types)
+    with tuned_for_search():
+        getattr(import_module(module), name).compile(types)

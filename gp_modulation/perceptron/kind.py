@@ -18,7 +18,10 @@ def _ending(settings: ModulationSettings, result: ProgramResult, team: Team) -> 
     if settings.evolution.scheme == "paper" and can_reach_bound and not result.good:
         advice = [("gpmod run archive", "our search; the paper's stalls on most seeds")]
     elif result.validity and result.validity.holds is False and not settings.mixture:
-        advice = [("gpmod run robust", "a rule for longer lives and noisy labels, in minutes")]
+        advice = [
+            ("gpmod run perceptron", "a rule that holds in longer lives"),
+            ("gpmod run robust", "one for noisy labels too, in a minute"),
+        ]
     return program_ending(settings, result, team)._replace(advice=advice)
 
 

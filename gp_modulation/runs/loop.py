@@ -7,7 +7,7 @@ from pathlib import Path
 
 from gp_modulation.common.callers import worded
 from gp_modulation.common.errors import Stopped
-from gp_modulation.common.garbage import seldom_collected
+from gp_modulation.common.interpreter import tuned_for_search
 from gp_modulation.common.text import as_argument
 from gp_modulation.parallel.team import Team
 from gp_modulation.runs.experiment import Experiment
@@ -23,7 +23,7 @@ _SECONDS_ALONE, _SECONDS_WITH_RANKS = 1.0, 10.0
 often wait for each other."""
 
 
-@seldom_collected()
+@tuned_for_search()
 def drive(
     experiment: Experiment,
     settings: RunSettings,
