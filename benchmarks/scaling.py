@@ -146,10 +146,11 @@ def one_population() -> Iterator[Figure]:
 def many_islands(islands: int = 128) -> Iterator[Figure]:
     """Turns change after every generation, so that a slow spell of the host slows all alike."""
     settings = load_settings("archive", {"evolution.islands": islands})
-    generations = settings.planned_steps
-    _run_islands(
-        load_settings("archive", {"evolution.islands": 2, "evolution.generations": 6}), 2
-    )  # loads the kernels
+    brief, generations = (
+        {"evolution.islands": 2, "evolution.generations": 6},
+        settings.planned_steps,
+    )
+    _run_islands(load_settings("archive", brief), 2)  # loads the kernels
     advanced, seconds = Island.advanced, np.zeros((islands, generations))
 
     def advanced_in_turn(island: Island, index: int, *others: Any) -> Any:

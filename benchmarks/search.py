@@ -12,6 +12,7 @@ from benchmarks import Figure
 from gp_modulation.api.kinds import kind_named, load_settings
 from gp_modulation.numerics.streams import derive_key
 from gp_modulation.parallel.team import Team
+from gp_modulation.runs.experiment import Experiment
 from gp_modulation.runs.loop import drive
 
 TUNED_ON = ("archive", "committee", "covariance", "soft-committee", "reward")
@@ -34,6 +35,10 @@ class _Course(NamedTuple):
     gap: float
 
 
+def _search(settings: Any, team: Team) -> Experiment:
+    return kind_named(settings.experiment).experiment(settings, team)
+
+
 def _course(name: str, seed: int) -> _Course:
     """On one thread. The best rules of all seeds are scored on the same new replicas."""
     began, team = time.process_time(), Team(1)
@@ -45,14 +50,7 @@ def _course(name: str, seed: int) -> _Course:
         records.append(record)
 
     with tempfile.TemporaryDirectory() as folder:
-        result: Any = drive(
-            kind_named(settings.experiment).experiment(settings, team),
-            settings,
-            Path(folder),
-            team,
-            False,
-            watch,
-        )
+        result: Any = drive(_search(settings, team), settings, Path(folder), team, False, watch)
     marks = [max(1, round(share * len(records))) - 1 for share in _SHARES]
     times = [*(seconds[mark] for mark in marks), time.process_time() - began]
     rules = [*(records[mark].best_program for mark in marks), result.best_program]
@@ -84,7 +82,6 @@ def figures(
 ) -> Iterator[Figure]:
     for name in configurations:
         settings: Any = load_settings(NEW.get(name, name), {"evolution.population": 20})
-        search = kind_named(settings.experiment).experiment(settings, Team(1))
-        # No timing includes compiling.
+        search = _search(settings, Team(1))  # no timing includes compiling
         search.advance(search.advance(search.start(), 0, 1)[-1].state, 1, 1)
         yield from _figures_of(name, seeds)

@@ -3,10 +3,10 @@
 import gc
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 _OBJECTS_A_COLLECTION = 200_000
-_LONGEST_TURN = 0.0005  # seconds
+_SHORT_TURN = 0.0005  # seconds
 
 
 @contextmanager
@@ -15,11 +15,11 @@ def tuned_for_search() -> Iterator[None]:
     thread that needs Python only briefly, between two kernels, should not wait long for its turn.
     """
     thresholds, turn = gc.get_threshold(), sys.getswitchinterval()
-    if 0 < thresholds[0] < _OBJECTS_A_COLLECTION:  # 0 means never
-        gc.set_threshold(_OBJECTS_A_COLLECTION)
-    sys.setswitchinterval(min(turn, _LONGEST_TURN))
-    try:
+    with ExitStack() as restoring:  # only what it changes, as another run may be going on
+        if 0 < thresholds[0] < _OBJECTS_A_COLLECTION:  # 0 means never
+            restoring.callback(gc.set_threshold, *thresholds)
+            gc.set_threshold(_OBJECTS_A_COLLECTION)
+        if turn > 2 * _SHORT_TURN:
+            restoring.callback(sys.setswitchinterval, turn)
+            sys.setswitchinterval(_SHORT_TURN)
         yield
-    finally:
-        gc.set_threshold(*thresholds)
-        sys.setswitchinterval(turn)

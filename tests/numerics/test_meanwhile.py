@@ -27,7 +27,5 @@ def test_a_kernel_comes_from_the_helper_or_else_is_compiled_as_usual(python, hit
     (tmp_path / "doubling.py").write_text(KERNEL)
     environment = os.environ | {"GPMOD_CACHE": str(tmp_path / "cache")}
     command = [sys.executable, "-c", SCRIPT, python]
-    assert subprocess.check_output(command, cwd=tmp_path, env=environment).split() == [
-        b"4.0",
-        b"%d" % hits,
-    ]
+    printed = subprocess.check_output(command, cwd=tmp_path, env=environment, text=True)
+    assert printed == f"4.0 {hits}\n"

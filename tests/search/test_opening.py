@@ -7,6 +7,7 @@ from gp_modulation.language.printers import infix
 from gp_modulation.language.program import compute, numbers
 from gp_modulation.numerics.streams import derive_key
 from gp_modulation.search.archive import ArchiveScheme
+from gp_modulation.search.entrants import Scene
 from gp_modulation.search.opening import opening
 from gp_modulation.search.paper import PaperScheme
 from gp_modulation.search.starts import Prices
@@ -72,6 +73,8 @@ def test_the_units_outlast_a_checkpoint_and_reach_new_branches():
     assert state.units == Units((-2, 0, 0), (0,))
     idle = state.members()[0]._replace(program=(1.0,))
     key, lenders = derive_key(1, "breed", 1), search._forest([idle])
-    children, _ = search._edited(key, 100, [idle], lenders, Prices(0.0, 0.0), state.units)
+    children, scene = [], Scene(1, {}, lenders, Prices(0.0, 0.0), state.units)
+    search._entrants._raced = lambda scene, elites, brood, parents: children.extend(brood) or []
+    search._entrants.edited(scene, key, 100, [idle])
     with_x = [text for text in map(infix, children) if "x" in text and text != "x"]
     assert with_x and all(text.count("x") == text.count("0.01 * x") for text in with_x)

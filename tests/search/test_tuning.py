@@ -9,6 +9,7 @@ from gp_modulation.language.memory import PROBLEM_OPERATORS
 from gp_modulation.language.parser import parse_program
 from gp_modulation.language.program import compute, numbers
 from gp_modulation.numerics.streams import derive_key
+from gp_modulation.parallel.team import Team
 from gp_modulation.search.tuning import MOST_NUMBERS, polished, tunable, tuned
 
 LANGUAGE, KEY = (
@@ -23,7 +24,7 @@ class Regression:
     def __init__(self, offset=0.0):
         self.offset = offset
 
-    forest, glance = staticmethod(list), 16
+    forest, glance, team = staticmethod(list), 16, Team(2)
 
     def affordable(self, replicas):
         return replicas
