@@ -143,13 +143,11 @@ def one_population() -> Iterator[Figure]:
         yield f"`paper` at {replicas:,} replicas on 15 ranks", "12×" * (replicas == 1024), measured
 
 
-def many_islands(islands: int = 128) -> Iterator[Figure]:
+def many_islands(islands: int = 128, generations: int = 200) -> Iterator[Figure]:
     """Turns change after every generation, so that a slow spell of the host slows all alike."""
-    settings = load_settings("archive", {"evolution.islands": islands})
-    brief, generations = (
-        {"evolution.islands": 2, "evolution.generations": 6},
-        settings.planned_steps,
-    )
+    brief = {"evolution.islands": 2, "evolution.generations": 6}
+    changes = {"evolution.islands": islands, "evolution.generations": generations}
+    settings = load_settings("archive", changes)
     _run_islands(load_settings("archive", brief), 2)  # loads the kernels
     advanced, seconds = Island.advanced, np.zeros((islands, generations))
 
