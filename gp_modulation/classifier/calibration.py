@@ -5,11 +5,12 @@ class is always the one with the highest score.
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Self
 
 import numpy as np
 from scipy.special import softmax
+
+from gp_modulation.common.caching import cached_property
 
 MOST_GUESSES = 2000
 _LOG_SHARPNESS = np.linspace(-10, 10, 101)

@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, NamedTuple
 
+from gp_modulation.common.caching import cached_property
 from gp_modulation.evolution.entries import Entry
 from gp_modulation.evolution.learner import Learner
 from gp_modulation.scoring.score import Score

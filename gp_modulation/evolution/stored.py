@@ -2,8 +2,9 @@
 
 import logging
 from collections.abc import Mapping
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
+from gp_modulation.common.caching import cached_property
 from gp_modulation.common.callers import warn_once
 from gp_modulation.common.errors import InputError
 from gp_modulation.evolution.curves import Curve

@@ -6,8 +6,9 @@ An atom is equal only to itself, so two languages may give one name different me
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, NamedTuple
+
+from gp_modulation.common.caching import cached_property
 
 Interval = tuple[float, float]
 ANY_VALUE = (-math.inf, math.inf)

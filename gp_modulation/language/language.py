@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 
+from gp_modulation.common.caching import cached_property
 from gp_modulation.common.errors import InputError, suggestion
 from gp_modulation.language.atoms import Atom, Definition, Input, Memory, Operator, Scalar
 from gp_modulation.language.lowering import Plane

@@ -10,9 +10,10 @@ an operation on numbers, which each says with a `Scalars`.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from typing import Any, Protocol
 
+from gp_modulation.common.caching import cached_property
 from gp_modulation.language.atoms import Definition, Input, Operator
 from gp_modulation.language.operators import (
     ADD,

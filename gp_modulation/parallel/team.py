@@ -10,13 +10,13 @@ import traceback
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_EXCEPTION, wait
 from contextlib import closing, contextmanager
-from functools import cached_property
 from operator import call
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
 
+from gp_modulation.common.caching import cached_property
 from gp_modulation.common.errors import Failure, InputError, Stopped
 from gp_modulation.parallel.exchange import Letter, arrays_to_bytes, bytes_to_arrays, exchange
 from gp_modulation.parallel.halt import Halt

@@ -7,11 +7,11 @@ would decide it alone, and a negative one has no root. `Mixture.combined` says w
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from gp_modulation.common.caching import cached_property
 from gp_modulation.language.forest import Forest
 from gp_modulation.language.program import Program
 from gp_modulation.numerics.streams import derive_key

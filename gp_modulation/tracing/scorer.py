@@ -3,11 +3,11 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from gp_modulation.common.caching import cached_property
 from gp_modulation.common.errors import InputError
 from gp_modulation.language.compiler import Code, compile_forest
 from gp_modulation.language.language import Language

@@ -9,10 +9,10 @@ The arithmetic here assumes that no divisor is 0 and that no exp is clamped.
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import chain
 from typing import NamedTuple
 
+from gp_modulation.common.caching import cached_property
 from gp_modulation.language.atoms import Atom, Memory
 from gp_modulation.language.intervals import is_sign
 from gp_modulation.language.operators import CDF, DOT, EXP, MAX, MILLS, MIN, POWER, SIGN, STEP

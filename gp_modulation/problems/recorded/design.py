@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
 from pydantic import ValidationError
 
+from gp_modulation.common.caching import cached_property
 from gp_modulation.common.errors import InputError
 from gp_modulation.numerics.streams import bits, derive_key
 from gp_modulation.problems.recorded.sessions import Sessions

@@ -8,11 +8,11 @@ two errors cover as much as they would with many subjects: 95%.
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from gp_modulation.common.caching import cached_property
 from gp_modulation.problems.recorded.design import Design
 from gp_modulation.problems.recorded.replayer import Losses
 from gp_modulation.problems.recorded.sessions import Sessions
