@@ -22,8 +22,12 @@ DOCS = Path(__file__).parent.parent / "docs"
 WIDTH = 6.6  # inches: both columns of a journal
 MAGNIFIED = 1.3  # on a screen, so as to fill the width of a README
 
-ARCHIVE_RECOMMENDED = "sqrt(x - 2) * exp(-0.08 * pow(Q * (x + 1.4), 2.3))"
-"""The rule that `gpmod run archive` recommends."""
+PERCEPTRON_RECOMMENDED = (
+    "tanh(tanh(x) - 1.3) * (tanh(0.38 * t * x) - 1) / (0.15 + 0.06 * t) - 0.0036"
+)
+    "tanh(tanh(x) - 1.3) * (tanh(0.38 * t * x) - 1) / (0.15 + 0.06 * t) - 0.0036"
+)
+"""The rule that `gpmod run perceptron` recommends."""
 COVARIANCE_RECOMMENDED = "F = sqrt(exp(-0.06337 - z - exp(z))), G = exp(-0.4372 * exp(z))"
 """The program that `gpmod run covariance` recommends at commit 7ff17f4."""
 
@@ -48,7 +52,7 @@ def draw_curves(axes: Any, problem: str, programs: dict[str, str], loss: str) ->
 
 def draw_modulation() -> Any:
     figure, panels = wide_figure(sharey=True)
-    draw_beside_bound(panels, perceptron_rule(ARCHIVE_RECOMMENDED), Task())
+    draw_beside_bound(panels, perceptron_rule(PERCEPTRON_RECOMMENDED), Task())
     panels[0].set_xlabel(panels[1].get_xlabel())
     panels[1].set_ylabel("")
     return figure
