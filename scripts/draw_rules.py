@@ -25,8 +25,6 @@ MAGNIFIED = 1.3  # on a screen, so as to fill the width of a README
 PERCEPTRON_RECOMMENDED = (
     "tanh(tanh(x) - 1.3) * (tanh(0.38 * t * x) - 1) / (0.15 + 0.06 * t) - 0.0036"
 )
-    "tanh(tanh(x) - 1.3) * (tanh(0.38 * t * x) - 1) / (0.15 + 0.06 * t) - 0.0036"
-)
 """The rule that `gpmod run perceptron` recommends."""
 COVARIANCE_RECOMMENDED = "F = sqrt(exp(-0.06337 - z - exp(z))), G = exp(-0.4372 * exp(z))"
 """The program that `gpmod run covariance` recommends at commit 7ff17f4."""
