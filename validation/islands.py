@@ -1,4 +1,4 @@
-"""What islands gain on the committee, and that 32 ranks which are killed give the bytes of one."""
+"""What islands gain on the committee, and that ranks which are killed give the bytes of one."""
 
 import random
 import statistics
@@ -25,7 +25,8 @@ COMMITTEE = {
     "final.choose_replicas": 2048,
     "final.report_replicas": 16_384,
 }
-RANKS, KILLS = 32, 3
+RANKS, KILLS = (32, 8), 3
+"""The first share the islands, and the second run ahead of each other."""
 KILLED = {
     "evolution.islands": 12,
     "evolution.population": 100,
@@ -72,13 +73,13 @@ def _bytes(run: Path) -> dict[str, bytes]:
     return {path.name: path.read_bytes() for path in paths}
 
 
-def _kills() -> Claim:
+def _kills(ranks: int) -> Claim:
     """Each kill takes one rank at random, at a random time after a random generation."""
     with tempfile.TemporaryDirectory() as folder:
         alone = gpm.evolve("archive", Path(folder, "alone"), settings=KILLED, threads=1).path
         run = Path(folder, "ranks")
         for generation in sorted(random.sample(range(1, 20, 3), KILLS)):
-            job = _launch(RANKS, run)
+            job = _launch(ranks, run)
             while job.poll() is None and _generations(run) < generation:
                 time.sleep(0.01)
             time.sleep(random.uniform(0, 0.2))
@@ -88,14 +89,14 @@ def _kills() -> Claim:
             with suppress(psutil.NoSuchProcess):
                 random.choice([one for one in family if not one.children()]).kill()
             psutil.wait_procs([job, *family])
-        _launch(RANKS, run).wait()
+        _launch(ranks, run).wait()
         starts = [start.from_step for start in RunDirectory(run).provenance()]
         are_same = _bytes(run) == _bytes(alone)
     ours = f"{'the same' if are_same else 'others'}, from generations {starts}"
     holds = are_same and len(starts) == KILLS + 1
-    return f"{RANKS} ranks, killed {KILLS} times", "the bytes of one process", ours, holds
+    return f"{ranks} ranks, killed {KILLS} times", "the bytes of one process", ours, holds
 
 
 def claims(work: Path) -> Iterator[Claim]:
-    yield _kills()
+    yield from map(_kills, RANKS)
     yield from _gains(work)
