@@ -77,8 +77,8 @@ def progress_lines(unit: str, every: bool) -> Iterator[ShowProgress]:
     def hear(note: str) -> None:
         nonlocal note_due
         if time.monotonic() >= note_due:
+            note_due = time.monotonic() + _NOTE_SECONDS  # first, as another thread may have a note
             print(note, file=sys.stderr, flush=True)
-            note_due = time.monotonic() + _NOTE_SECONDS
 
     with listening(hear):
         yield show
