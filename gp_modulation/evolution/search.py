@@ -72,15 +72,12 @@ class ProgramSearch:
     def finish(self, state: Any) -> ProgramResult:
         settings, replicas = self._settings, self._settings.final.report_replicas
         chosen = choose(self.finalists(state), settings, self._scorer)
-        held_out, rule = (
-            settings.scorer(self._team, held_out=True),
-            chosen.recommended or chosen.best,
-        )
-        pieces = (
+        held_out = settings.scorer(self._team, held_out=True)
+        rule = chosen.recommended or chosen.best
+        result, holds = self._team.at_once(
             partial(measured, chosen, settings, held_out, replicas),
             partial(validity, rule, self._probes(), settings.seed, replicas),
         )
-        result, holds = self._team.at_once(*pieces)
         return result.model_copy(update={"validity": holds})
 
     def _probes(self) -> list[Probe]:

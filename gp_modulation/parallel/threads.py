@@ -18,11 +18,8 @@ class Job:
     """A function and its items. Each thread that works on it takes the next item that is left."""
 
     def __init__(self, function: Callable[[Any], Any], items: Sequence[Any]) -> None:
-        self._function, self._left, self._lock = (
-            function,
-            list(enumerate(items))[::-1],
-            threading.Lock(),
-        )
+        self._function, self._lock = function, threading.Lock()
+        self._left = list(enumerate(items))[::-1]
         self.outcomes: list[Any] = [None] * len(items)
 
     def _take(self) -> tuple[int, Any] | None:

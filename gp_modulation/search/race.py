@@ -117,10 +117,7 @@ class Race:
 
     def _origin(self, scorer: Scorer, costs: np.ndarray) -> float:
         running = self._running()
-        if not len(running):
-            return 0.0
-        best = running[costs[running].argmin()]
-        return origin_of(scorer, [self._runners[best]], [costs[best]])
+        return origin_of(scorer, self._runners.take(running), costs[running])
 
     def _drop_repeats(self, costs: np.ndarray) -> None:
         """A child that behaves like its parent or like another is of use only if it is smaller."""
