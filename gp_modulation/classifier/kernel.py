@@ -56,7 +56,7 @@ def learn(
     x, d = np.ones(N), np.zeros(N)
     shrink, along = 0.0, np.zeros(N)  # C's change waits for the next row, to save a sweep over C
     for rule in range(2):
-        machine.set_constants(codes[rule], registers[rule], len(INPUTS), WIDTH)
+        machine.set_constants(codes[rule], registers[rule], len(INPUTS), WIDTH, WIDTH)
     for count, place in enumerate(lesson.order):
         row, label = lesson.features[place], lesson.labels[place]
         standardise(scales, row, x)
@@ -105,7 +105,7 @@ def _value(code: np.ndarray, registers: np.ndarray, inputs: tuple[float, ...]) -
     for register, value in enumerate(inputs):
         store(registers, register * WIDTH, splat(np.float32(value), WIDTH))
     out = registers[len(registers) - WIDTH :]
-    machine.execute(code[1 + code[0] :], registers, out, WIDTH)
+    machine.execute(code[1 + code[0] :], registers, out, WIDTH, WIDTH)
     return out[0]
 
 

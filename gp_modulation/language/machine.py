@@ -1,7 +1,7 @@
 """The accumulator machine, which runs a compiled rule on many replicas at once.
 
-Its registers are rows of `width` lanes. The width is a compile-time constant, so that the
-accumulator stays in the CPU's own registers.
+Its registers are rows of `width` lanes, and it works on so many `lanes` of them. Both are
+compile-time constants, so that the accumulator stays in the CPU's own registers.
 """
 
 import numpy as np
@@ -27,15 +27,17 @@ _EXP, _LOG = OPCODES[operators.EXP], OPCODES[operators.LOG]
 _divide, _sqrt = operators.DIVIDE.float32, operators.SQRT.float32
 _exp, _log = operators.EXP.float32, operators.LOG.float32
 
-_SLICE = 32
+_SLICE = 16
 
 
 @inline
-def set_constants(code: np.ndarray, registers: np.ndarray, inputs: int, width: int) -> None:
+def set_constants(
+    code: np.ndarray, registers: np.ndarray, inputs: int, width: int, lanes: int
+) -> None:
     """Put the code's constants into the registers that follow those of the inputs."""
     for constant in range(code[0]):
         number = np.int32(code[1 + constant]).view(np.float32)
-        store(registers, (inputs + constant) * width, splat(number, width))
+        store(registers, (inputs + constant) * width, splat(number, lanes))
 
 
 @inline
@@ -73,15 +75,19 @@ def keep(pairs: np.ndarray, memory: np.ndarray, registers: np.ndarray, width: in
 
 
 @inline
-def execute(instructions: np.ndarray, registers: np.ndarray, out: np.ndarray, width: int) -> None:
+def execute(
+    instructions: np.ndarray, registers: np.ndarray, out: np.ndarray, width: int, lanes: int
+) -> None:
     """Put the rule's value into `out`."""
-    position = _execute_common(instructions, 0, splat(0, width), registers, out, width)
+    position = _execute_common(instructions, 0, splat(0, lanes), registers, out, width, lanes)
     while position < len(instructions):
         opcode = instructions[position] & (REGISTER_STRIDE - 1)
         row = (instructions[position] - opcode) * (width // REGISTER_STRIDE)
-        _operate_in_slices(opcode, out, starting_at(registers, row), width)
-        accumulator = load(out, 0, width)
-        position = _execute_common(instructions, position + 1, accumulator, registers, out, width)
+        _operate_in_slices(opcode, out, starting_at(registers, row), lanes)
+        accumulator = load(out, 0, lanes)
+        position = _execute_common(
+            instructions, position + 1, accumulator, registers, out, width, lanes
+        )
     fence()
 
 
@@ -93,6 +99,7 @@ def _execute_common(
     registers: np.ndarray,
     out: np.ndarray,
     width: int,
+    lanes: int,
 ) -> int:
     """Go on from `first` for as long as the operators are the paper's. Returns where that ends.
 
@@ -103,25 +110,25 @@ def _execute_common(
         opcode = instructions[position] & (REGISTER_STRIDE - 1)
         row = (instructions[position] - opcode) * (width // REGISTER_STRIDE)
         if opcode == LOAD:
-            accumulator = load(registers, row, width)
+            accumulator = load(registers, row, lanes)
         elif opcode == STORE:
             store(registers, row, accumulator)
         elif opcode == _ADD:
-            accumulator += load(registers, row, width)
+            accumulator += load(registers, row, lanes)
         elif opcode == _MULTIPLY:
-            accumulator *= load(registers, row, width)
+            accumulator *= load(registers, row, lanes)
         elif opcode == _SUBTRACT:
-            accumulator -= load(registers, row, width)
+            accumulator -= load(registers, row, lanes)
         elif opcode == _SUBTRACT_FROM:
-            accumulator = load(registers, row, width) - accumulator
+            accumulator = load(registers, row, lanes) - accumulator
         elif opcode == _ABS:
             accumulator = abs(accumulator)
         elif opcode == _SQRT:
             accumulator = _sqrt(accumulator)
         elif opcode == _DIVIDE:
-            accumulator = _divide(accumulator, load(registers, row, width))
+            accumulator = _divide(accumulator, load(registers, row, lanes))
         elif opcode == _DIVIDE_INTO:
-            accumulator = _divide(load(registers, row, width), accumulator)
+            accumulator = _divide(load(registers, row, lanes), accumulator)
         elif opcode == _EXP:
             accumulator = _exp(accumulator)
         elif opcode == _LOG:
@@ -134,6 +141,6 @@ def _execute_common(
 
 
 @loop
-def _operate_in_slices(opcode: int, a: np.ndarray, b: np.ndarray, width: int) -> None:
-    for i in range(0, width, _SLICE):
+def _operate_in_slices(opcode: int, a: np.ndarray, b: np.ndarray, lanes: int) -> None:
+    for i in range(0, lanes, _SLICE):
         store(a, i, operate(opcode, load(a, i, _SLICE), load(b, i, _SLICE)))

@@ -114,7 +114,8 @@ class Evaluator(CompiledScorer):
 
     def __init__(self, task: Task, team: Team) -> None:
         device = _open_device(World.of(task), team)
-        super().__init__(PERCEPTRON, device, team, task.examples, task.replicas, optimal_rule(task))
+        lives = task.examples, task.replicas, task.objective
+        super().__init__(PERCEPTRON, device, team, *lives, optimal_rule(task))
         self.task = task
 
     def confirms(self, program: Program, key: np.uint64, replicas: int) -> bool:

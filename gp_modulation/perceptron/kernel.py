@@ -1,4 +1,8 @@
-"""The fast evaluator's kernel: one precompiled machine that runs any program on many replicas."""
+"""The fast evaluator's kernel: one precompiled machine that runs any program on many replicas.
+
+A glance needs only one slice of replicas. Four programs then *share* a block: each of its slices
+holds the same replicas, and learns by another program.
+"""
 
 from typing import NamedTuple
 
@@ -18,7 +22,7 @@ from gp_modulation.perceptron.world import (
     draw_student,
     weight_of,
 )
-from gp_modulation.scoring.sums import BLOCK, CURVE, add_moments
+from gp_modulation.scoring.sums import BLOCK, CURVE, SLICE, add_moments
 
 WIDEST = 2 * BLOCK if vector_width() == 512 else BLOCK
 """Two blocks hide each other's latency, but only AVX-512 has the registers for both."""
@@ -76,6 +80,7 @@ def simulate(
     """Add the replicas from `first` on to each program's row of sums, in a fixed order."""
     mode = simd.flush_denormals()
     students, costs, scratch = space.students, space.costs, space.scratch
+    sharing = BLOCK // SLICE if count <= SLICE and sums.shape[1] == CURVE else 1
     for start in range(first, first + count, len(space.counted)):
         lanes = min(len(space.counted), first + count - start)
         blocks = (lanes + BLOCK - 1) // BLOCK
@@ -84,7 +89,9 @@ def simulate(
         for block in range(blocks):
             newborn = students[0, block]
             draw_student(world, key, start + block * BLOCK, newborn, scratch[0])
-            for program in range(len(spans)):
+            if sharing > 1:
+                _repeat_first_slice(newborn)
+            for program in range(0, len(spans), sharing):
                 for i in range(0, len(newborn), BLOCK):
                     store(students[program, block], i, load(newborn, i, BLOCK))
         for lived in range(0, world.examples, AGES_AT_ONCE):
@@ -97,21 +104,36 @@ def simulate(
                         store(rows, i, load(kept, i, BLOCK))
                 else:
                     _draw_ages(world, key, replica, (lived, lived + ages), rows, scratch[0])
-            for program in range(len(spans)):
+                if sharing > 1:
+                    _repeat_first_slice(rows)
+            for leader in range(0, len(spans), sharing):
                 if simd.is_set(halt):
                     simd.restore_denormals(mode)
                     return
-                code, curve = words[spans[program, 0] : spans[program, 1]], sums[program, CURVE:]
-                live(world, code, (lived, lived + ages), students[program][:blocks], space, curve)
-                for block in range(blocks):
-                    for lane in range(BLOCK):
-                        before = costs[program, block, lane] if lived else 0.0
-                        costs[program, block, lane] = before + scratch[block, step.COST + lane]
+                group, own = spans[leader : leader + sharing], students[leader][:blocks]
+                live(world, words, group, (lived, lived + ages), own, space, sums[leader, CURVE:])
+                for part in range(len(group)):
+                    _add_costs(scratch[:blocks], part * SLICE, lived > 0, costs[leader + part])
         for program in range(len(spans)):
             for block in range(blocks):
                 wanted = min(BLOCK, lanes - block * BLOCK)
                 add_moments(costs[program, block], costs[0, block], wanted, sums[program])
     simd.restore_denormals(mode)
+
+
+@loop
+def _repeat_first_slice(rows: np.ndarray) -> None:
+    for i in range(0, len(rows), SLICE):
+        store(rows, i, load(rows, i - i % BLOCK, SLICE))
+
+
+@loop
+def _add_costs(scratch: np.ndarray, first_lane: int, has_lived: bool, costs: np.ndarray) -> None:
+    """Add the costs of the ages at hand to one program's, by block and lane."""
+    for block in range(len(scratch)):
+        for lane in range(BLOCK - first_lane):
+            before = costs[block, lane] if has_lived else 0.0
+            costs[block, lane] = before + scratch[block, step.COST + first_lane + lane]
 
 
 @kernel
@@ -143,32 +165,42 @@ def _draw_ages(
 @loop
 def live(
     world: World,
-    code: np.ndarray,
+    words: np.ndarray,
+    spans: np.ndarray,
     ages: tuple[int, int],
     students: np.ndarray,
     space: Workspace,
     curve: np.ndarray,
 ) -> None:
-    """Take a program's blocks of students from one age to another. An empty curve is not kept."""
+    """Take blocks of students from one age to another. An empty curve is not kept.
+
+    They are those of one program, or of the few that share a block.
+    """
     if WIDEST == BLOCK or len(students) == 1:
-        _live(world, code, ages, students, space, curve, BLOCK)
+        _live(world, words, spans, ages, students, space, curve, BLOCK)
     else:
-        _live(world, code, ages, students, space, curve, WIDEST)
+        _live(world, words, spans, ages, students, space, curve, WIDEST)
 
 
 @inline
 def _live(
     world: World,
-    code: np.ndarray,
+    words: np.ndarray,
+    spans: np.ndarray,
     ages: tuple[int, int],
     students: np.ndarray,
     space: Workspace,
     curve: np.ndarray,
     width: int,
 ) -> None:
-    blocks, instructions = width // BLOCK, code[1 + code[0] :]
-    read = machine.inputs_read(instructions, INPUTS)
-    machine.set_constants(code, space.registers, INPUTS, width)
+    blocks, read = width // BLOCK, 0
+    for part in range(width // SLICE):
+        program = min(part, len(spans) - 1)
+        code = words[spans[program, 0] : spans[program, 1]]
+        registers = starting_at(space.registers, part * SLICE)
+        machine.set_constants(code, registers, INPUTS, width, SLICE)
+        read |= machine.inputs_read(code[1 + code[0] :], INPUTS)
+    instructions = words[spans[0, 0] + 1 + words[spans[0, 0]] : spans[0, 1]]
     store(space.registers, SS * width, splat(world.dimension, width))
     for block in range(blocks):
         store(space.scratch[block], step.COST, splat(0, BLOCK))
@@ -183,7 +215,10 @@ def _live(
                 registers = starting_at(space.registers, block * BLOCK)
                 student, scratch = students[block], space.scratch[block]
                 step.meet(world, unit, student, example, read, registers, width, scratch)
-            machine.execute(instructions, space.registers, space.modulation, width)
+            if width == BLOCK and len(spans) > 1:
+                _execute_shared(words, spans, space)
+            else:
+                machine.execute(instructions, space.registers, space.modulation, width, width)
             for block in range(blocks):
                 example = starting_at(space.examples[block], now)
                 modulation = starting_at(space.modulation, block * BLOCK)
@@ -199,3 +234,12 @@ def _live(
                 curve[lived] += total(counted)
                 if len(curve) > world.examples:
                     curve[world.examples + lived] += total(counted * counted)
+
+
+@inline
+def _execute_shared(words: np.ndarray, spans: np.ndarray, space: Workspace) -> None:
+    for part in range(len(spans)):
+        registers = starting_at(space.registers, part * SLICE)
+        modulation = starting_at(space.modulation, part * SLICE)
+        start, end = spans[part, 0], spans[part, 1]
+        machine.execute(words[start + 1 + words[start] : end], registers, modulation, BLOCK, SLICE)

@@ -13,7 +13,6 @@ from gp_modulation.perceptron.world import (
     INVERSE_LENGTH,
     LABEL,
     SIN,
-    SLICE,
     STUDENT_ROWS,
     TILT,
     UNIT_ROWS,
@@ -24,7 +23,7 @@ from gp_modulation.perceptron.world import (
     Z,
     sign,
 )
-from gp_modulation.scoring.sums import BLOCK
+from gp_modulation.scoring.sums import BLOCK, SLICE
 
 # Rows of the scratch: each unit's h and e_g, the student's e_g, and its cost so far.
 _FIELD, _UNIT_ERROR, ERROR, COST, SCRATCH_ROWS = (row * BLOCK for row in (0, 3, 6, 7, 8))

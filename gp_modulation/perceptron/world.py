@@ -15,11 +15,7 @@ from gp_modulation.numerics.jit import inline, loop
 from gp_modulation.numerics.simd import Simd, load, maximum, splat, sqrt, store, total, where
 from gp_modulation.numerics.streams import bits, uniform_pair
 from gp_modulation.perceptron.task import Task
-from gp_modulation.scoring.sums import BLOCK
-
-SLICE = 16
-"""Arrays hold a block of replicas in a row. Long formulas take a row in pieces of this length,
-which fit in the CPU's registers."""
+from gp_modulation.scoring.sums import BLOCK, SLICE
 
 # A unit's rows in an example, and then those of the teacher's turn before it.
 B, Z, CHI2, LABEL, COS, SIN, TILT = (row * BLOCK for row in range(7))

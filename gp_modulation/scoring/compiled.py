@@ -11,10 +11,11 @@ from gp_modulation.language.program import Program
 from gp_modulation.parallel.team import Team
 from gp_modulation.scoring.batches import Batch, Device, ranges
 from gp_modulation.scoring.summed import SummedScorer
-from gp_modulation.scoring.sums import CURVE
+from gp_modulation.scoring.sums import CURVE, SLICE
 
 _FEWEST_COMPILED = 32
 """Programs that are worth handing to another worker."""
+_FEWEST_GLANCED_LOSSES = 50  # in a life
 _BRIEF_EFFORT = 3 * 10**11
 """The programs' effort times that of their lives, which one worker does in about 0.1 s or less."""
 
@@ -29,10 +30,19 @@ class CompiledScorer(SummedScorer):
         team: Team,
         examples: int,
         replicas: int,
+        objective: str,
         baseline: Program | None,
     ) -> None:
         super().__init__(language, team, examples, replicas)
         self.baseline, self._device = baseline, device
+        self._counted_losses = 1 if objective == "final" else examples
+
+    @property
+    def glance(self) -> int:
+        """As few as a slice, unless so few lives would have too few losses."""
+        if self._counted_losses < _FEWEST_GLANCED_LOSSES:
+            return self.replicas
+        return min(self.replicas, max(SLICE, self.replicas // 4))
 
     def sums(
         self,

@@ -35,8 +35,8 @@ from gp_modulation.search.trees import (
 from gp_modulation.search.units import Units
 
 EDITS = {
-    "retune": 5,
-    "atom": 6,
+    "retune": 8,
+    "atom": 5,
     "D": 7,
     "T": 5,
     "Y": 10,
@@ -45,7 +45,7 @@ EDITS = {
     "B X T": 3,
     "B T X": 2,
     "* X k": 5,
-    "+ X c": 5,
+    "+ X c": 6,
     "* X exp * c T": 10,
     "+ X * c T": 8,
     "/ X + k T": 4,
@@ -53,12 +53,12 @@ EDITS = {
     # What a search would otherwise spell with x/0 or log 0: an `if`, a guarded divisor, a power.
     "* X + k * c T": 5,
     "* X step T": 1,
-    "/ X + k abs T": 3,
+    "/ X + k abs T": 6,
     "pow X k": 3,
     "* sign X pow X k": 3,
     # A memory and its use, of which neither would help alone.
     "average X a": 5,
-    "- X average X a": 4,
+    "- X average X a": 5,
     "/ X + e average abs X a": 2,
     "/ X + e sqrt average * X X a": 2,
     "/ X + k average abs T a": 2,
@@ -68,7 +68,7 @@ EDITS = {
     "average X * a T": 3,
     "+ X * c average T * a T": 2,
     "* X + k * c average T * a T": 2,
-    "previous X": 2,
+    "previous X": 4,
     "+ X * c previous T": 3,
     "leap": 6,
 }

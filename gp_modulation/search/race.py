@@ -36,12 +36,13 @@ class _Cut(NamedTuple):
 _HOPELESS = 1.15
 _BEFORE_A_PART = _Cut(lambda children: children, _HOPELESS)
 _BEFORE_A_COSTLIER_PART = _Cut(lambda children: children // 3, _HOPELESS)
-_AFTER_A_GLANCE = _Cut(lambda children: max(children // 6, math.isqrt(children)), _HOPELESS)
+_AFTER_A_GLANCE = _Cut(lambda children: max(children // 10, math.isqrt(children)), _HOPELESS)
 # Only one child a size class can win, so more children need not bring as many more finalists.
-_AFTER_A_LOOK = _Cut(math.isqrt, 1.03)
-_FINAL = _Cut(lambda children: math.isqrt(children) // 4, 1.002, a_class=2)
+_AFTER_A_LOOK = _Cut(lambda children: math.isqrt(children // 4), 1.03)
+_FINAL = _Cut(lambda children: math.isqrt(children) // 4, 0.9999, a_class=2)
 _LAST_REPLICAS = 3  # times `task.replicas`
 _NEUTRAL = 1e-5
+_AS_GOOD = 1.002  # the least slack without elites, where the best children themselves stand at 1
 _MORE_WITHOUT_ELITES = 3  # times as many go on, as they have all size classes to fill
 
 
@@ -133,7 +134,8 @@ class Race:
     def _cut(self, costs: np.ndarray, cut: _Cut) -> None:
         standing = self._standing(costs)
         best = standing.argsort(kind="stable")
-        left = self._left[best[standing[best] < cut.slack]]
+        slack = cut.slack if self._elites else max(cut.slack, _AS_GOOD)
+        left = self._left[best[standing[best] < slack]]
         if cut.a_class:
             seen, is_kept = Counter[int](), []
             for group in size_class(self._sizes[left]).tolist():

@@ -25,8 +25,7 @@ from gp_modulation.numerics.native import (
     target_cpu,
 )
 from gp_modulation.numerics.target import vector_width
-from gp_modulation.scoring.sums import BLOCK
-from gp_modulation.tracing.draws import SLICE
+from gp_modulation.scoring.sums import BLOCK, SLICE
 from gp_modulation.tracing.graph import (
     AGE,
     CONSTANT,

@@ -24,12 +24,12 @@ from gp_modulation.numerics.elementary import circle, log
 from gp_modulation.numerics.jit import inline, kernel, loop
 from gp_modulation.numerics.simd import load, sqrt, store
 from gp_modulation.numerics.streams import bits, uniform_pair
+from gp_modulation.scoring.sums import SLICE
 
 UNIFORM, NORMAL, INTEGER, CARD, ROW = range(5)
 MAX_CHOICES = 2**24
 """float32 counts exactly up to here."""
-SLICE = 16
-"""Replicas are drawn in multiples of this."""
+
 
 _KIND, _NUMBER, _COUNT, _PLACE, _STRIDE, COLUMNS = range(6)
 _SHUFFLES = 24

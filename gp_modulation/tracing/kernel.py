@@ -19,9 +19,9 @@ from gp_modulation.numerics.simd import (
     total,
     where,
 )
-from gp_modulation.scoring.sums import BLOCK, CLIPPED, CURVE, NEGATIVE, add_moments
+from gp_modulation.scoring.sums import BLOCK, CLIPPED, CURVE, NEGATIVE, SLICE, add_moments
 from gp_modulation.tracing.compiler import LOSS_ROW, CompiledTrace, Routine
-from gp_modulation.tracing.draws import SLICE, draw_rows
+from gp_modulation.tracing.draws import draw_rows
 from gp_modulation.tracing.losses import LARGEST_WORST
 from gp_modulation.tracing.schedule import DRAWS, EXAMPLE, LEARNER, SCRATCH, WORLD
 
@@ -213,7 +213,7 @@ def _live(
 def set_constants(lives: Lives, words: np.ndarray, span: np.ndarray, space: Workspace) -> None:
     for rule in range(len(space.registers)):
         code = words[span[2 * rule] :]
-        machine.set_constants(code, space.registers[rule], lives.input_registers, BLOCK)
+        machine.set_constants(code, space.registers[rule], lives.input_registers, BLOCK, BLOCK)
 
 
 @inline
@@ -274,7 +274,7 @@ def _call_rule(
             place += 1
         results = starting_at(rows, place * size + offset)
         machine.recall(pairs, kept, registers, BLOCK)
-        machine.execute(arithmetic, registers, results, BLOCK)
+        machine.execute(arithmetic, registers, results, BLOCK, BLOCK)
         machine.keep(pairs, kept, registers, BLOCK)
         if stride > SLICE:
             for part in range(_SLICES - 1, 0, -1):

@@ -19,10 +19,9 @@ from gp_modulation.scoring.cores import Cores
 from gp_modulation.scoring.pairs import evaluators_agree
 from gp_modulation.scoring.score import Measure, Score
 from gp_modulation.scoring.scorer import Situations
-from gp_modulation.scoring.sums import CURVE
+from gp_modulation.scoring.sums import CURVE, SLICE
 from gp_modulation.scoring.task import age_weights
 from gp_modulation.tracing.compiler import CompiledTrace, compile_trace
-from gp_modulation.tracing.draws import SLICE
 from gp_modulation.tracing.graph import Trace
 from gp_modulation.tracing.kernel import Lives, Workspace, simulate_lives
 from gp_modulation.tracing.losses import LARGEST_WORST, Tally, least_loss
@@ -34,7 +33,6 @@ _LEARNER_BYTES = 2**26  # of one thread's batch
 _MEASURED_REPLICAS = 4096
 _FEWEST_CHECKED = 128
 """Replicas for which NumPy's float64 arithmetic outweighs Python, and so gains from a thread."""
-_FEWEST_GLANCED_LOSSES = 50  # in a life
 
 
 class _TracedCores(Cores):
@@ -90,16 +88,8 @@ class TracedScorer(CompiledScorer):
         self.life_weight = math.fsum(self._weights)
         lives = lives_of(compiled, language, examples, objective, worst)
         self._cores = _TracedCores(compiled, lives, team)
-        super().__init__(language, self._cores, team, examples, replicas, baseline)
+        super().__init__(language, self._cores, team, examples, replicas, objective, baseline)
         self._trace, self._worst = trace, worst
-        self._counted_losses = np.count_nonzero(self._weights)
-
-    @property
-    def glance(self) -> int:
-        """The kernel's narrowest slice, unless so few lives would have too few losses."""
-        if self._counted_losses < _FEWEST_GLANCED_LOSSES:
-            return self.replicas
-        return min(self.replicas, max(SLICE, self.replicas // 4))
 
     @cached_property
     def _reference(self) -> Reference:

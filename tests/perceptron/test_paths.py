@@ -17,8 +17,8 @@ from tests.support import OPERATORS, forest_of, random_programs
 
 
 @kernel
-def replay(world, code, space, curve):
-    live(world, code, (0, world.examples), space.students[0], space, curve)
+def replay(world, words, spans, space, curve):
+    live(world, words, spans, (0, world.examples), space.students[0], space, curve)
 
 
 def reduced(lesson):
@@ -37,7 +37,7 @@ def difference(program, task, kernel_program=None):
     space, curve = Workspace.of(world, 1, code.registers, BLOCK), np.zeros(task.examples)
     space.students[0], space.counted[:] = reduced(path[0])[0], 1
     space.examples[:] = np.concatenate([reduced(lesson)[1] for lesson in path])
-    replay(world, code.words[: code.spans[0, 1]], space, curve)
+    replay(world, code.words, code.spans, space, curve)
     ages = np.arange(1, task.examples + 1)
     return abs(ages @ curve / (ages @ [lesson.error.sum() for lesson in path]) - 1)
 
