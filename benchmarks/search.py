@@ -15,10 +15,11 @@ from gp_modulation.parallel.team import Team
 from gp_modulation.runs.experiment import Experiment
 from gp_modulation.runs.loop import drive
 
-TUNED_ON = ("archive", "committee", "covariance", "soft-committee", "reward")
-HELD_OUT = ("robust", "error-signal", "alignment", "optimiser", "choices")
-NEW = {path.stem: path for path in sorted(Path(__file__).with_name("_problems").glob("*.py"))}
+TUNED_ON = ("archive", "committee", "covariance", "soft-committee", "reward", "valley")
+HELD_OUT = ("robust", "error-signal", "alignment", "optimiser", "choices", "quantile", "clusters")
+NEW = ("pursuit", "unmixing", "values")
 """Problems that were written after the tuning."""
+_FILES = {path.stem: path for path in sorted(Path(__file__).with_name("_problems").glob("*.py"))}
 SEEDS = range(201, 211)
 """The search was tuned on none of these."""
 _SHARES = (1 / 4, 1 / 2, 1)  # of the generations
@@ -42,7 +43,7 @@ def _search(settings: Any, team: Team) -> Experiment:
 def _course(name: str, seed: int) -> _Course:
     """On one thread. The best rules of all seeds are scored on the same new replicas."""
     began, team = time.process_time(), Team(1)
-    settings: Any = load_settings(NEW.get(name, name), {"seed": seed})
+    settings: Any = load_settings(_FILES.get(name, name), {"seed": seed})
     seconds, records = list[float](), list[Any]()
 
     def watch(done: int, planned: int, record: Any) -> None:
@@ -81,7 +82,7 @@ def figures(
     configurations: Sequence[str] = (*TUNED_ON, *HELD_OUT, *NEW), seeds: Sequence[int] = SEEDS
 ) -> Iterator[Figure]:
     for name in configurations:
-        settings: Any = load_settings(NEW.get(name, name), {"evolution.population": 20})
+        settings: Any = load_settings(_FILES.get(name, name), {"evolution.population": 20})
         search = _search(settings, Team(1))  # no timing includes compiling
         search.advance(search.advance(search.start(), 0, 1)[-1].state, 1, 1)
         yield from _figures_of(name, seeds)

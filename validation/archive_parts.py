@@ -15,7 +15,7 @@ from validation.archive import SEEDS, held_out_gaps
 
 SHORT_RUN = 200
 PARTS = {
-    "Newton steps": {"archive.fits": 0},
+    "fitting": {"archive.fits": 0},
     "pruning": {"archive.prune": False},
     "new starts": {"archive.patience": 0},
 }

@@ -1,4 +1,4 @@
-"""A problem that the search was not tuned on."""
+"""A problem that the search has been tuned on a little."""
 
 import numpy as np
 

@@ -11,7 +11,8 @@ from gp_modulation.language.printers import infix, program_text
 from gp_modulation.numerics.streams import derive_key
 from gp_modulation.parallel.team import Team
 from gp_modulation.scoring.score import Score
-from gp_modulation.search.tuning import MOST_NUMBERS, tunable, tuned, with_rates
+from gp_modulation.search.tunable import MOST_NUMBERS, tunable
+from gp_modulation.search.tuning import tuned, with_rates
 
 
 class TunedEntry(NamedTuple):

@@ -104,6 +104,14 @@ class Forest:
         shifts = np.repeat(self.starts[slots] - starts[:-1], sizes)
         return Forest(self.language, self.nodes[shifts + np.arange(starts[-1])], starts)
 
+    def with_factors(self, positions: Sequence[int], factors: np.ndarray) -> "Forest":
+        """Its only program once for each row, with the numbers at these positions times those."""
+        nodes = np.tile(self.nodes, (len(factors), 1))
+        with np.errstate(over="ignore"):
+            scaled = nodes.view(np.float64)[:, positions] * factors
+        nodes.view(np.float64)[:, positions] = np.nan_to_num(scaled)
+        return Forest(self.language, nodes.ravel(), len(self.nodes) * np.arange(len(factors) + 1))
+
     def spliced(self, branches: Mapping[Any, Program]) -> "Forest":
         """With these nodes in the place of some atoms."""
         others = Forest.of(branches.values(), self.language)

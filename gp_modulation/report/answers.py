@@ -50,7 +50,7 @@ def answer(settings: ProgramSettings, result: ProgramResult, scorer: LearnerScor
         )
     remarks.append(_meaning_of_cost(settings, result))
     remarks += filter(None, [on_validity(result)])
-    if inputs := poles_within_reach(short, scorer, language):
+    if inputs := poles_within_reach(short, language, lambda: scorer.situations(short)):
         remarks.append(f"Caution: {on_poles(short, language, inputs)}.")
     remarks += [f"Caution: {caveat}." for caveat in settings.caveats([result])]
     others = _others(settings, result)

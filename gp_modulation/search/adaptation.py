@@ -4,42 +4,51 @@ The libraries `cma` and `cmaes` take eigenvectors from LAPACK, products from BLA
 from the platform. The last bits of all those differ between CPUs, and one changed rank changes the
 result. So this is the form of Beyer and Sendhoff (2017), "Simplify your covariance matrix
 adaptation evolution strategy", which adapts a square root of the covariance and needs no
-eigenvectors. Its sums are taken in order, and exp and log come from `decimal`.
+eigenvectors. Its sums are taken in order, exp is plain arithmetic, and log is from `decimal`.
 """
 
+import hashlib
 import math
 from collections.abc import Callable
 from decimal import Context
+from functools import cache
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from gp_modulation.numerics.streams import derive_key
-
-_DECIMAL = Context(prec=20)
+_HALVINGS = 8
 _WIDEST = 3.0
 """The most that a cloud's width grows to, as it would without end on an even slope."""
 
 
-def exp(x: float) -> float:
-    """With the same bits on every CPU."""
-    return float(_DECIMAL.create_decimal(x).exp(_DECIMAL))
+def exp(x: Any) -> Any:
+    """Nearly e^x, for |x| up to some tens, with the same bits on every CPU."""
+    half = np.clip(x, -100, 100) / (2 << _HALVINGS)
+    power = (1 + half) / (1 - half)
+    for _ in range(_HALVINGS):
+        power = power * power
+    return power
 
 
-def _log(x: float) -> float:
-    return float(_DECIMAL.create_decimal(x).ln(_DECIMAL))
+@cache
+def _weights(parents: int) -> np.ndarray:
+    """From the best down. They add up to 1."""
+    exact = Context(prec=20)
+    ratios = (exact.create_decimal((parents + 0.5) / rank) for rank in range(1, parents + 1))
+    logarithms = [float(ratio.ln(exact)) for ratio in ratios]
+    return np.array(logarithms) / math.fsum(logarithms)
 
 
 def _product(left: np.ndarray, right: np.ndarray) -> Any:
     """`left @ right`, added in a fixed order."""
-    return sum(np.multiply.outer(a, b) for a, b in zip(left.T, right, strict=True))
+    return np.cumsum(left[..., None] * right, axis=-2)[..., -1, :]
 
 
 def normals(key: np.uint64, count: int, dimension: int) -> np.ndarray:
     """Numbers with mean 0 and variance 1. Each adds up 8 random bytes, and so is nearly normal."""
-    words = (int(derive_key(int(key), "normal", place)) for place in range(count * dimension))
-    sums = np.array([sum(word.to_bytes(8, "little")) for word in words])
-    return (sums.reshape(count, dimension) - 8 * 127.5) / math.sqrt(8 * (256 * 256 - 1) / 12)
+    drawn = hashlib.shake_128(str(key).encode()).digest(count * dimension * 8)
+    sums = np.frombuffer(drawn, np.uint8).reshape(count, dimension, 8).sum(axis=2)
+    return (sums - 8 * 127.5) / math.sqrt(8 * (256 * 256 - 1) / 12)
 
 
 class Cloud(NamedTuple):
@@ -60,15 +69,16 @@ class Cloud(NamedTuple):
         return self.mean + self.width * _product(draws, self.shape.T)
 
 
-def next_cloud(cloud: Cloud, costs: Callable[[np.ndarray], np.ndarray], key: np.uint64) -> Cloud:
+def next_cloud(
+    cloud: Cloud, costs: Callable[[np.ndarray], np.ndarray], key: np.uint64, least_points: int = 0
+) -> Cloud:
     """One generation. `costs` takes a row for each point, and only their order matters."""
     dimension = len(cloud.mean)
     parents = 6 + dimension // 2
-    draws = normals(key, 2 * parents, dimension)
+    draws = normals(key, max(2 * parents, least_points), dimension)
     chosen = draws[np.argsort(costs(cloud.points(draws)), kind="stable")[:parents]]
 
-    weights = np.array([_log((parents + 0.5) / rank) for rank in range(1, parents + 1)])
-    weights /= math.fsum(weights)
+    weights = _weights(parents)
     effective = 1 / math.fsum(weights * weights)  # as many parents of equal weight
     fading = (effective + 2) / (effective + dimension + 5)
     rate_of_path = 2 / ((dimension + 1.3) * (dimension + 1.3) + effective)

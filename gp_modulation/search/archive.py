@@ -173,10 +173,10 @@ class ArchiveScheme:
         self, scene: Scene, starts: list[Start], key: np.uint64, listed: list[Program]
     ) -> list[_Piece]:
         pieces = []
-        for place, (elites, _) in enumerate(starts):
+        for place, start in enumerate(starts):
             brood = scene, derive_key(int(key), "start", place), self._broods[place]
-            if elites:
-                race = partial(self._entrants.edited, *brood, elites)
+            if start.elites:
+                race = partial(self._entrants.edited, *brood, start)
             else:
                 race = partial(self._entrants.random, *brood, listed[place :: len(starts)])
             pieces.append(_Piece(place, race))

@@ -25,9 +25,9 @@ from gp_modulation.search.honesty import honest_forms
 from gp_modulation.search.origin import above
 from gp_modulation.search.population import NO_PARENT, first_generation
 from gp_modulation.search.pruning import pruned
-from gp_modulation.search.race import Race
+from gp_modulation.search.race import HASTY, THOROUGH, Cuts, Race
 from gp_modulation.search.settings import SearchSettings
-from gp_modulation.search.starts import Member, Prices
+from gp_modulation.search.starts import Member, Prices, Start
 from gp_modulation.search.units import Units
 
 ARCHIVE_REPLICAS = 16
@@ -95,31 +95,31 @@ class Entrants:
                 programs[slot] = scaled if self._fits(scaled) else child
         children = self._forest(programs + listed)
         parents = np.full(len(children), NO_PARENT)
-        slots = self._raced(scene, [], children, parents)
+        slots = self._raced(scene, [], children, parents, HASTY)
         return self._scored(scene, {self._tidied(children[slot]): _Descent() for slot in slots})
 
-    def edited(
-        self, scene: Scene, key: np.uint64, count: int, elites: list[Member]
-    ) -> list[Member]:
-        """The best of so many children of the elites."""
+    def edited(self, scene: Scene, key: np.uint64, count: int, start: Start) -> list[Member]:
+        """The best of so many children of its elites."""
+        elites, cuts = start.elites, THOROUGH if start.progress.polishes else HASTY
         editor = self._editor.in_units(scene.units, self._language) if scene.units else self._editor
         pool = self._forest([elite.program for elite in elites]) + scene.lenders
         children, parents = editor.breed(key, pool, scene.prices.of(elites), count)
         found = {}
-        for slot in self._raced(scene, elites, children, parents[:, 0]):
+        for slot in self._raced(scene, elites, children, parents[:, 0], cuts):
             parent, mate = (elites[place] for place in parents[slot])
             found[self._tidied(children[slot])] = _Descent((parent.parents[0], mate.parents[0]))
         return self._scored(scene, found)
 
     def fitted(self, scene: Scene, elite: Member) -> list[Member]:
-        """The elite after a Newton step."""
-        form, gain = fitted(elite.program, partial(self._costs_above, scene))
+        """The elite with better numbers."""
+        form, gain = self._fit(scene, elite.program)
         descent = _Descent(elite.parents, gain < _WORTH_ANOTHER_FIT)
         return self._scored(scene, {self._tidied(form): descent})
 
     def pruned(self, scene: Scene, elite: Member) -> list[Member]:
         """Ever smaller forms of the elite."""
-        forms = pruned(elite.program, partial(self._costs_above, scene), self._tidied)
+        costs, refit = partial(self._costs_above, scene), partial(self._fit, scene)
+        forms = pruned(elite.program, costs, self._tidied, refit)
         return self._scored(scene, dict.fromkeys(forms, _Descent(elite.parents)))
 
     def idle(self) -> Member:
@@ -127,15 +127,18 @@ class Entrants:
         program = (0.0,) * len(self._language.rules)
         return Member(program, float(self._costs([program])[0]), *_Descent())
 
+    def _fit(self, scene: Scene, program: Program) -> tuple[Program, float]:
+        key = derive_key(self._settings.seed, "fit", scene.generation)
+        return fitted(program, self._language, self._scorer, key)
+
     def _raced(
-        self, scene: Scene, elites: list[Member], children: Forest, parents: np.ndarray
+        self, scene: Scene, elites: list[Member], children: Forest, parents: np.ndarray, cuts: Cuts
     ) -> list[int]:
         costs = above(scene.prices.origin, [elite.cost for elite in elites])
         forest = self._forest([elite.program for elite in elites])
         race = Race(forest, costs, children, parents, scene.prices.node_price)
-        return race.finalists(
-            self._scorer, derive_key(self._settings.seed, "replicas", scene.generation)
-        )
+        key = derive_key(self._settings.seed, "replicas", scene.generation)
+        return race.finalists(self._scorer, key, cuts)
 
     def _scored(self, scene: Scene, found: dict[Program, _Descent]) -> list[Member]:
         """The honest ones, with their costs. No known program is scored again."""

@@ -1,7 +1,7 @@
 """Makes the archive's members fit to be read: honest, simplified, polished and rounded."""
 
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Callable, Sequence
+from functools import cache, partial
 from itertools import compress
 
 import numpy as np
@@ -13,7 +13,9 @@ from gp_modulation.language.protections import guarded, poles
 from gp_modulation.language.readable import readable
 from gp_modulation.numerics.streams import derive_key
 from gp_modulation.scoring.learner import LearnerScorer
+from gp_modulation.scoring.scorer import Situations
 from gp_modulation.scoring.sums import BLOCK
+from gp_modulation.search.fitting import fitted
 from gp_modulation.search.honesty import honest, honest_forms, poles_within_reach
 from gp_modulation.search.origin import above, origin_of
 from gp_modulation.search.pruning import pruned
@@ -43,10 +45,11 @@ def finished(
     for form, smaller in zip(nearly_best, each(finisher.pruned, nearly_best), strict=True):
         rewritten = dict.fromkeys(smaller, rewritten[form]) | rewritten
     finalists = finisher.front(list(rewritten))
+    sample = cache(partial(scorer.situations, finalists[-1]))  # the best one's stands for all
 
     def final_form(place: int) -> Program:
         tell_progress(f"polishing finalist {len(finalists) - place} of {len(finalists)}")
-        return rounded(finisher.final_form(finalists[place]), _MOST_DIGITS)
+        return rounded(finisher.final_form(finalists[place], sample), _MOST_DIGITS)
 
     forms = each(final_form, range(len(finalists))[::-1])[::-1]  # the largest take longest
     return {form: rewritten[finalist] for form, finalist in zip(forms, finalists, strict=True)}
@@ -103,7 +106,8 @@ class _Finisher:
             replicas = min(self._replicas, times * self._scorer.replicas)
             return above(origin, self._scorer.costs(forest, self._key, replicas))
 
-        forms = list(pruned(program, costs, partial(tidy, language=self._language)))
+        refit = partial(fitted, language=self._language, scorer=self._scorer, key=self._key)
+        forms = list(pruned(program, costs, partial(tidy, language=self._language), refit))
         return self.rewritten(*self.honest_forms(forms)) if forms else []
 
     def rewritten(self, *programs: Program) -> list[Program]:
@@ -125,16 +129,16 @@ class _Finisher:
             (form for form in others if is_as_good(form) and self._is_honest(form)), program
         )
 
-    def final_form(self, program: Program) -> Program:
-        form = polished(self._scorer, self._without_poles(program), self._key, self._most)
+    def final_form(self, program: Program, sample: Callable[[], Situations]) -> Program:
+        form = polished(self._scorer, self._without_poles(program, sample), self._key, self._most)
         form = self._rounded(form)
         (shorter,) = self.rewritten(form)
         if shorter != form:  # a number may have become 1
             form = self._rounded(shorter)
         return form if self._is_honest(form) else program
 
-    def _without_poles(self, program: Program) -> Program:
-        if not (inputs := poles_within_reach(program, self._scorer, self._language)):
+    def _without_poles(self, program: Program, sample: Callable[[], Situations]) -> Program:
+        if not (inputs := poles_within_reach(program, self._language, sample)):
             return program
         forms = [guarded(program, inputs, margin) for margin in _MARGINS]
         lost = len(set(inputs) - set(poles(forms[0], self._language)))

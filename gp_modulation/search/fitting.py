@@ -1,68 +1,56 @@
-"""One Newton step on a rule's numbers, from finite differences of its cost on fixed replicas."""
+"""A brief fit of a rule's numbers, cheap enough for every generation.
 
-from collections.abc import Callable
-from itertools import combinations
+It is four generations of CMA-ES: two wide ones on a glance's replicas, and two narrow ones on more.
+Newton's method gains less, and nothing where lives are chaotic, since finite differences are then
+mostly noise.
+"""
+
+from functools import partial
 
 import numpy as np
 
-from gp_modulation.language.atoms import Atom
-from gp_modulation.language.memory import memory_copies
+from gp_modulation.language.forest import Forest
+from gp_modulation.language.language import Language
 from gp_modulation.language.program import Program
+from gp_modulation.numerics.streams import derive_key
+from gp_modulation.scoring.scorer import Scorer
+from gp_modulation.search.adaptation import Cloud, exp, next_cloud
+from gp_modulation.search.origin import above, origin_of
+from gp_modulation.search.tunable import MOST_NUMBERS, tunable
 
 FIT_REPLICAS = 4
 """Times `task.replicas`."""
-_MOST_NUMBERS = 10
-_PROBE = 0.04  # the relative change of a number; a smaller one would feel every jump of the cost
-_DAMPINGS = (0.003, 0.015, 0.08, 0.4, 2.0)
-
-
-def _solve(matrix: np.ndarray, vector: np.ndarray) -> np.ndarray | None:
-    """None unless positive definite. It is plain elimination, as LAPACK's bits vary by CPU."""
-    table = np.column_stack((matrix, vector))
-    for row in range(len(table)):
-        if not table[row, row] > 1e-9:
-            return None
-        pivot = table[row] / table[row, row]
-        table -= table[:, row, None] * pivot
-        table[row] = pivot
-    return table[:, -1]
+_WIDE, _NARROW = (0.3, 0.2), (0.12, 0.06)
+"""The cloud's width in each generation, in the logarithm of a number."""
+_WIDE_POINTS, _NARROW_POINTS = 48, 20
+_STRIDES = (0.0, 0.5, 1.0, 1.5)
+"""The shares of the cloud's whole way that are compared in the end."""
 
 
 def fitted(
-    program: Program, costs: Callable[[list[Program], int], np.ndarray]
+    program: Program, language: Language, scorer: Scorer, key: np.uint64
 ) -> tuple[Program, float]:
-    """The best of some damped steps, or the program itself, with the share of the cost it saves.
-
-    `costs` takes a multiple of replicas. Most probes are for the curvature, which needs fewer.
-    """
-    copies = memory_copies(program)  # they move with their originals, and so stay one memory
-    numbers = (place for place, node in enumerate(program) if not isinstance(node, Atom))
-    places = [place for place in numbers if place not in copies][:_MOST_NUMBERS]
-    if not places:
+    """With better numbers if it finds any, and the share of the cost that those save."""
+    numbers = tunable(program)[:MOST_NUMBERS]
+    if not numbers:
         return program, 0.0
+    places = [place for own in numbers for place in own]
+    owners = np.repeat(np.arange(len(numbers)), list(map(len, numbers)))
+    given = Forest.of([program], language)
 
-    def changes_by(probes: list[np.ndarray], times: int) -> np.ndarray:
-        probed = costs([program, *map(moved, probes)], times)
-        return probed[1:] / probed[0] - 1
+    def forms_at(points: np.ndarray) -> Forest:
+        return given.with_factors(places, exp(points)[:, owners])
 
-    def moved(changes: np.ndarray) -> Program:
-        nodes: list = list(program)
-        for place, change in zip(places, changes.tolist(), strict=True):
-            if change:
-                nodes[place] *= 1 + max(-10, min(change, 10))
-        for copy in sorted(copies):
-            nodes[copy] = nodes[copies[copy]]
-        return tuple(nodes)
+    def costs_at(lives: np.uint64, replicas: int, points: np.ndarray) -> np.ndarray:
+        return scorer.costs(forms_at(points), lives, replicas)
 
-    axes, pairs = np.eye(len(places)) * _PROBE, list(combinations(range(len(places)), 2))
-    changes = changes_by([*axes, *-axes, *(axes[i] + axes[j] for i, j in pairs)], 1)
-    up, down, both = np.split(changes, [len(places), 2 * len(places)])
-    slope = (changes_by(list(axes), FIT_REPLICAS) - (up + down) / 2) / _PROBE
-    curvature = np.diag(up + down)
-    for (i, j), change in zip(pairs, both, strict=True):
-        curvature[i, j] = curvature[j, i] = change - up[i] - up[j]
-    curvature /= _PROBE * _PROBE
-    steps = (_solve(curvature + damping * np.eye(len(places)), -slope) for damping in _DAMPINGS)
-    forms = [program, *(moved(step) for step in steps if step is not None)]
-    found = costs(forms, FIT_REPLICAS)
-    return forms[int(np.argmin(found))], float(1 - found.min() / found[0])
+    stages = [(width, _WIDE_POINTS, scorer.glance) for width in _WIDE]
+    stages += [(width, _NARROW_POINTS, scorer.replicas) for width in _NARROW]
+    cloud = Cloud.around_zero(len(numbers), _WIDE[0])
+    for generation, (width, points, replicas) in enumerate(stages):
+        own, cloud = derive_key(int(key), "fit", generation), cloud._replace(width=width)
+        cloud = next_cloud(cloud, partial(costs_at, own, replicas), own, points)
+    forms = forms_at(np.outer(_STRIDES, cloud.mean))
+    costs = scorer.costs(forms, key, FIT_REPLICAS * scorer.replicas)
+    costs = above(origin_of(scorer, [program], costs[:1]), costs)
+    return forms[int(np.argmin(costs))], float(1 - costs.min() / costs[0])

@@ -3,7 +3,7 @@
 A program is *honest* if its cost stays the same when those are given other values.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from gp_modulation.language.forest import Forest
 from gp_modulation.language.language import Language
 from gp_modulation.language.program import Program
 from gp_modulation.language.protections import OTHER_PROTECTIONS, guarded, poles, reprotected
-from gp_modulation.scoring.scorer import Scorer
+from gp_modulation.scoring.scorer import Scorer, Situations
 from gp_modulation.search.origin import above, origin_of
 
 _TOLERANCE = 1e-5
@@ -51,11 +51,16 @@ def honest_forms(
     return {repair: repairs[repair] for repair in passed} | forms
 
 
-def poles_within_reach(program: Program, scorer: Scorer, language: Language) -> list[Input]:
-    """Its poles, but for those at inputs that are always positive, such as a time."""
+def poles_within_reach(
+    program: Program, language: Language, sample: Callable[[], Situations]
+) -> list[Input]:
+    """Its poles, but for those at inputs that are always positive, such as a time.
+
+    The sample is slow to take, and so is asked for only if there is a pole.
+    """
     if not (found := poles(program, language)):
         return []
-    situations = scorer.situations(program)
+    situations = sample()
 
     def reaches_zero(atom: Input) -> bool:
         return any(np.any(shown[atom.name] <= 0) for shown in situations if atom.name in shown)

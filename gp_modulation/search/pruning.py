@@ -11,7 +11,7 @@ import numpy as np
 from gp_modulation.language.cuts import apply_cuts, cuts_of
 from gp_modulation.language.memory import numbers_kept
 from gp_modulation.language.program import Program
-from gp_modulation.search.fitting import FIT_REPLICAS, fitted
+from gp_modulation.search.fitting import FIT_REPLICAS
 
 _STAND_INS = (1.0, 0.1)
 _REFITTED = 2
@@ -24,6 +24,7 @@ def pruned(
     program: Program,
     costs: Callable[[list[Program], int], np.ndarray],
     trim: Callable[[Program], Program],
+    refit: Callable[[Program], tuple[Program, float]],
 ) -> Iterator[Program]:
     """Ever smaller forms, while they stay nearly as good. `costs` takes a multiple of replicas."""
 
@@ -44,7 +45,7 @@ def pruned(
         best = ranked(list(dict.fromkeys(forms)), 1)[0][:_REFITTED]
         (form, *_), (cost, *_) = ranked(best, FIT_REPLICAS)
         if cost > _FREE * before:
-            refitted = [fitted(trim(form), costs)[0] for form in best]
+            refitted = [refit(trim(form))[0] for form in best]
             (form, *_), (cost, *_) = ranked(refitted, FIT_REPLICAS)
         if cost > _GIVE_UP * start:
             return

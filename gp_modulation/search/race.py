@@ -36,13 +36,31 @@ class _Cut(NamedTuple):
 _HOPELESS = 1.15
 _BEFORE_A_PART = _Cut(lambda children: children, _HOPELESS)
 _BEFORE_A_COSTLIER_PART = _Cut(lambda children: children // 3, _HOPELESS)
-_AFTER_A_GLANCE = _Cut(lambda children: max(children // 10, math.isqrt(children)), _HOPELESS)
-# Only one child a size class can win, so more children need not bring as many more finalists.
-_AFTER_A_LOOK = _Cut(lambda children: math.isqrt(children // 4), 1.03)
-_FINAL = _Cut(lambda children: math.isqrt(children) // 4, 0.9999, a_class=2)
+
+
+class Cuts(NamedTuple):
+    """Those of a whole race. Only one child a size class can win, so more children need not bring
+    as many more finalists."""
+
+    after_a_glance: _Cut
+    after_a_look: _Cut
+    final: _Cut
+
+
+HASTY = Cuts(
+    _Cut(lambda children: max(children // 10, math.isqrt(children)), _HOPELESS),
+    _Cut(lambda children: math.isqrt(children // 4), 1.03),
+    _Cut(lambda children: math.isqrt(children) // 4, 1.0002, a_class=2),
+)
+"""Large gains show early. These keep nine tenths of them, for two thirds of the work."""
+THOROUGH = Cuts(
+    _Cut(lambda children: max(children // 6, math.isqrt(children)), _HOPELESS),
+    _Cut(math.isqrt, 1.03),
+    _Cut(lambda children: math.isqrt(children) // 4, 1.002, a_class=2),
+)
+"""For gains that are no larger than the noise of a look."""
 _LAST_REPLICAS = 3  # times `task.replicas`
 _NEUTRAL = 1e-5
-_AS_GOOD = 1.002  # the least slack without elites, where the best children themselves stand at 1
 _MORE_WITHOUT_ELITES = 3  # times as many go on, as they have all size classes to fill
 
 
@@ -64,18 +82,18 @@ class Race:
         self._parents = np.concatenate((np.arange(self._elites), parents))
         self._left = np.arange(self._elites, len(self._sizes))
 
-    def finalists(self, scorer: Scorer, key: np.uint64) -> list[int]:
+    def finalists(self, scorer: Scorer, key: np.uint64, cuts: Cuts) -> list[int]:
         """The slots of the most promising children, from the best down."""
         done, few = scorer.glance, scorer.replicas
         costs = self._first_look(scorer, key)
         origin = self._origin(scorer, costs)
         self._drop_repeats(above(origin, costs))
-        stages = [(_AFTER_A_GLANCE, few)] if done < few else []
-        for cut, replicas in [*stages, (_AFTER_A_LOOK, _LAST_REPLICAS * few)]:
+        stages = [(cuts.after_a_glance, few)] if done < few else []
+        for cut, replicas in [*stages, (cuts.after_a_look, _LAST_REPLICAS * few)]:
             self._cut(above(origin, costs), cut)
-            more = self._costs(scorer, key, replicas, done, reprotects=cut is _AFTER_A_LOOK)
+            more = self._costs(scorer, key, replicas, done, reprotects=cut is cuts.after_a_look)
             costs, done = (done * costs + replicas * more) / (done + replicas), done + replicas
-        self._cut(above(origin, costs), _FINAL)
+        self._cut(above(origin, costs), cuts.final)
         return (self._left - self._elites).tolist()
 
     def _first_look(self, scorer: Scorer, key: np.uint64) -> np.ndarray:
@@ -134,8 +152,7 @@ class Race:
     def _cut(self, costs: np.ndarray, cut: _Cut) -> None:
         standing = self._standing(costs)
         best = standing.argsort(kind="stable")
-        slack = cut.slack if self._elites else max(cut.slack, _AS_GOOD)
-        left = self._left[best[standing[best] < slack]]
+        left = self._left[best[standing[best] < cut.slack]]
         if cut.a_class:
             seen, is_kept = Counter[int](), []
             for group in size_class(self._sizes[left]).tolist():

@@ -33,7 +33,7 @@ class Member(NamedTuple):
     cost: float
     parents: tuple[int, int]
     fitted: bool = False
-    """Whether a Newton step on its numbers has little left to gain."""
+    """Whether another fit of its numbers has little left to gain."""
 
 
 class Prices(NamedTuple):

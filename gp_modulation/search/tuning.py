@@ -21,17 +21,14 @@ from functools import partial
 import numpy as np
 
 from gp_modulation.common.callers import tell_progress
-from gp_modulation.language.atoms import Atom
-from gp_modulation.language.memory import memory_copies
 from gp_modulation.language.operators import MULTIPLY
-from gp_modulation.language.program import Program, arguments, branch_end, rounded, trees
+from gp_modulation.language.program import Program, rounded, trees
 from gp_modulation.numerics.streams import derive_key
 from gp_modulation.scoring.learner import LearnerScorer
 from gp_modulation.scoring.sums import BLOCK
 from gp_modulation.search.adaptation import Cloud, exp, next_cloud, normals
 from gp_modulation.search.origin import above, origin_of
-
-MOST_NUMBERS = 30
+from gp_modulation.search.tunable import MOST_NUMBERS, tunable
 
 _MOST_REPLICAS, _POLISH_REPLICAS = 16_384, 4096
 # Shares of the most replicas. A scorer takes fewer of long lives.
@@ -43,34 +40,10 @@ _FACTORS = (3, 0.3, 10, 0.1, 30, 0.03, 100, 0.01, 300, 0.003)
 _GUESSES, _MOST_GUESSES = 200, 2000  # for each number, and in all
 _GUESS_WIDTH, _FIRST_WIDTH, _POLISH_WIDTH = 3.0, 0.5, 0.1  # in the logarithm of a number
 _SHORTLIST, _MOST_JUMPS, _MOST_DESCENTS = 6, 6, 3
+_AVERAGED = 8  # generations
 _REACH = 1e4
 """The largest factor by which a number changes. One that is best left out would shrink for ever."""
 _LARGEST = 1e300
-
-
-def _copied_places(program: Program) -> dict[int, int]:
-    """A whole power is stored as b·b·b. For each place in a later b, that in the b before it."""
-    copied: dict[int, int] = {}
-    for start, node in enumerate(program):
-        if node is MULTIPLY:
-            end = branch_end(program, start)
-            left, right = arguments(program[start:end])
-            if left == right or (left[0] is MULTIPLY and arguments(left)[1] == right):
-                copied |= {place: place - len(right) for place in range(end - len(right), end)}
-    return copied
-
-
-def tunable(program: Program) -> list[list[int]]:
-    """The places of each number that can be tuned. The 6 of (t / 6)² has two, and so have the
-    numbers of a memory that stands twice."""
-    copied, places = _copied_places(program) | memory_copies(program), dict[int, list[int]]()
-    for place, node in enumerate(program):
-        if not isinstance(node, Atom) and node != 0:
-            first = place
-            while first in copied:
-                first = copied[first]
-            places.setdefault(first, []).append(place)
-    return list(places.values())
 
 
 def _jumps(count: int) -> np.ndarray:
@@ -84,7 +57,7 @@ def _guesses(count: int, key: np.uint64) -> np.ndarray:
     """Rows of random factors, as numbers may be wrong together. Half of them flip one sign."""
     draws = normals(key, min(_GUESSES * count, _MOST_GUESSES), count)
     flipped = np.arange(len(draws))[:, None] % (2 * count) == np.arange(count)
-    return np.where(flipped, -1, 1) * np.vectorize(exp)(_GUESS_WIDTH * draws)
+    return np.where(flipped, -1, 1) * exp(_GUESS_WIDTH * draws)
 
 
 class _Tuner:
@@ -153,20 +126,22 @@ class _Tuner:
             form, guesses = best, []
         return form
 
-    def _descended(self, start: Program, width: float, stages: Mapping[float, int]) -> Program:
-        """Where CMA-ES leads, in so many generations on each share of replicas. No sign changes."""
+    def _descent(self, start: Program, width: float, stages: Mapping[float, int]) -> np.ndarray:
+        """The way of CMA-ES, in so many generations on each share of replicas.
 
-        def form_at(point: np.ndarray) -> Program:
-            return self._times(start, np.array(list(map(exp, point.tolist()))))
+        It has a row for each, with the logarithms of the numbers' factors. So no sign changes.
+        """
 
         def costs(share: float, points: np.ndarray) -> np.ndarray:
-            return self._costs(list(map(form_at, points)), share, next(self._keys))
+            forms = [self._times(start, factors) for factors in exp(points)]
+            return self._costs(forms, share, next(self._keys))
 
-        cloud = Cloud.around_zero(len(self._places), width)
+        cloud, way = Cloud.around_zero(len(self._places), width), []
         for share, generations in stages.items():
             for _ in range(generations):
                 cloud = next_cloud(cloud, partial(costs, share), next(self._keys))
-        return form_at(cloud.mean)
+                way.append(cloud.mean)
+        return np.array(way)
 
     def _shortest_of_the_best(self, forms: Sequence[Program]) -> Program:
         """On the last lives. The given program, or any of its numbers, stays if it will do."""
@@ -192,7 +167,7 @@ class _Tuner:
         passed, count = [form], len(self._places)
         stages = {_FEW: 6 + 6 * count, _SOME: 4 + 2 * count, _MANY: 4}
         for _ in range(_MOST_DESCENTS):
-            descended = self._descended(form, _FIRST_WIDTH, stages)
+            descended = self._times(form, exp(self._descent(form, _FIRST_WIDTH, stages)[-1]))
             form = self._scanned(descended, may_flip=True)
             passed += [descended, form]
             if form == descended:
@@ -200,8 +175,11 @@ class _Tuner:
         return self._shortest_of_the_best(passed)
 
     def polished(self) -> Program:
-        stages = {2 * _FEW: 4 + 2 * len(self._places), 2 * _SOME: 2}
-        forms = [self._given, self._descended(self._given, _POLISH_WIDTH, stages)]
+        """In noise a descent ends by wandering round the best numbers, so its mean competes too."""
+        stages = {2 * _FEW: 6 + 2 * len(self._places), _SOME: 2}
+        late = self._descent(self._given, _POLISH_WIDTH, stages)[-_AVERAGED:]
+        ends = late[-1], sum(late) / len(late)
+        forms = [self._given, *(self._times(self._given, exp(end)) for end in ends)]
         return forms[np.argmin(self._costs(forms, _LAST, next(self._keys)))]
 
 

@@ -31,7 +31,7 @@ from gp_modulation.tracing.situations import situations_in
 
 _LEARNER_BYTES = 2**26  # of one thread's batch
 _MEASURED_REPLICAS = 4096
-_FEWEST_CHECKED = 128
+_FEWEST_CHECKED = 1024
 """Replicas for which NumPy's float64 arithmetic outweighs Python, and so gains from a thread."""
 
 

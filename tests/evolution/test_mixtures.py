@@ -14,7 +14,7 @@ from gp_modulation.perceptron.task import Task
 from gp_modulation.scoring.mixture import Mixture, geometric_mean
 from gp_modulation.search.paper import Generation, PaperScheme
 from gp_modulation.search.population import Population
-from gp_modulation.search.race import Race
+from gp_modulation.search.race import HASTY, Race
 from tests.support import SMALL, flags, forest_of
 
 TWO_LIVES = SMALL | {"mixture.examples": [20, 60]}
@@ -62,7 +62,7 @@ def test_hopeless_children_never_meet_the_costly_part():
     rules = [*(f"-{n} + h" for n in range(1, 60)), "variational"]
     children = forest_of(map(perceptron_rule, rules))
     race = Race(elites, np.ones(1), children, np.zeros(60, int), node_price=0)
-    assert race.finalists(mixture, np.uint64(1)) == [59]
+    assert race.finalists(mixture, np.uint64(1), HASTY) == [59]
     costly, cheap = mixture.parts
     assert costly.steps == 2 * 256 * 300 and cheap.steps == (61 * 64 + 2 * 192) * 30
 

@@ -167,3 +167,13 @@ def test_two_blocks_at_a_time_give_the_bits_of_one(changes, monkeypatch):
         return [evaluator.sums(forest, KEY, n, curves=True, paired=True) for n in (100, 150)]
 
     assert np.array_equal(sums_in(2 * BLOCK), sums_in(BLOCK))
+
+
+@pytest.mark.parametrize("changes", ENVIRONMENTS, ids=str)
+@pytest.mark.parametrize("replicas", [5, 16])
+def test_programs_that_share_a_block_get_the_bits_that_each_would_alone(changes, replicas):
+    scorer = Evaluator(Task(**changes), Team(1))
+    programs = list(dict.fromkeys(random_programs(23, 1, OPERATORS)))
+    alone = [scorer.costs(forest_of([one]), KEY, replicas, first=80)[0] for one in programs]
+    assert scorer.costs(forest_of(programs), KEY, replicas, first=80).tolist() == alone
+    assert len(set(alone)) > 10 and scorer.glance == 16

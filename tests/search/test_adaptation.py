@@ -2,13 +2,18 @@ import numpy as np
 import pytest
 
 from gp_modulation.numerics.streams import derive_key
-from gp_modulation.search.adaptation import Cloud, next_cloud, normals
+from gp_modulation.search.adaptation import Cloud, exp, next_cloud, normals
 
 
 def test_its_random_numbers_are_standard_and_independent():
     draws = normals(derive_key(1, "test"), 4000, 3)
     assert np.allclose(draws.mean(axis=0), 0, atol=0.06)
     assert np.allclose(np.cov(draws.T), np.eye(3), atol=0.08)
+
+
+def test_its_exp_is_close_enough_for_factors():
+    powers = np.linspace(-15, 15, 31)
+    assert exp(powers) == pytest.approx(np.exp(powers), rel=0.005) and exp(0) == 1
 
 
 @pytest.mark.parametrize("turns", [True, False])

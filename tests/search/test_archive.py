@@ -7,35 +7,60 @@ from gp_modulation.language.operators import ADD, MULTIPLY
 from gp_modulation.language.program import compute
 from gp_modulation.parallel.team import Team
 from gp_modulation.perceptron.evaluator import Evaluator
-from gp_modulation.perceptron.language import FIELD, perceptron_rule
+from gp_modulation.perceptron.language import FIELD, PERCEPTRON, perceptron_rule
 from gp_modulation.perceptron.task import Task
 from gp_modulation.search.archive import ArchiveScheme
 from gp_modulation.search.fitting import fitted
 from gp_modulation.search.population import NO_PARENT
 from gp_modulation.search.pruning import pruned
-from gp_modulation.search.race import Race
+from gp_modulation.search.race import HASTY, Race
 from gp_modulation.search.sizes import NODE_PRICE, front
 from tests.support import SMALL, forest_of
 
 
-def test_a_newton_step_crosses_a_narrow_valley():
-    def costs(programs, times):
-        return np.array([1 + 9 * (a - b) ** 2 + (a + b - 3) ** 2 for _, a, b in programs])
+class Bowl:
+    """A scorer whose cost is a formula of the program, with noise that no pairing removes."""
 
-    form, gain = fitted((ADD, 1.0, 1.2), costs)
-    assert form[1:] == pytest.approx((1.5, 1.5), abs=0.01) and gain == pytest.approx(0.5, abs=0.01)
-    form, gain = fitted((ADD, 1.5, 1.5), costs)
-    assert form == pytest.approx((ADD, 1.5, 1.5)) and gain == pytest.approx(0)
+    glance, replicas = 16, 64
+
+    def __init__(self, cost, jitter=0.0):
+        self.cost, self.jitter, self.random = cost, jitter, np.random.default_rng(0)
+
+    def costs(self, forest, key, replicas, first=0):
+        noise = self.jitter / replicas**0.5 * self.random.normal(size=len(forest))
+        return np.array(list(map(self.cost, forest))) + noise
+
+    def scale_of(self, program):
+        return None
+
+
+def valley(program):
+    _, a, b = program
+    return 1 + 9 * (a - b) ** 2 + (a + b - 3) ** 2
+
+
+@pytest.mark.parametrize("jitter", [0, 0.5])
+def test_a_fit_follows_a_narrow_valley_even_through_noise(jitter):
+    form, gain = fitted((ADD, 1.0, 1.2), PERCEPTRON, Bowl(valley, jitter), np.uint64(1))
+    assert valley(form) < 1.1 and gain == pytest.approx(0.5, abs=0.07)
+
+
+@pytest.mark.parametrize("program", [(ADD, 1.5, 1.5), (FIELD,)])
+def test_a_fit_leaves_alone_what_it_cannot_improve(program):
+    scorer = Bowl(valley if len(program) > 1 else len)
+    assert fitted(program, PERCEPTRON, scorer, np.uint64(1)) == (program, 0)
 
 
 def test_pruning_refits_what_a_cut_puts_out_of_tune():
     h = np.linspace(-1, 1, 9)
-
-    def costs(programs, times):
-        return np.array([1 + np.mean((compute(p, {"h": h}) - 3 * h) ** 2) for p in programs])
-
-    *_, last = pruned(perceptron_rule("2 * h + h * exp(0.01 * h)"), costs, lambda program: program)
-    assert last == pytest.approx((MULTIPLY, 3.0, FIELD), abs=0.01)
+    scorer = Bowl(lambda program: 1 + np.mean((compute(program, {"h": h}) - 3 * h) ** 2))
+    *_, last = pruned(
+        perceptron_rule("2 * h + h * exp(0.01 * h)"),
+        lambda programs, times: scorer.costs(programs, None, times),
+        lambda program: program,
+        lambda program: fitted(program, PERCEPTRON, scorer, np.uint64(1)),
+    )
+    assert last == pytest.approx((MULTIPLY, 3.0, FIELD), abs=0.1)
 
 
 def test_the_front_holds_what_beats_all_smaller():
@@ -47,7 +72,7 @@ def race(elites, children, parent):
     elites, children = (forest_of(map(perceptron_rule, rules)) for rules in (elites, children))
     scorer, parents = Evaluator(Task(), Team(1)), np.full(len(children), parent)
     costs = scorer.costs(elites, np.uint64(0), 256) if len(elites) else np.zeros(0)
-    return Race(elites, costs, children, parents, NODE_PRICE).finalists(scorer, np.uint64(1))
+    return Race(elites, costs, children, parents, NODE_PRICE).finalists(scorer, np.uint64(1), HASTY)
 
 
 def test_the_race_drops_neutral_and_worse_children_and_keeps_smaller_and_better_ones():

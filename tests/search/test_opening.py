@@ -10,7 +10,7 @@ from gp_modulation.search.archive import ArchiveScheme
 from gp_modulation.search.entrants import Scene
 from gp_modulation.search.opening import opening
 from gp_modulation.search.paper import PaperScheme
-from gp_modulation.search.starts import Prices
+from gp_modulation.search.starts import Prices, Progress, Start
 from gp_modulation.search.units import Units
 from tests.search.test_listing import POINTS, OneRule
 
@@ -74,7 +74,7 @@ def test_the_units_outlast_a_checkpoint_and_reach_new_branches():
     idle = state.members()[0]._replace(program=(1.0,))
     key, lenders = derive_key(1, "breed", 1), search._forest([idle])
     children, scene = [], Scene(1, {}, lenders, Prices(0.0, 0.0), state.units)
-    search._entrants._raced = lambda scene, elites, brood, parents: children.extend(brood) or []
-    search._entrants.edited(scene, key, 100, [idle])
+    search._entrants._raced = lambda scene, elites, brood, *_: children.extend(brood) or []
+    search._entrants.edited(scene, key, 100, Start([idle], Progress(1)))
     with_x = [text for text in map(infix, children) if "x" in text and text != "x"]
     assert with_x and all(text.count("x") == text.count("0.01 * x") for text in with_x)

@@ -10,7 +10,8 @@ from gp_modulation.language.parser import parse_program
 from gp_modulation.language.program import compute, numbers
 from gp_modulation.numerics.streams import derive_key
 from gp_modulation.parallel.team import Team
-from gp_modulation.search.tuning import MOST_NUMBERS, polished, tunable, tuned
+from gp_modulation.search.tunable import MOST_NUMBERS, tunable
+from gp_modulation.search.tuning import polished, tuned
 
 LANGUAGE, KEY = (
     Language({"guess": (Input("a"), Input("b"))}, PROBLEM_OPERATORS),

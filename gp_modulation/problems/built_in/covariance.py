@@ -25,7 +25,7 @@ class Covariance(gpm.Problem):
 
     rules = {"F": ["z", "V", "t"], "G": ["z", "V", "t"]}
     known = {"bayes": "F = mills(z), G = mills(z) * (mills(z) + z)"}
-    defaults = {"evolution.generations": 80}
+    defaults = {"evolution.generations": 100}
     worst = 1.0
     objective = "integrated"
 

@@ -27,7 +27,7 @@ class Reward(gpm.Problem):
     defaults = {
         "language.operators": ["+", "-", "*", "/", "abs", "sqrt"],
         "archive.max_nodes": 40,
-        "evolution.generations": 60,
+        "evolution.generations": 80,
     }
     memory = 4
     worst = 1.0
