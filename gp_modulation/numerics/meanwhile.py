@@ -24,7 +24,7 @@ def compile_meanwhile(kernel: Any, *arguments: Any) -> None:
     require_compiler()
     cache, signature = kernel._cache, tuple(map(numba.typeof, arguments))
     path = cache.path(signature, kernel.targetctx)
-    if kernel.signatures or cache.helper or not path or path.exists():
+    if cache.helper or not path or path.exists():
         return
     task = pickle.dumps((kernel.__module__, kernel.__name__, signature)).hex()
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}

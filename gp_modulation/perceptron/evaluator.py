@@ -41,7 +41,7 @@ class _PerceptronCores(Cores):
         self._world, self._lock = world, threading.Lock()
         self._recent: deque[tuple[int, int]] = deque(maxlen=_REMEMBERED_CALLS * team.threads)
         self._kept: dict[tuple[int, int], np.ndarray] = {}
-        if team.ranks == 1 and team.threads > 1:
+        if team.ranks == 1 and team.threads > 1 and not simulate.signatures:
             words, spans, sums = np.zeros(1, np.int32), np.zeros((1, 2), int), np.zeros((1, CURVE))
             space, key = Workspace.of(world, 1, 1, BLOCK), np.uint64(0)
             compile_meanwhile(simulate, world, key, 0, 0, words, spans, sums, space, team.halt_flag)

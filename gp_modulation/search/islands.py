@@ -108,21 +108,28 @@ class Islands:
 
     def _courses_run_ahead(self, islands: list[Island], generations: range) -> list[_Course]:
         """The same. It takes what the thread has done already, and leaves it further work."""
+        unknown_arrival = (
+            self._timetable.next_departure(generations.start) + self._timetable.journey
+        )
+        end = min(unknown_arrival, self._settings.planned_steps)
+        lead, reports = self._generations_in_memory(len(islands)), [list[Report]() for _ in islands]
+        for index in generations:
+            for later in range(index + len(self._ahead), min(end, index + 1 + lead)):
+                self._queue(later, islands)
+            courses = self._ahead.popleft().result()
+            islands = [island for island, _ in courses]
+            for own, (_, latest) in zip(reports, courses, strict=True):
+                own += latest
+        return list(zip(islands, reports, strict=True))
 
-        def following(last: Future[list[_Course]] | None, index: int) -> list[_Course]:
+    def _queue(self, index: int, islands: list[Island]) -> None:
+        """Give the thread a generation. It follows the last one queued, or else these islands."""
+
+        def following(last: Future[list[_Course]] | None) -> list[_Course]:
             before = [island for island, _ in last.result()] if last else islands
             return self._courses(before, range(index, index + 1))
 
-        timetable, ahead, rows = self._timetable, self._ahead, []
-        unknown_arrival = timetable.next_departure(generations.start) + timetable.journey
-        end = min(unknown_arrival, self._settings.planned_steps)
-        lead = self._generations_in_memory(len(islands))
-        for index in generations:
-            for later in range(index + len(ahead), min(end, index + 1 + lead)):
-                ahead.append(self._thread.submit(following, ahead[-1] if ahead else None, later))
-            courses = ahead.popleft().result()
-            rows.append([report for _, (report,) in courses])
-        return [(island, list(own)) for (island, _), *own in zip(courses, *rows, strict=True)]
+        self._ahead.append(self._thread.submit(following, self._ahead[-1] if self._ahead else None))
 
     def _joined(self, reports: Sequence[Report]) -> tuple[GenerationRecord, Arrays | None]:
         """One generation of all islands, as if they were one population."""

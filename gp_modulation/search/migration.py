@@ -1,6 +1,6 @@
 """One island's course, and the programs that travel between islands.
 
-*Travellers* leave an island half an interval before each migration, so that no island need wait
+*Travellers* leave an island halfway between two migrations, so that no island need wait
 for them. On their way they are stored in front of their home's population, each as its own parent,
 which keeps every line of descent whole. They are not scored there, and so have an infinite cost.
 """

@@ -39,8 +39,10 @@ _BEFORE_A_COSTLIER_PART = _Cut(lambda children: children // 3, _HOPELESS)
 
 
 class Cuts(NamedTuple):
-    """Those of a whole race. Only one child a size class can win, so more children need not bring
-    as many more finalists."""
+    """Those of a whole race.
+
+    Only one child a size class can win, so more children need not bring as many more finalists.
+    """
 
     after_a_glance: _Cut
     after_a_look: _Cut
@@ -52,13 +54,14 @@ HASTY = Cuts(
     _Cut(lambda children: math.isqrt(children // 4), 1.03),
     _Cut(lambda children: math.isqrt(children) // 4, 1.0002, a_class=2),
 )
-"""Large gains show early. These keep nine tenths of them, for two thirds of the work."""
+"""Large gains show early. These keep about nine tenths of them, for two thirds of the work."""
 THOROUGH = Cuts(
     _Cut(lambda children: max(children // 6, math.isqrt(children)), _HOPELESS),
     _Cut(math.isqrt, 1.03),
     _Cut(lambda children: math.isqrt(children) // 4, 1.002, a_class=2),
 )
 """For gains that are no larger than the noise of a look."""
+
 _LAST_REPLICAS = 3  # times `task.replicas`
 _NEUTRAL = 1e-5
 _MORE_WITHOUT_ELITES = 3  # times as many go on, as they have all size classes to fill

@@ -41,7 +41,7 @@ def personal_numbers(settings: RecordedSettings, result: RecordedResult) -> dict
 
 
 def recorded_answer(usual: Answer, settings: RecordedSettings, result: RecordedResult) -> Answer:
-    others, remarks = list(usual.others), [_ON_FOLDS] * bool(result.folds)
+    others, remarks = list(usual.others), [_ON_FOLDS] if result.folds else []
     if personal_numbers(settings, result):
         own = settings.learner_language
         language = with_personal_inputs(own)
