@@ -22,9 +22,7 @@ DOCS = Path(__file__).parent.parent / "docs"
 WIDTH = 6.6  # inches: both columns of a journal
 MAGNIFIED = 1.3  # on a screen, so as to fill the width of a README
 
-PERCEPTRON_RECOMMENDED = (
-    "tanh(tanh(x) - 1.3) * (tanh(0.38 * t * x) - 1) / (0.15 + 0.06 * t) - 0.0036"
-)
+PERCEPTRON_RECOMMENDED = "(1 - tanh((x + 0.02) * (0.33 * t + 0.34))) / (0.25 + 0.07 * t)"
 """The rule that `gpmod run perceptron` recommends."""
 COVARIANCE_RECOMMENDED = "F = sqrt(exp(-0.06337 - z - exp(z))), G = exp(-0.4372 * exp(z))"
 """The program that `gpmod run covariance` recommends at commit 7ff17f4."""
