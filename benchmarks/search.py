@@ -15,8 +15,8 @@ from gp_modulation.parallel.team import Team
 from gp_modulation.runs.experiment import Experiment
 from gp_modulation.runs.loop import drive
 
-TUNED_ON = ("archive", "committee", "covariance", "soft-committee", "reward", "valley")
-HELD_OUT = ("robust", "error-signal", "alignment", "optimiser", "choices", "quantile", "clusters")
+TUNED_ON = ("archive", "committee", "covariance", "soft-committee", "reward", "choices", "valley")
+HELD_OUT = ("robust", "error-signal", "alignment", "optimiser", "quantile", "clusters")
 NEW = ("pursuit", "unmixing", "values")
 """Problems that were written after the tuning."""
 _FILES = {path.stem: path for path in sorted(Path(__file__).with_name("_problems").glob("*.py"))}

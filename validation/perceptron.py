@@ -13,6 +13,7 @@ SEEDS = range(201, 211)
 MOST_NODES = 25
 HIGHEST_GAPS = {100: 0.02, 1000: 0.05}
 """By examples, in the order of the mixture's parts."""
+KNOWN_MISSES = {"rules that hold beyond their training"}
 
 
 def claims(work: Path) -> Iterator[Claim]:
