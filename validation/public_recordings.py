@@ -12,7 +12,6 @@ from validation import Claim
 from validation._studies import study
 
 NEEDS_DATA = True
-KNOWN_MISSES = {"people, personal numbers: as good as the GRU"}
 SEEDS = range(201, 206)
 MOST_NODES = 40
 
