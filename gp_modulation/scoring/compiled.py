@@ -12,6 +12,7 @@ from gp_modulation.parallel.team import Team
 from gp_modulation.scoring.batches import Batch, Device, ranges
 from gp_modulation.scoring.summed import SummedScorer
 from gp_modulation.scoring.sums import CURVE, SLICE
+from gp_modulation.scoring.task import age_weights
 
 _FEWEST_COMPILED = 32
 """Programs that are worth handing to another worker."""
@@ -35,7 +36,7 @@ class CompiledScorer(SummedScorer):
     ) -> None:
         super().__init__(language, team, examples, replicas)
         self.baseline, self._device = baseline, device
-        self._counted_losses = 1 if objective == "final" else examples
+        self._counted_losses = np.count_nonzero(age_weights(objective, examples))
 
     @property
     def glance(self) -> int:

@@ -1,8 +1,8 @@
 """A brief fit of a rule's numbers, cheap enough for every generation.
 
 It is four generations of CMA-ES: two wide ones on a glance's replicas, and two narrow ones on more.
-Newton's method gains less, and nothing where lives are chaotic, since finite differences are then
-mostly noise.
+Newton's method usually gains less, and nothing where lives are chaotic, since finite differences
+are then mostly noise.
 """
 
 from functools import partial
