@@ -12,6 +12,7 @@ TOPICS = {
     "unsound": "def claims(work): yield 'it is exact', '4', '5', False",
     "broken": "def claims(work): raise KeyError",
     "missed": "KNOWN_MISSES = {'a'}\ndef claims(work): yield 'a', '4', '5', False",
+    "wanting": "import validation\ndef claims(work): raise validation.UnavailableError('get x')",
     "stale": "KNOWN_MISSES = {'a'}\ndef claims(work): yield 'b', '4', '4', True",
 }
 
@@ -44,6 +45,12 @@ def test_a_false_claim_or_an_error_fails_and_the_rest_still_run(validate):
 def test_a_known_miss_is_shown_and_is_no_failure(validate):
     status, out = validate("missed")
     assert status == 0 and out.splitlines()[1].split() == "known a 4 5".split()
+
+
+def test_a_topic_that_lacks_a_program_is_skipped_and_counted(validate):
+    status, out = validate("wanting", "sound")
+    assert status == 0 and out.splitlines()[1].split() == "skip get x".split()
+    assert out.endswith("1 of 1 claims hold. Known misses: 0. Failures: 0. Skips: 1.\n")
 
 
 def test_runs_are_kept_apart_by_their_code_and_their_settings(tmp_path, monkeypatch):

@@ -7,3 +7,7 @@ folder of `--data`.
 """
 
 Claim = tuple[str, str, str, bool]
+
+
+class UnavailableError(Exception):
+    """The rest of a topic needs what `scripts/validate` does not install. The text says what."""

@@ -26,8 +26,7 @@ def _verdicts(topic: str, work: Path, data: Path | None) -> Iterator[tuple[str, 
         misses = set(getattr(module, "KNOWN_MISSES", ()))
         folders = [work, data] if getattr(module, "NEEDS_DATA", False) else [work]
         if None in folders:
-            yield "skip", "it needs files that we do not ship", "--data DIR", "none given"
-            return
+            raise validation.UnavailableError("give the recordings' folder with --data")
         for claim, expected, ours, holds in module.claims(*folders):
             yield (
                 "holds" if holds else "known" if claim in misses else "FAILS",
@@ -38,6 +37,8 @@ def _verdicts(topic: str, work: Path, data: Path | None) -> Iterator[tuple[str, 
             misses.discard(claim)
         for claim in sorted(misses):
             yield "FAILS", claim, "a claim of this topic", "only in KNOWN_MISSES"
+    except validation.UnavailableError as need:
+        yield "skip", str(need), "", ""
     except Exception as error:
         traceback.print_exc()
         yield "FAILS", "the checks run to their end", "no error", type(error).__name__
@@ -73,10 +74,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         _print_row("", topic.upper(), "expected", "ours")
         for verdict, *cells in _verdicts(topic, arguments.work, arguments.data):
             _print_row(verdict, *cells)
-            counts[verdict] += verdict != "skip"
+            counts[verdict] += 1
         print()
+    skipped = counts.pop("skip", 0)
     print(f"{counts['holds']} of {counts.total()} claims hold.", end=" ")
-    print(f"Known misses: {counts['known']}. Failures: {counts['FAILS']}.")
+    print(f"Known misses: {counts['known']}. Failures: {counts['FAILS']}. Skips: {skipped}.")
     return int(counts["FAILS"] > 0)
 
 

@@ -14,10 +14,10 @@ from river.datasets import Phishing, Shuttle
 from sklearn.datasets import load_breast_cancer, load_digits
 from statsmodels.datasets import anes96, fair, modechoice, randhie
 
-from gp_modulation.common.errors import Failure
 from gp_modulation.problems.built_in.classifier import standardised
 from gp_modulation.tables.labelled import features_and_labels, gaps_filled
 from gp_modulation.tables.reader import array_table
+from validation import UnavailableError
 
 _MLBENCH = "usr/lib/R/site-library/mlbench/data"
 
@@ -26,7 +26,7 @@ def _mlbench(name: str, work: Path) -> pd.DataFrame:
     for root in (Path("/"), work / "mlbench"):
         if (path := root / _MLBENCH / f"{name}.rda").exists():
             return rdata.read_rda(path, default_encoding="ascii")[name].rename(columns=str)
-    raise Failure(f"install Debian's r-cran-mlbench, or unpack it with dpkg -x to {work}/mlbench")
+    raise UnavailableError(f"install Debian's r-cran-mlbench, or unpack it to {work}/mlbench")
 
 
 def _labelled(frame: pd.DataFrame, label: str, *unused: str) -> tuple[pd.DataFrame, pd.Series]:

@@ -35,7 +35,8 @@ def claims(work: Path) -> Iterator[Claim]:
     results = [run.result for run in study(work / "error-signal", "error-signal", SEEDS)]
     short = [row["program"] for result in results for row in result["front"] if row["size"] == 3]
     count = short.count("(- t o)")
-    yield "the best rule of three nodes is t - o", "reported", f"{count} of {len(results)}", True
+    ours = f"{count} of {len(results)}"
+    yield "the best rule of three nodes is t - o", "on all seeds", ours, count == len(results)
     yield runs_under("its best rule costs under 0.09", results, 0.09, 8)
 
     _print_short_rule()

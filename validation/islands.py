@@ -15,7 +15,7 @@ import gp_modulation as gpm
 from benchmarks._mpi import MPI_ENVIRONMENT, MPIEXEC
 from gp_modulation.common.errors import Failure
 from gp_modulation.runs.directory import RunDirectory
-from validation import Claim
+from validation import Claim, UnavailableError
 from validation._studies import study
 
 SEEDS = range(201, 206)
@@ -55,7 +55,7 @@ def _gains(work: Path) -> Iterator[Claim]:
 
 def _launch(ranks: int, out: Path) -> psutil.Popen:
     if not MPIEXEC:
-        raise Failure("this check needs an MPI; scripts/bootstrap mpich installs one")
+        raise UnavailableError("load an MPI, or run scripts/bootstrap mpich")
     flags = [word for key, value in KILLED.items() for word in ("--set", f"{key}={value}")]
     words = "-m", "gp_modulation", "run", "archive", "--resume", "--out", str(out), *flags
     command = [MPIEXEC, "-n", str(ranks), sys.executable, *words]
@@ -98,5 +98,5 @@ def _kills(ranks: int) -> Claim:
 
 
 def claims(work: Path) -> Iterator[Claim]:
-    yield from map(_kills, RANKS)
     yield from _gains(work)
+    yield from map(_kills, RANKS)

@@ -7,11 +7,12 @@ import runpy
 import statistics
 from collections.abc import Callable, Iterator
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 import gp_modulation as gpm
-from validation import Claim
+from validation import Claim, UnavailableError
 from validation._studies import study
 
 SEEDS, TUNING_SEED = range(1, 6), 0
@@ -35,6 +36,8 @@ def _losses(task: Any, optimiser: Callable[..., Any], usual: float, decays: bool
 
 
 def claims(work: Path) -> Iterator[Claim]:
+    if not find_spec("torch"):
+        raise UnavailableError("install PyTorch, by scripts/bootstrap torch")
     import torch
 
     from validation._real_training import STEPS, digits, patches, text
