@@ -26,28 +26,30 @@ def recorded_ending(settings: RecordedSettings, result: RecordedResult, team: Te
     return Ending(recorded_answer(usual.answer, settings, result), tables)
 
 
-def _answer_with_rates(settings: RecordedSettings, result: RecordedResult) -> Program:
-    return with_rates(expand(parse_program(result.answer.program, settings.run_language)))
+def _personal_answer(
+    settings: RecordedSettings, result: RecordedResult
+) -> tuple[Program, dict[str, float]]:
+    """The answer with names in the place of its numbers, and the number that each replaces."""
+    program = with_rates(expand(parse_program(result.answer.program, settings.run_language)))
+    language = settings.learner_language
+    inputs = with_personal_inputs(language).inputs[len(language.inputs) :]
+    form, places = personal_form(program, inputs)
+    numbers = np.array([program[place] for place in places], float).tolist()
+    return form, {atom.name: number for atom, number in zip(inputs, numbers, strict=False)}
 
 
 def personal_numbers(settings: RecordedSettings, result: RecordedResult) -> dict[str, float]:
     """The names of the answer's, each with the value that the formula shows."""
     if not (settings.task.personal and result.subjects):
         return {}
-    program, language = _answer_with_rates(settings, result), settings.learner_language
-    inputs = with_personal_inputs(language).inputs[len(language.inputs) :]
-    places = personal_form(program, inputs)[1]
-    return {atom.name: program[at] for atom, at in zip(inputs, places, strict=False)}  # type: ignore[misc]
+    return _personal_answer(settings, result)[1]
 
 
 def recorded_answer(usual: Answer, settings: RecordedSettings, result: RecordedResult) -> Answer:
     others, remarks = list(usual.others), [_ON_FOLDS] if result.folds else []
     if personal_numbers(settings, result):
-        own = settings.learner_language
-        language = with_personal_inputs(own)
-        form, _ = personal_form(
-            _answer_with_rates(settings, result), language.inputs[len(own.inputs) :]
-        )
+        form, _ = _personal_answer(settings, result)
+        language = with_personal_inputs(settings.learner_language)
         sentence = (
             "Those are a typical subject's numbers. The costs are with each subject's own, in:"
         )
