@@ -6,7 +6,7 @@ The `robust` configuration was tuned on seeds 1 to 3.
 from collections.abc import Iterator
 from pathlib import Path
 
-from gp_modulation.api.runs import Run
+import gp_modulation as gpm
 from gp_modulation.language.program import Program
 from gp_modulation.numerics.streams import derive_key
 from gp_modulation.parallel.team import Team
@@ -32,8 +32,9 @@ HALF_A_PERCENT = 0.0114
 """Added to the optimal F, this raises its cost by 0.5%."""
 
 
-def _recommended(run: Run) -> Program:
-    return perceptron_rule(run.result["recommended"]["program"])
+def _recommended(run: gpm.Run) -> Program:
+    """With its configuration's own atoms written out."""
+    return perceptron_rule(gpm.render(run, "lisp"))
 
 
 def _gaps(programs: list[Program], task: Task) -> list[float]:
