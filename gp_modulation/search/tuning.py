@@ -1,12 +1,13 @@
 """Tunes the numbers of programs, and leaves the rest of their formulas alone.
 
-A number is only ever multiplied, so its size does not matter, and a 0 stays. There are three parts:
+A number is only ever multiplied, so its size does not matter, and a 0 stays. There are four parts:
 
 1. A *scan* tries large factors. A rate that is far too large or small lies on a plateau of the
    cost, where small steps would learn nothing.
 2. In a *descent*, CMA-ES moves the logarithms of all numbers at once, on ever more lives. Then
    another scan also tries other signs, and any clear gain starts another descent.
 3. The numbers are rounded as far as the cost allows.
+4. Large factors are tried on two numbers at once. If that clearly gains, all begins again there.
 
 A *polish* is one short descent, for numbers that are nearly right already.
 
@@ -37,6 +38,7 @@ _FEW, _SOME, _MANY, _LAST = 1 / 64, 1 / 16, 1 / 4, 1.0
 _WORTH_A_JUMP, _WORTH_A_SIGN, _WORTH_A_DIGIT = 0.003, 0.01, 0.001
 
 _FACTORS = (3, 0.3, 10, 0.1, 30, 0.03, 100, 0.01, 300, 0.003)
+_PAIRED_FACTORS = _FACTORS[:6]
 _GUESSES, _MOST_GUESSES = 200, 2000  # for each number, and in all
 _GUESS_WIDTH, _FIRST_WIDTH, _POLISH_WIDTH = 3.0, 0.5, 0.1  # in the logarithm of a number
 _SHORTLIST, _MOST_JUMPS, _MOST_DESCENTS = 6, 6, 3
@@ -51,6 +53,16 @@ def _jumps(count: int) -> np.ndarray:
     choices = itertools.product((1, *_FACTORS), (1, -1), np.eye(count, dtype=bool))
     alone = [np.where(single, sign * factor, 1.0) for factor, sign, single in choices]
     return np.array([*alone, *(np.full(count, factor) for factor in _FACTORS)])
+
+
+def _paired_jumps(count: int) -> np.ndarray:
+    """Rows of factors for every two numbers. Of too many rows, an even sample."""
+    pairs = itertools.combinations(range(count), 2)
+    choices = list(itertools.product(pairs, itertools.product(_PAIRED_FACTORS, repeat=2)))
+    rows = np.ones((len(choices), count))
+    for row, (pair, factors) in zip(rows, choices, strict=True):
+        row[list(pair)] = factors
+    return rows[:: 1 + len(rows) // _MOST_GUESSES]
 
 
 def _guesses(count: int, key: np.uint64) -> np.ndarray:
@@ -107,19 +119,24 @@ class _Tuner:
     def _shortlist(self, forms: Sequence[Program]) -> list[Program]:
         glance = int(np.clip(self._scorer.glance, BLOCK // 4, BLOCK))
         for replicas, count in (glance, 4 * _SHORTLIST), (BLOCK, _SHORTLIST):
+            if not forms:
+                break
             costs = self._scorer.costs(self._scorer.forest(forms), next(self._keys), replicas)
             forms = [forms[place] for place in np.argsort(costs, kind="stable")[:count]]
         return list(forms)
 
+    def _from_given(self, form: Program, factors: np.ndarray) -> Program:
+        """The factors apply to the given numbers, since the form's may have shrunk to nothing."""
+        numbers = np.where(factors == 1, self._numbers(form), self._numbers(self._given))
+        return self._times(self._form(numbers), factors)
+
     def _scanned(self, form: Program, may_flip: bool) -> Program:
-        """It also starts from the given numbers, since the form's may have shrunk to nothing."""
-        given, count = self._numbers(self._given), len(self._places)
+        count = len(self._places)
         guesses = [self._times(self._given, row) for row in _guesses(count, next(self._keys))]
         for _ in range(_MOST_JUMPS):
             jumps = []
             for row in _jumps(count):
-                restored = self._form(np.where(row == 1, self._numbers(form), given))
-                jumps += [self._times(form, row), self._times(restored, row)]
+                jumps += [self._times(form, row), self._from_given(form, row)]
             best = self._clearly_best(form, [*jumps, *guesses], may_flip)
             if best == form:
                 break
@@ -162,8 +179,7 @@ class _Tuner:
             best = next(itertools.compress(tried, passes), best)
         return best
 
-    def tuned(self) -> Program:
-        form = self._scanned(self._given, may_flip=False)
+    def _settled(self, form: Program) -> Program:
         passed, count = [form], len(self._places)
         stages = {_FEW: 6 + 6 * count, _SOME: 4 + 2 * count, _MANY: 4}
         for _ in range(_MOST_DESCENTS):
@@ -173,6 +189,13 @@ class _Tuner:
             if form == descended:
                 break
         return self._shortest_of_the_best(passed)
+
+    def tuned(self) -> Program:
+        """A term with a poor rate gets no weight, and then neither number gains by itself."""
+        form = self._settled(self._scanned(self._given, may_flip=False))
+        jumps = [self._from_given(form, row) for row in _paired_jumps(len(self._places))]
+        escaped = self._clearly_best(form, jumps, may_flip=True)
+        return form if escaped == form else self._settled(escaped)
 
     def polished(self) -> Program:
         """In noise a descent ends by wandering round the best numbers, so its mean competes too."""

@@ -117,3 +117,16 @@ def test_the_largest_numbers_stay_finite():
 )
 def test_only_the_copies_in_a_power_or_of_a_memory_are_one_number(text, counts):
     assert list(map(len, tunable(read(text)))) == counts
+
+
+def test_two_numbers_that_gain_only_together_are_found():
+    class Trap(Regression):
+        """All five numbers are best at 0.5, but for a well where the first two are 1.5 and 0.05."""
+
+        def costs(self, forest, key, replicas):
+            logs = np.log(np.abs([numbers(program) for program in forest])).reshape(-1, 5)
+            is_in_well = (abs(logs[:, :2] - np.log([1.5, 0.05])) < 0.3).all(axis=1)
+            return 2 + (logs - np.log(0.5)) ** 2 @ [0.01, 0.01, 1, 1, 1] - is_in_well
+
+    found = tuned_numbers("0.5 * a + 0.5 * b + 0.5 * a * b + 0.5 * a * a + 0.5", Trap())
+    assert found == pytest.approx([1.5, 0.05, 0.5, 0.5, 0.5], rel=0.4)
