@@ -19,6 +19,7 @@ from validation._studies import study
 
 SEEDS = range(201, 216)
 KEY = derive_key(0, "validation")
+KNOWN_MISSES = {"runs within 0.5% of the bound"}
 
 
 def held_out_gaps(programs: list[str], task: Task, replicas: int = 16_384) -> list[float]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+import gp_modulation as gpm
 from gp_modulation.language.program import Program
 from gp_modulation.numerics.streams import derive_key
 from gp_modulation.parallel.team import Team
@@ -13,7 +14,7 @@ from gp_modulation.perceptron.task import Task
 from validation import Claim
 from validation._studies import study
 
-ENVIRONMENTS = ("field-noise", "drift", "switch", "committee")
+ENVIRONMENTS = ("label-noise", "field-noise", "drift", "switch", "committee")
 KEY = derive_key(0, "validation")
 
 
@@ -35,8 +36,12 @@ def claims(work: Path) -> Iterator[Claim]:
         expected = ", ".join(f"{rival} {gap:+.1%}" for rival, gap in rivals.items())
         beats = result["gap"] < min(rivals.values())
         yield f"{name}: the gap of seed 1 is under", expected, f"{result['gap']:+.2%}", beats
+        traits = gpm.traits(run.best(), settings={"task": run.config["task"]})
+        used = [trait for trait in ("surprise", "performance") if traits[trait]]
+        yield f"{name}: its best rule uses", "both traits", " and ".join(used), len(used) == 2
+        print(
+            f"It recommends {result['recommended']['infix']}: {result['recommended']['gap']:+.2%}"
+        )
         if name == "switch":
-            yield _perseveration(
-                "a rule evolved for it", perceptron_rule(run.result["best_program"])
-            )
+            yield _perseveration("a rule evolved for it", perceptron_rule(result["best_program"]))
     yield _perseveration("variational", perceptron_rule("variational"))

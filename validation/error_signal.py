@@ -8,9 +8,8 @@ from validation import Claim
 from validation._studies import runs_under, study
 
 SEEDS = range(101, 111)
-SHORT = "t - sqrt(o) + sqrt(t - o) * (o * (0.3054 + t) - 0.1293)"
-"""The rule of 17 nodes that seed 108 finds."""
-KNOWN_MISSES = {"on What, each run's best rule has fewer wrong outputs"}
+SHORT = "0.7 * (t - o) / (0.028 + abs(t - o))"
+"""The rule of 12 nodes that seed 110 recommends."""
 WHAT = {"task.mapping": "what", "task.hidden": 36, "task.examples": 30 * 81, "task.replicas": 256}
 RATES = (0.6, 0.7, 0.8, 0.9, 1, 1.1, 1.2, 1.4)
 
@@ -22,9 +21,7 @@ def _costs(programs: list[str], settings: dict) -> list[float]:
 
 
 def _print_short_rule() -> None:
-    summary = "0.85 * sign(t - o) * (t - o)^0.35"
-    short, summed_up = _costs([SHORT, summary], {})
-    print(f"The short rule costs {short:.4f}, and its summary {summed_up:.4f}")
+    print(f"The short rule costs {_costs([SHORT], {})[0]:.4f}")
     full = {"task.patterns": 48, "task.examples": 4000, "task.replicas": 256}
     scores = gpm.evaluate([SHORT, "0.5 * (t - o)"], problem="error-signal", settings=full)
     short, halved = (score.curve[-100:].mean() for score in scores)

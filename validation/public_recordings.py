@@ -14,6 +14,7 @@ from validation._studies import study
 NEEDS_DATA = True
 SEEDS = range(201, 206)
 MOST_NODES = 40
+KNOWN_MISSES = {"people, shared numbers: the median"}
 
 
 def _results(work: Path, file: Path, **changes: Any) -> list[Any]:

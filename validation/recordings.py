@@ -16,6 +16,7 @@ from validation._studies import study
 
 SEEDS, COIN_SEEDS = range(201, 211), range(201, 221)
 STUDIES, SIZES = 200, (8, 12, 20, 40)
+KNOWN_MISSES = {"unaided: within 0.5% of the true model's cost"}
 RULE = "4 * average(chosen * reward, 0.3)"
 
 

@@ -11,8 +11,8 @@ from validation import Claim
 from validation._studies import runs_under, study
 
 SEEDS = range(101, 111)
-SHORT = "e / (h * h * (1 / abs(g)) + 0.7764) - 0.4327 * e"
-"""The rule of 16 nodes that seed 105 finds."""
+SHORT = "e * pow(g, 0.18) * (2 - 3.1 * sqrt(h) / (0.9 + abs(g)))"
+"""The rule of 17 nodes that seed 108 recommends."""
 RATES = (0.3, 0.35, 0.4, 0.45, 0.5, 0.6, 0.7, 0.8, 1)
 DECAYS = ("1 + t / {}", "1 + (t / {})^2", "sqrt(1 + t / {})", "exp(t / {})")
 TIMES = (2, 3, 4, 6, 8, 12, 20, 40, 80)
