@@ -12,9 +12,18 @@ from gp_modulation.language.rules import read_rule
 from gp_modulation.perceptron.language import perceptron_rule
 from gp_modulation.perceptron.pages.rule_figures import draw_beside_bound
 from gp_modulation.perceptron.task import Task
-from gp_modulation.report.figures import COLOURS, GREY, looks, new_figure, paper_style, picture_of
+from gp_modulation.report.figures import (
+    COLOURS,
+    GREY,
+    draw_with_band,
+    looks,
+    new_figure,
+    paper_style,
+    picture_of,
+)
 from gp_modulation.report.labels import add_legend
 from gp_modulation.report.scales import label_logarithmic
+from gp_modulation.scoring.score import Measure
 from gp_modulation.tracing.rule_functions import rule_functions
 from validation import default_rule, error_signal, soft_committee
 
@@ -24,8 +33,8 @@ MAGNIFIED = 1.3  # on a screen, so as to fill the width of a README
 
 PERCEPTRON_RECOMMENDED = "(1 - tanh((x + 0.02) * (0.33 * t + 0.34))) / (0.25 + 0.07 * t)"
 """The rule that `gpmod run perceptron` recommends."""
-COVARIANCE_RECOMMENDED = "F = sqrt(exp(-0.06337 - z - exp(z))), G = exp(-0.4372 * exp(z))"
-"""The program that `gpmod run covariance` recommends at commit 7ff17f4."""
+COVARIANCE_RECOMMENDED = "F = exp(0.14 - 0.54 * z * exp(0.14 * z)), G = 0.59 - 0.13 * z"
+"""The program that `gpmod run covariance` recommends."""
 
 
 def wide_figure(**options: Any) -> tuple[Any, list[Any]]:
@@ -42,7 +51,8 @@ def rules(problem: str, program: str) -> dict[str, Any]:
 def draw_curves(axes: Any, problem: str, programs: dict[str, str], loss: str) -> None:
     scores = gpm.evaluate(list(programs.values()), problem=problem)
     for label, score, look in zip(programs, scores, looks(), strict=False):
-        axes.plot(np.arange(len(score.curve)) + 1, score.curve, label=label, **look)
+        ages = np.arange(len(score.curve)) + 1
+        draw_with_band(axes, ages, Measure(score.curve, score.curve_error), label=label, **look)
     axes.set(xlabel="examples seen", ylabel=loss)
 
 
@@ -55,12 +65,21 @@ def draw_modulation() -> Any:
 
 
 def draw_covariance() -> Any:
+    """s·F(z/s) and G(z/s) are the same learner for any s, so Opper's is scaled to meet F at 0."""
     figure, panels = wide_figure()
-    z = np.linspace(-2, 4, 241)
-    programs = {"evolved": COVARIANCE_RECOMMENDED, "Opper's Bayesian learner": "bayes"}
-    for (label, program), look in zip(programs.items(), looks(), strict=False):
-        for axes, rule in zip(panels, rules("covariance", program).values(), strict=True):
-            axes.plot(z, rule(z=z, V=1.0, t=1.0), label=label, **look)
+    z, others = np.linspace(-2, 4, 241), {"V": 1.0, "t": 1.0}
+    evolved, bayes = rules("covariance", COVARIANCE_RECOMMENDED), rules("covariance", "bayes")
+    s = evolved["F"](z=0.0, **others) / bayes["F"](z=0.0, **others)
+    curves = {
+        "evolved": [rule(z=z, **others) for rule in evolved.values()],
+        "Opper's Bayesian learner": [
+            s * bayes["F"](z=z / s, **others),
+            bayes["G"](z=z / s, **others),
+        ],
+    }
+    for (label, both), look in zip(curves.items(), looks(), strict=False):
+        for axes, values in zip(panels, both, strict=True):
+            axes.plot(z, values, label=label, **look)
     for axes, name in zip(panels, ("step size, F", "doubt given up, G"), strict=True):
         axes.axvline(0, color=GREY, linewidth=0.5, zorder=0)
         axes.set(xlabel="margin, z   (wrong ← 0 → right)", ylabel=name)

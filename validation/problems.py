@@ -56,4 +56,4 @@ def claims(work: Path) -> Iterator[Claim]:
             best > -0.01,
         )
         gaps = [run.result["gap"] for run in study(work / name, problem, SEEDS[:3])]
-        yield _gaps(f"{name}: 200 generations beat it by over 1%", gaps, -0.01)
+        yield _gaps(f"{name}: the search beats it by over 1%", gaps, -0.01)
