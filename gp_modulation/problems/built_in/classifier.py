@@ -59,7 +59,7 @@ class Classifier(gpm.Problem):
         "shipped": _SHIPPED,
     }
     defaults = {
-        "evolution.generations": 100,
+        "evolution.generations": 250,
         "language.operators": ["+", "-", "*", "/", "sqrt", "exp", "mills"],
         "archive.node_price": 3e-4,
     }
