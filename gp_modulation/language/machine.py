@@ -17,7 +17,7 @@ from gp_modulation.language.opcodes import (
     operate,
 )
 from gp_modulation.numerics.jit import inline, loop
-from gp_modulation.numerics.simd import SLICE, Simd, fence, load, splat, starting_at, store
+from gp_modulation.numerics.simd import Simd, fence, load, splat, starting_at, store
 
 _ADD, _MULTIPLY = OPCODES[operators.ADD], OPCODES[operators.MULTIPLY]
 _SUBTRACT, _SUBTRACT_FROM = OPCODES[operators.SUBTRACT], REVERSED_OPCODES[operators.SUBTRACT]
@@ -26,6 +26,8 @@ _ABS, _SQRT = OPCODES[operators.ABS], OPCODES[operators.SQRT]
 _EXP, _LOG = OPCODES[operators.EXP], OPCODES[operators.LOG]
 _divide, _sqrt = operators.DIVIDE.float32, operators.SQRT.float32
 _exp, _log = operators.EXP.float32, operators.LOG.float32
+
+_SLICE = 16
 
 
 @inline
@@ -140,5 +142,5 @@ def _execute_common(
 
 @loop
 def _operate_in_slices(opcode: int, a: np.ndarray, b: np.ndarray, lanes: int) -> None:
-    for i in range(0, lanes, SLICE):
-        store(a, i, operate(opcode, load(a, i, SLICE), load(b, i, SLICE)))
+    for i in range(0, lanes, _SLICE):
+        store(a, i, operate(opcode, load(a, i, _SLICE), load(b, i, _SLICE)))

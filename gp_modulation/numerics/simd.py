@@ -26,10 +26,6 @@ from gp_modulation.numerics.instructions import FLOAT, INT, integers
 Simd = Any
 """How annotations name a value of type `Lanes` or `Mask`, which exists in compiled code only."""
 
-SLICE = 16
-"""The fewest lanes that a kernel takes at a time. A long formula takes its lanes in such pieces,
-which fit in the CPU's registers."""
-
 _X86 = platform.machine().lower() in ("x86_64", "amd64")
 _FLUSH_TO_ZERO = 0x8040  # the FTZ and DAZ bits of the MXCSR register
 _CACHE_LINE = 64

@@ -11,15 +11,7 @@ import numpy as np
 from gp_modulation.language import machine
 from gp_modulation.numerics import simd
 from gp_modulation.numerics.jit import inline, kernel, loop
-from gp_modulation.numerics.simd import (
-    SLICE,
-    aligned_tables,
-    load,
-    splat,
-    starting_at,
-    store,
-    total,
-)
+from gp_modulation.numerics.simd import aligned_tables, load, splat, starting_at, store, total
 from gp_modulation.numerics.target import vector_width
 from gp_modulation.perceptron import step
 from gp_modulation.perceptron.registers import AGE_OVER_N, INPUTS, SS
@@ -30,7 +22,7 @@ from gp_modulation.perceptron.world import (
     draw_student,
     weight_of,
 )
-from gp_modulation.scoring.sums import BLOCK, CURVE, add_moments
+from gp_modulation.scoring.sums import BLOCK, CURVE, SLICE, add_moments
 
 WIDEST = 2 * BLOCK if vector_width() == 512 else BLOCK
 """Two blocks hide each other's latency, but only AVX-512 has the registers for both."""

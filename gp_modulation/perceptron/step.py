@@ -3,7 +3,7 @@
 import numpy as np
 
 from gp_modulation.numerics.jit import inline, loop
-from gp_modulation.numerics.simd import SLICE, Simd, load, starting_at, store
+from gp_modulation.numerics.simd import Simd, load, starting_at, store
 from gp_modulation.numerics.target import vector_width
 from gp_modulation.perceptron import learning
 from gp_modulation.perceptron import registers as inputs
@@ -23,7 +23,7 @@ from gp_modulation.perceptron.world import (
     Z,
     sign,
 )
-from gp_modulation.scoring.sums import BLOCK
+from gp_modulation.scoring.sums import BLOCK, SLICE
 
 # Rows of the scratch: each unit's h and e_g, the student's e_g, and its cost so far.
 _FIELD, _UNIT_ERROR, ERROR, COST, SCRATCH_ROWS = (row * BLOCK for row in (0, 3, 6, 7, 8))

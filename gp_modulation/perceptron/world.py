@@ -12,10 +12,10 @@ import numpy as np
 
 from gp_modulation.numerics.elementary import circle, exp, expm1, log
 from gp_modulation.numerics.jit import inline, loop
-from gp_modulation.numerics.simd import SLICE, Simd, load, maximum, splat, sqrt, store, total, where
+from gp_modulation.numerics.simd import Simd, load, maximum, splat, sqrt, store, total, where
 from gp_modulation.numerics.streams import bits, uniform_pair
 from gp_modulation.perceptron.task import Task
-from gp_modulation.scoring.sums import BLOCK
+from gp_modulation.scoring.sums import BLOCK, SLICE
 
 # A unit's rows in an example, and then those of the teacher's turn before it.
 B, Z, CHI2, LABEL, COS, SIN, TILT = (row * BLOCK for row in range(7))

@@ -8,11 +8,10 @@ from gp_modulation.language.compiler import compile_forest, compile_programs, di
 from gp_modulation.language.forest import Forest
 from gp_modulation.language.language import Language
 from gp_modulation.language.program import Program
-from gp_modulation.numerics.simd import SLICE
 from gp_modulation.parallel.team import Team
 from gp_modulation.scoring.batches import Batch, Device, ranges
 from gp_modulation.scoring.summed import SummedScorer
-from gp_modulation.scoring.sums import CURVE
+from gp_modulation.scoring.sums import CURVE, SLICE
 from gp_modulation.scoring.task import age_weights
 
 _FEWEST_COMPILED = 32

@@ -6,6 +6,9 @@ from gp_modulation.numerics.jit import inline
 
 BLOCK = 64
 """Replicas that are simulated side by side."""
+SLICE = 16
+"""The fewest of them that a kernel takes at a time. A long formula takes a block in such pieces,
+which fit in the CPU's registers."""
 
 TOTAL, SQUARES, PRODUCTS, CLIPPED, NEGATIVE, CURVE = range(6)
 """The columns: cost, its square, and its product with the first program's cost; how many losses

@@ -24,9 +24,8 @@ from gp_modulation.numerics.native import (
     on_values,
     target_cpu,
 )
-from gp_modulation.numerics.simd import SLICE
 from gp_modulation.numerics.target import vector_width
-from gp_modulation.scoring.sums import BLOCK
+from gp_modulation.scoring.sums import BLOCK, SLICE
 from gp_modulation.tracing.graph import (
     AGE,
     CONSTANT,

@@ -22,8 +22,9 @@ import numpy as np
 
 from gp_modulation.numerics.elementary import circle, log
 from gp_modulation.numerics.jit import inline, kernel, loop
-from gp_modulation.numerics.simd import SLICE, load, sqrt, store
+from gp_modulation.numerics.simd import load, sqrt, store
 from gp_modulation.numerics.streams import bits, uniform_pair
+from gp_modulation.scoring.sums import SLICE
 
 UNIFORM, NORMAL, INTEGER, CARD, ROW = range(5)
 MAX_CHOICES = 2**24

@@ -9,7 +9,6 @@ from gp_modulation.language.compiler import Code
 from gp_modulation.numerics import simd
 from gp_modulation.numerics.jit import inline, kernel, loop
 from gp_modulation.numerics.simd import (
-    SLICE,
     aligned_tables,
     call_native,
     load,
@@ -20,7 +19,7 @@ from gp_modulation.numerics.simd import (
     total,
     where,
 )
-from gp_modulation.scoring.sums import BLOCK, CLIPPED, CURVE, NEGATIVE, add_moments
+from gp_modulation.scoring.sums import BLOCK, CLIPPED, CURVE, NEGATIVE, SLICE, add_moments
 from gp_modulation.tracing.compiler import LOSS_ROW, CompiledTrace, Routine
 from gp_modulation.tracing.draws import draw_rows
 from gp_modulation.tracing.losses import LARGEST_WORST

@@ -12,7 +12,6 @@ from gp_modulation.common.errors import InputError
 from gp_modulation.language.compiler import Code, compile_forest
 from gp_modulation.language.language import Language
 from gp_modulation.language.program import Program
-from gp_modulation.numerics.simd import SLICE
 from gp_modulation.parallel.team import Team
 from gp_modulation.scoring.batches import Batch, ranges
 from gp_modulation.scoring.compiled import CompiledScorer
@@ -20,7 +19,7 @@ from gp_modulation.scoring.cores import Cores
 from gp_modulation.scoring.pairs import evaluators_agree
 from gp_modulation.scoring.score import Measure, Score
 from gp_modulation.scoring.scorer import Situations
-from gp_modulation.scoring.sums import CURVE
+from gp_modulation.scoring.sums import CURVE, SLICE
 from gp_modulation.scoring.task import age_weights
 from gp_modulation.tracing.compiler import CompiledTrace, compile_trace
 from gp_modulation.tracing.graph import Trace

@@ -6,9 +6,9 @@ import numpy as np
 
 from gp_modulation.numerics import simd
 from gp_modulation.numerics.jit import inline, kernel, loop
-from gp_modulation.numerics.simd import SLICE, load, splat, store, where
+from gp_modulation.numerics.simd import load, splat, store, where
 from gp_modulation.problems.recorded.sessions import Sessions
-from gp_modulation.scoring.sums import BLOCK
+from gp_modulation.scoring.sums import BLOCK, SLICE
 from gp_modulation.tracing.compiler import LOSS_ROW
 from gp_modulation.tracing.kernel import (
     Lives,
