@@ -4,12 +4,11 @@ import statistics
 from collections.abc import Iterator
 from pathlib import Path
 
+from gp_modulation.api.questions import stored_run
 from gp_modulation.api.runs import Run
 from gp_modulation.language.printers import lisp
-from gp_modulation.perceptron.language import PERCEPTRON
+from gp_modulation.parallel.team import Team
 from gp_modulation.perceptron.task import Task
-from gp_modulation.runs.directory import RunDirectory
-from gp_modulation.search.population import Population
 from validation import Claim
 from validation._studies import study
 from validation.archive import SEEDS, held_out_gaps
@@ -27,7 +26,7 @@ def _early_gaps(runs: list[Run]) -> tuple[float, float]:
     """The mean gaps of the best rule, and of the best of at most 30 nodes, after a short run."""
     best, short = [], []
     for run in runs:
-        members = Population.unpack(RunDirectory(run.path).population(SHORT_RUN - 1), PERCEPTRON)
+        members = stored_run(run.path, Team()).population(SHORT_RUN - 1)
         ranked = [members.forest[slot] for slot in members.ranking()]
         best.append(lisp(ranked[0]))
         short.append(lisp(next(program for program in ranked if len(program) <= 30)))

@@ -56,7 +56,7 @@ def _jumps(count: int) -> np.ndarray:
 
 
 def _paired_jumps(count: int) -> np.ndarray:
-    """Rows of factors for every two numbers. Of too many rows, an even sample."""
+    """Rows of factors for every two numbers. Of too many rows, every so many are kept."""
     pairs = itertools.combinations(range(count), 2)
     choices = list(itertools.product(pairs, itertools.product(_PAIRED_FACTORS, repeat=2)))
     rows = np.ones((len(choices), count))
@@ -191,7 +191,8 @@ class _Tuner:
         return self._shortest_of_the_best(passed)
 
     def tuned(self) -> Program:
-        """A term with a poor rate gets no weight, and then neither number gains by itself."""
+        """Two numbers may gain only together: in w * average(x, r), a poor r drives w to 0, and
+        then r no longer matters."""
         form = self._settled(self._scanned(self._given, may_flip=False))
         jumps = [self._from_given(form, row) for row in _paired_jumps(len(self._places))]
         escaped = self._clearly_best(form, jumps, may_flip=True)

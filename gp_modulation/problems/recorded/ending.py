@@ -30,6 +30,8 @@ def _personal_answer(
     settings: RecordedSettings, result: RecordedResult
 ) -> tuple[Program, dict[str, float]]:
     """The answer with names in the place of its numbers, and the number that each replaces."""
+    if not (settings.task.personal and result.subjects):
+        return (), {}
     program = with_rates(expand(parse_program(result.answer.program, settings.run_language)))
     language = settings.learner_language
     inputs = with_personal_inputs(language).inputs[len(language.inputs) :]
@@ -40,15 +42,13 @@ def _personal_answer(
 
 def personal_numbers(settings: RecordedSettings, result: RecordedResult) -> dict[str, float]:
     """The names of the answer's, each with the value that the formula shows."""
-    if not (settings.task.personal and result.subjects):
-        return {}
     return _personal_answer(settings, result)[1]
 
 
 def recorded_answer(usual: Answer, settings: RecordedSettings, result: RecordedResult) -> Answer:
     others, remarks = list(usual.others), [_ON_FOLDS] if result.folds else []
-    if personal_numbers(settings, result):
-        form, _ = _personal_answer(settings, result)
+    form, numbers = _personal_answer(settings, result)
+    if numbers:
         language = with_personal_inputs(settings.learner_language)
         sentence = (
             "Those are a typical subject's numbers. The costs are with each subject's own, in:"
