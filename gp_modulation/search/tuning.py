@@ -56,13 +56,14 @@ def _jumps(count: int) -> np.ndarray:
 
 
 def _paired_jumps(count: int) -> np.ndarray:
-    """Rows of factors for every two numbers. Of too many rows, every so many are kept."""
+    """Rows of factors for every two numbers. Of too many rows, a random sample is kept."""
     pairs = itertools.combinations(range(count), 2)
     choices = list(itertools.product(pairs, itertools.product(_PAIRED_FACTORS, repeat=2)))
     rows = np.ones((len(choices), count))
     for row, (pair, factors) in zip(rows, choices, strict=True):
         row[list(pair)] = factors
-    return rows[:: 1 + len(rows) // _MOST_GUESSES]
+    lots = normals(derive_key(0, "paired jumps"), len(rows), 1).ravel()
+    return rows[np.sort(np.argsort(lots, kind="stable")[:_MOST_GUESSES])]
 
 
 def _guesses(count: int, key: np.uint64) -> np.ndarray:

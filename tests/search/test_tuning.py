@@ -11,7 +11,7 @@ from gp_modulation.language.program import compute, numbers
 from gp_modulation.numerics.streams import derive_key
 from gp_modulation.parallel.team import Team
 from gp_modulation.search.tunable import MOST_NUMBERS, tunable
-from gp_modulation.search.tuning import polished, tuned
+from gp_modulation.search.tuning import _paired_jumps, polished, tuned
 
 LANGUAGE, KEY = (
     Language({"guess": (Input("a"), Input("b"))}, PROBLEM_OPERATORS),
@@ -130,3 +130,10 @@ def test_two_numbers_that_gain_only_together_are_found():
 
     found = tuned_numbers("0.5 * a + 0.5 * b + 0.5 * a * b + 0.5 * a * a + 0.5", Trap())
     assert found == pytest.approx([1.5, 0.05, 0.5, 0.5, 0.5], rel=0.4)
+
+
+@pytest.mark.parametrize("count", [2, 12, 13, 16, MOST_NUMBERS])
+def test_paired_jumps_try_every_two_factors_however_many_numbers_there_are(count):
+    rows = _paired_jumps(count)
+    assert len(rows) <= 2000
+    assert len({tuple(row[row != 1]) for row in rows}) == 6 * 6
