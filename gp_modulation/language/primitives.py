@@ -19,8 +19,8 @@ from gp_modulation.language.atoms import Atom, Definition, Operator, Scalar, Vec
 from gp_modulation.language.language import Language
 from gp_modulation.language.memory import MEMORIES
 from gp_modulation.language.operators import OPERATORS
-from gp_modulation.language.parser import SIGNED_NUMBER
 from gp_modulation.language.program import Node, Program, check_limits, expand, fold_body
+from gp_modulation.language.reader import SIGNED_NUMBER
 
 _OPERATORS = {operator.python_name: operator for operator in (*OPERATORS, *MEMORIES.values())}
 

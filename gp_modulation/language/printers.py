@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable
 
 from gp_modulation.language.atoms import Atom, Definition, Operator
+from gp_modulation.language.infix import PRECEDENCE
 from gp_modulation.language.language import Language
-from gp_modulation.language.parser import PRECEDENCE
 from gp_modulation.language.program import Node, Program, fold, trees
 
 _ATOMIC = max(PRECEDENCE.values()) + 1
