@@ -180,7 +180,5 @@ def judge(results: Results) -> Iterator[Claim]:
 def claims(work: Path) -> Iterator[Claim]:
     names = [name for name in built_in_names() if name.startswith("backprop")]
     study = Study(Backprop, {name: load_settings(name) for name in names}, SEEDS, work / "backprop")
-    runs = conducted(
-        study, lambda done, total, row: print(f"{done}/{total}", row["path"], file=sys.stderr)
-    )
+    runs = conducted(study, lambda done, total, run: print(f"{done}/{total}", run, file=sys.stderr))
     yield from judge({name: [run.result for run in own] for name, own in runs.items()})
