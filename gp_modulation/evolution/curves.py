@@ -29,7 +29,7 @@ class Curve(NamedTuple):
         last, count = len(score.curve), CURVE_POINTS // 2
         even = np.maximum(1, np.arange(1, count + 1) * last // count)
         ages = np.union1d(even, np.geomspace(1, last, count).round().astype(int))
-        loss = Measure(score.curve, score.curve_error).at(ages - 1)
+        loss = score.loss.at(ages - 1)
         measures = {name: one.at(ages - 1) for name, one in score.measures.items()}
         return cls(label, ages / examples_a_unit, loss, note, measures)
 

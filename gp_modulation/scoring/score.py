@@ -90,6 +90,11 @@ class Score:
     """On recordings, each scored subject's `trials`, `cost` and any personal numbers."""
 
     @property
+    def loss(self) -> Measure:
+        """`curve` with its error, in the form of the other measures."""
+        return Measure(self.curve, self.curve_error)
+
+    @property
     def gap_scale(self) -> float | None:
         """None unless the gap is a difference. Then it is the size of a gap that counts as 100%."""
         return self.pairing.scale if self.pairing else None
@@ -131,7 +136,7 @@ class Score:
 
     def curves_as_json(self) -> dict[str, Any]:
         measures = {name: measure.as_json() for name, measure in self.measures.items()}
-        return Measure(self.curve, self.curve_error).as_json() | {"measures": measures}
+        return self.loss.as_json() | {"measures": measures}
 
     def as_json(self) -> dict[str, Any]:
         """As `gpmod evaluate --json` prints it."""

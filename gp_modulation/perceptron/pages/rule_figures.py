@@ -36,7 +36,6 @@ from gp_modulation.report.figures import (
 from gp_modulation.report.labels import add_legend
 from gp_modulation.report.scales import label_whole_numbers
 from gp_modulation.report.slider import Portraits
-from gp_modulation.scoring.score import Measure
 
 _IN_WORDS = {
     "evolved": "evolved rule",
@@ -122,7 +121,7 @@ def recovery_figure(recovery: Recovery) -> ReportFigure:
     as_in_learning_curves = ("intact", "hebb", "informed", "without performance")
     for name, look in zip(as_in_learning_curves, looks(), strict=False):
         score, label = recovery.scores[name], _IN_WORDS[name]
-        measure = Measure(score.curve, score.curve_error).at(ages - 1)
+        measure = score.loss.at(ages - 1)
         draw_with_band(axes, ages, measure, label=label, **look)
         columns[label], columns[f"standard error of {label}"] = measure
     style = {"transform": axes.get_xaxis_transform(), "linewidth": 0.5, "zorder": 0}
