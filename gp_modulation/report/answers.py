@@ -55,8 +55,7 @@ def answer(settings: ProgramSettings, result: ProgramResult, scorer: LearnerScor
     remarks += [f"Caution: {caveat}." for caveat in settings.caveats([result])]
     others = _others(settings, result)
     own, *rest = _as_shown([short, *others.values()], settings, scorer)
-    lines = terms_of(sum(rest, own), language)
-    terms = [*words.symbols, *(words.reworded.get(line, line) for line in lines)]
+    terms = symbols_explained([own, *rest], settings)
     judged = verdict(words, result)
     if words.verdict:
         judged = words.verdict(result, judged)
@@ -64,6 +63,12 @@ def answer(settings: ProgramSettings, result: ProgramResult, scorer: LearnerScor
         judged = f"{on_learning_nothing(result)} {judged}"
     written = [(line, formulas(one, language)) for line, one in zip(others, rest, strict=True)]
     return Answer(words.task, judged, formulas(own, language), terms, remarks, short, written)
+
+
+def symbols_explained(programs: Sequence[Program], settings: ProgramSettings) -> list[str]:
+    """A line on each of the learner's own symbols, and on those that these formulas show."""
+    words, lines = settings.learner.words, terms_of(sum(programs, ()), settings.run_language)
+    return [*words.symbols, *(words.reworded.get(line, line) for line in lines)]
 
 
 def _as_shown(

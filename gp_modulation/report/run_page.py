@@ -12,10 +12,15 @@ from gp_modulation.evolution.settings import ProgramSettings
 from gp_modulation.evolution.stored import StoredRun
 from gp_modulation.language.atoms import Atom
 from gp_modulation.language.exports import under_names
-from gp_modulation.language.mathematics import formulas, terms_of
+from gp_modulation.language.mathematics import formulas
 from gp_modulation.language.program import Program, atoms_in
 from gp_modulation.parallel.team import Team
-from gp_modulation.report.answers import answer, on_recommending, with_honest_quotients
+from gp_modulation.report.answers import (
+    answer,
+    on_recommending,
+    symbols_explained,
+    with_honest_quotients,
+)
 from gp_modulation.report.contents import Answer, Contents, Equations
 from gp_modulation.report.curves import curves_figure
 from gp_modulation.report.figures import ReportFigure
@@ -137,11 +142,11 @@ def _equations(run: StoredRun, programs: list[Program]) -> list[Equations]:
 
 def _symbols(run: StoredRun, lines: Sequence[str], programs: list[Program]) -> list[str]:
     """These lines, and those of each program that brings a new atom."""
-    reworded, lines, seen = run.settings.learner.words.reworded, list(lines), set[Atom]()
+    lines, seen = list(lines), set[Atom]()
     for program in sorted(programs, key=len):
         if not seen.issuperset(atoms_in(program)):
-            (shown,) = with_honest_quotients([program], run.settings, run.scorer.team)
-            lines += [reworded.get(line, line) for line in terms_of(shown, run.language)]
+            shown = with_honest_quotients([program], run.settings, run.scorer.team)
+            lines += symbols_explained(shown, run.settings)
             seen.update(atoms_in(program))
     return list(dict.fromkeys(lines))
 

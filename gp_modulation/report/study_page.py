@@ -9,13 +9,13 @@ from gp_modulation.evolution.evidence import ALL_RUNS, Evidence, Outcome, eviden
 from gp_modulation.evolution.settings import ProgramSettings
 from gp_modulation.evolution.stored import StoredRun
 from gp_modulation.language.language import Language
-from gp_modulation.language.mathematics import SHOWN_DIGITS, formulas, terms_of
+from gp_modulation.language.mathematics import SHOWN_DIGITS, formulas
 from gp_modulation.language.parser import parse_program
 from gp_modulation.language.printers import program_text
 from gp_modulation.language.program import Program, rounded
 from gp_modulation.parallel.team import Team
 from gp_modulation.report import study_answers
-from gp_modulation.report.answers import with_honest_quotients
+from gp_modulation.report.answers import symbols_explained, with_honest_quotients
 from gp_modulation.report.contents import Answer, Contents, Equations, MemberPage, Table
 from gp_modulation.report.program_figures import costs_figure
 from gp_modulation.report.run_page import summary
@@ -127,7 +127,8 @@ class StudyPage:
         """The verdict, and then the formulas of the leading condition, or else of the first."""
         name = found.contrasts[0].leader if found.contrasts else next(iter(self.finished))
         outcomes, findings = self.finished[name], found.conditions[name]
-        learner, seeds = self._settings[name].learner, len(outcomes)
+        settings, seeds = self._settings[name], len(outcomes)
+        learner = settings.learner
         verdict, aside = study_answers.on_spread(found, findings.spread, learner), ""
         if good := _good_runs(outcomes):
             verdict += f" Of the finished runs, {good} reach {good_in_words(learner)}."
@@ -144,15 +145,15 @@ class StudyPage:
         opening = f"Seed {ranked[place].seed} {rank}. " if seeds > 1 else ""
         others = [(opening + shown.verdict, shown.formulas)]
         remarks = [study_answers.on_recurrence(findings, learner.words.noun)] if seeds > 1 else []
-        terms = list(shown.terms)
+        programs = with_honest_quotients([shown.program], settings, self._team)
         if findings.agreed:
             sentence = study_answers.on_agreement(findings.agreed, seeds, learner)
             program, language = self._shown(name, findings.agreed.rule)
             others.insert(0, (sentence, formulas(program, language)))
-            lines = (learner.words.reworded.get(one, one) for one in terms_of(program, language))
-            terms = list(dict.fromkeys([*terms, *lines]))
+            programs.append(program)
         elif seeds > 1:
             remarks.insert(0, f"There is no whole {learner.words.noun} that most seeds agree on.")
+        terms = symbols_explained(programs, settings)
         return Answer(shown.task, verdict, (), terms, remarks, others=others, aside=aside)
 
     def _shown(self, condition: str, rule: str) -> tuple[Program, Language]:
