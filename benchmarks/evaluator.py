@@ -126,7 +126,9 @@ def _generations() -> Iterator[Figure]:
     yield work, "100×", f"{theirs / ours:.0f}× ({1000 * ours:.0f} ms against {theirs:.1f} s)"
     share = packing.sum() / seconds.sum()
     yield "Compressing the populations, share of a default run", "under 10%", f"{share:.1%}"
-    one, two = (_next_generation(state, {"task.replicas": 1024}, n)[0] for n in (1, 2))
+    many = {"task.replicas": 1024}
+    turns = [[_next_generation(state, many, threads)[0] for threads in (1, 2)] for _ in range(3)]
+    one, two = np.min(turns, axis=0)
     yield "A mature generation on two threads, 1,024 replicas", "1.8×", f"{one / two:.2f}×"
 
     base = np.divide(*_next_generation(state, {}))
