@@ -14,7 +14,6 @@ from validation._studies import study
 
 SHORT = "F = mills(exp(u * exp(-1.967 * m))), G = 0.6721 * mills(sqrt(z))"
 """The program of 13 nodes from the run that gave the default one."""
-KNOWN_MISSES = {"`gpmod run classifier-mixture` matches `shipped`"}
 
 
 def _print_limits() -> None:
