@@ -4,6 +4,8 @@ Its registers are rows of `width` lanes, and it works on so many `lanes` of them
 compile-time constants, so that the accumulator stays in the CPU's own registers.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
 from gp_modulation.language import operators
@@ -18,6 +20,7 @@ from gp_modulation.language.opcodes import (
 )
 from gp_modulation.numerics.jit import inline, loop
 from gp_modulation.numerics.simd import Simd, fence, load, splat, starting_at, store
+from gp_modulation.numerics.target import vector_width
 
 _ADD, _MULTIPLY = OPCODES[operators.ADD], OPCODES[operators.MULTIPLY]
 _SUBTRACT, _SUBTRACT_FROM = OPCODES[operators.SUBTRACT], REVERSED_OPCODES[operators.SUBTRACT]
@@ -28,6 +31,8 @@ _divide, _sqrt = operators.DIVIDE.float32, operators.SQRT.float32
 _exp, _log = operators.EXP.float32, operators.LOG.float32
 
 _SLICE = 16
+_WIDEST_IN_REGISTERS = 128 if vector_width() == 512 else _SLICE
+"""The most lanes for which the CPU has enough registers to compute exp or log."""
 
 
 @inline
@@ -130,14 +135,28 @@ def _execute_common(
         elif opcode == _DIVIDE_INTO:
             accumulator = _divide(load(registers, row, lanes), accumulator)
         elif opcode == _EXP:
-            accumulator = _exp(accumulator)
+            accumulator = _in_slices(_exp, accumulator, out, lanes)
         elif opcode == _LOG:
-            accumulator = _log(accumulator)
+            accumulator = _in_slices(_log, accumulator, out, lanes)
         else:
             store(out, 0, accumulator)
             return np.int64(position)  # type: ignore[return-value]
     store(out, 0, accumulator)
     return len(instructions)
+
+
+@inline
+def _in_slices(formula: Callable[[Simd], Simd], x: Simd, scratch: np.ndarray, lanes: int) -> Simd:
+    """`formula(x)`. On all lanes at once it would run out of registers, and LLVM would then keep
+    the accumulator in memory for every operator. The fences keep the slices apart."""
+    if lanes <= _WIDEST_IN_REGISTERS:
+        return formula(x)
+    store(scratch, 0, x)
+    for i in range(0, lanes, _SLICE):
+        fence()
+        store(scratch, i, formula(load(scratch, i, _SLICE)))
+    fence()
+    return load(scratch, 0, lanes)
 
 
 @loop

@@ -290,9 +290,10 @@ def store(typing: Any, array: Any, offset: Any, x: Any) -> Any:
 
 @intrinsic
 def fence(typing: Any) -> Any:
-    """Keeps LLVM from handing a stored vector to a later load. It costs no instruction.
+    """Keeps LLVM from moving a load or a store across it. It costs no instruction.
 
-    LLVM would cut a narrower vector out of a wide one float by float.
+    So no stored vector is handed to a later load, for which LLVM would cut a narrower vector out of
+    a wide one float by float.
     """
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
