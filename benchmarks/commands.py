@@ -38,7 +38,8 @@ def figures() -> Iterator[Figure]:
 
         run = Path(folder, "paper")
         cold, cold_memory = measure("run", "paper", "--out", f"{folder}/cold")
-        warm, memory = measure("run", "paper", "--out", run)
+        outs = run, f"{folder}/again", f"{folder}/once-more"
+        warm, memory = sorted(measure("run", "paper", "--out", out) for out in outs)[1]  # median
         yield "The very first run's compilation", "30 s", f"{cold - warm:.0f} s"
         yield "`run paper`", "seconds", f"{warm:.1f} s"
         peaks = f"{memory:.0f} MB; {cold_memory:.0f} MB when it compiles"
