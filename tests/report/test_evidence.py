@@ -159,12 +159,12 @@ def test_show_marks_only_a_quotient_whose_cost_rests_on_dividing_by_0(gpmod, run
     assert "div(" in shown("1 / (error - 10)  + 0.1 * error / step(error - 5)")
 
 
-def test_a_studys_answer_explains_only_the_formulas_that_it_shows():
+def test_a_studys_answer_explains_only_the_formulas_that_it_shows(tmp_path):
     class WithAnExponentialRival(Measured):
         known = {"delta": "0.5 * error + 0.01 * exp(error)"}
 
     settings = SETTINGS | {"language.operators": ["*"]}
-    study = gpm.study(WithAnExponentialRival, "s", seeds=[1], settings=settings, threads=1)
+    study = gpm.study(WithAnExponentialRival, tmp_path, seeds=[1], settings=settings, threads=1)
     study.report(threads=1)
     assert "argument of exp" in text_of(study.runs[0].path, "answer")
     assert "argument of exp" not in text_of(study.path, "answer")
